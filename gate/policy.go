@@ -1,0 +1,120 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// PolicyPath is where a repository keeps its policy.
+const PolicyPath Path = ".humangate.yml"
+
+// Policy is a repository's rules. Start from [DefaultPolicy].
+type Policy struct {
+	Observe      bool     // mode: observe
+	Branches     []string // gated targets, as names or doublestar globs; empty means the default branch
+	Threshold    int
+	Lines        int // 0 is off
+	Deletions    int // 0 is off
+	Scratch      Patterns
+	Generated    Patterns
+	Protected    Patterns
+	HashAll      bool
+	Approvers    []string // in lower case: logins, org/team, role:write, role:maintain, role:admin
+	Approvals    int
+	SelfApproval SelfApproval
+	Passkey      bool
+	MinReview    time.Duration
+	Timeout      time.Duration // 0 is never
+	ApprovalTTL  time.Duration // 0 is never
+	Rules        []Rule
+	Agents       []Lease
+}
+
+// SelfApproval says whether the author of a pull request may approve it.
+type SelfApproval string
+
+// The values of self_approval. The zero value is false.
+const (
+	SelfAllowed     SelfApproval = "true"
+	SelfWithPasskey SelfApproval = "passkey"
+)
+
+// Rule gives some paths a quorum of their own.
+type Rule struct {
+	Name      string
+	Kind      string // "", egress, publish, privilege or declassify
+	Paths     Patterns
+	Approvers []string // nil means the top level's
+	Approvals int      // 0 means the top level's
+}
+
+// Lease is what one agent account may change unasked.
+type Lease struct {
+	Login string    `json:"login"`           // in lower case
+	Paths Patterns  `json:"paths,omitzero"`  // nil means any path; empty means none
+	Files int       `json:"files,omitempty"` // the budget: so many counted files ...
+	Per   Seconds   `json:"per,omitempty"`   // ... in so long; 0 means no budget
+	Until time.Time `json:"until,omitzero"`  // the start of the lease's last day, in UTC; zero means no end
+}
+
+// Seconds is a length of time as JSON carries it.
+type Seconds int64
+
+// Duration converts s.
+func (s Seconds) Duration() time.Duration { return time.Duration(s) * time.Second }
+
+// DefaultPolicy returns the rules of a repository that has no policy file.
+func DefaultPolicy() Policy {
+	const week = 7 * 24 * time.Hour
+	return Policy{
+		Threshold: 10,
+		Scratch:   mustPatterns("/work/"),
+		Generated: mustPatterns("INDEX.md", "!INDEX.md/", "/kb/index.md", "/kb/log.md", "/kb/provenance.md"),
+		Protected: mustPatterns("/.github/workflows/", "/.github/actions/", "/.gitea/workflows/",
+			"/.forgejo/workflows/", "CODEOWNERS", "/.gitmodules"),
+		Approvers:   []string{"role:maintain"},
+		Approvals:   1,
+		Timeout:     week,
+		ApprovalTTL: week,
+	}
+}
+
+// Gates reports whether changes into branch are judged.
+func (p Policy) Gates(branch, defaultBranch string) bool {
+	if len(p.Branches) == 0 {
+		return branch == defaultBranch
+	}
+	return slices.ContainsFunc(p.Branches, func(glob string) bool {
+		return glob == branch || doublestar.MatchUnvalidated(glob, branch)
+	})
+}
+
+// Teams returns every org/team that the policy names as an approver.
+func (p Policy) Teams() []string {
+	all := slices.Clone(p.Approvers)
+	for _, rule := range p.Rules {
+		all = append(all, rule.Approvers...)
+	}
+	all = slices.DeleteFunc(all, func(approver string) bool { return !isTeam(approver) })
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+func isTeam(approver string) bool { return strings.Contains(approver, "/") }
+
+// lease returns the lease on an account. It follows the account through a
+// rename, and knows a GitHub App with or without its "[bot]".
+func (p Policy) lease(who Person) *Lease {
+	bare := func(login string) string { return strings.TrimSuffix(strings.ToLower(login), "[bot]") }
+	for _, login := range append([]string{who.Login}, who.Formerly...) {
+		for _, lease := range p.Agents {
+			if bare(lease.Login) == bare(login) {
+				return &lease
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package gate
+
+import "fmt"
+
+// Cause is the kind of a reason, for programs and statistics.
+type Cause string
+
+// The causes.
+const (
+	CauseThreshold     Cause = "threshold"
+	CauseLines         Cause = "lines"
+	CauseDeletions     Cause = "deletions"
+	CauseProtected     Cause = "protected"
+	CauseStale         Cause = "stale_path"
+	CauseRule          Cause = "rule"
+	CauseLeasePaths    Cause = "lease_paths"
+	CauseLeaseBudget   Cause = "lease_budget"
+	CauseLeaseEnded    Cause = "lease_ended"
+	CauseClassifier    Cause = "classifier"
+	CauseHold          Cause = "hold"
+	CauseInvalidPolicy Cause = "invalid_policy"
+	CauseBreaksPolicy  Cause = "breaks_policy"
+)
+
+// Reason is one reason why a change needs a person.
+type Reason struct {
+	Cause  Cause  `json:"cause"`
+	Rule   string `json:"rule,omitempty"`   // the rule's name, for CauseRule
+	Text   string `json:"text"`             // holds none of the author's words
+	Detail string `json:"detail,omitempty"` // paths and quoted words, which may be the author's
+}
+
+// String returns the text with its detail.
+func (r Reason) String() string {
+	if r.Detail == "" {
+		return r.Text
+	}
+	return r.Text + ": " + r.Detail
+}
+
+// Reasons returns the rules of p that c trips, whoever wrote it. Leases, holds
+// and machines can add to them in [Decide].
+func Reasons(p Policy, c Change) []Reason {
+	var reasons []Reason
+	if c.BreaksPolicy != "" {
+		reasons = append(reasons, Reason{Cause: CauseBreaksPolicy,
+			Text: "This change leaves " + codePath(PolicyPath) + " invalid", Detail: Code(clip(c.BreaksPolicy, maxQuote))})
+	}
+	if n := c.Counts().Counted; n >= p.Threshold {
+		reasons = append(reasons, Reason{Cause: CauseThreshold,
+			Text: fmt.Sprintf("%s %s a maintainer's approval (threshold %d)", plural(n, "file"), agree(n, "needs", "need"), p.Threshold)})
+	}
+	reasons = append(reasons, aboutPaths(CauseProtected, c.paths(func(f File) bool {
+		return f.Class == Protected && (p.protects(f.Path) || f.From != "" && p.protects(f.From))
+	}), "is protected", "are protected")...)
+
+	const stale = " that the target has since removed; updating the branch ends this"
+	reasons = append(reasons, aboutPaths(CauseStale, c.paths(func(f File) bool { return f.Stale }),
+		"edits a path"+stale, "edit paths"+stale)...)
+
+	for _, rule := range p.Rules {
+		under := " under the rule " + Code(rule.Name)
+		for _, reason := range aboutPaths(CauseRule, c.paths(rule.touches), "falls"+under, "fall"+under) {
+			reason.Rule = rule.Name
+			reasons = append(reasons, reason)
+		}
+	}
+	if deleted := c.paths(func(f File) bool { return f.Op == Deleted }); p.Deletions > 0 && len(deleted) >= p.Deletions {
+		limit := fmt.Sprintf(" deleted (limit %d)", p.Deletions)
+		reasons = append(reasons, aboutPaths(CauseDeletions, deleted, "is"+limit, "are"+limit)...)
+	}
+	return append(reasons, lineReasons(p, c)...)
+}
+
+// maxQuote is how many characters of someone's words are kept and shown.
+const maxQuote = 300
+
+// touches is true of a stale file too: its merge may follow a rename anywhere.
+func (r Rule) touches(f File) bool { return f.Stale || f.in(r.Paths) }
+
+// aboutPaths returns one reason that counts and names paths, or none if there are none.
+func aboutPaths(cause Cause, paths []Path, one, many string) []Reason {
+	if len(paths) == 0 {
+		return nil
+	}
+	return []Reason{{Cause: cause, Text: plural(len(paths), "file") + " " + agree(len(paths), one, many), Detail: some(paths, 3, codePath)}}
+}
+
+func lineReasons(p Policy, c Change) []Reason {
+	if p.Lines == 0 {
+		return nil
+	}
+	total := 0
+	for _, f := range c.Files {
+		if f.Counted() && f.Lines != nil {
+			total += f.Lines.Added + f.Lines.Removed
+		}
+	}
+	if total >= p.Lines {
+		return []Reason{{Cause: CauseLines,
+			Text: fmt.Sprintf("%s %s in counted files (limit %d)", plural(total, "line"), agree(total, "changes", "change"), p.Lines)}}
+	}
+	unknown := fmt.Sprintf(" binary or too large to hold to the limit of %s", plural(p.Lines, "line"))
+	return aboutPaths(CauseLines, c.paths(func(f File) bool { return f.Lines == nil || f.Lines.Binary }), "is"+unknown, "are"+unknown)
+}

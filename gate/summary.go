@@ -1,0 +1,137 @@
+package gate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Arithmetic explains the count in one sentence, with the two exemptions apart.
+func (c Change) Arithmetic() string {
+	n := c.Counts()
+	var exempt []string
+	if n.Scratch > 0 {
+		exempt = append(exempt, number(n.Scratch)+" "+c.scratchPlace())
+	}
+	if n.Generated > 0 {
+		exempt = append(exempt, number(n.Generated)+" generated")
+	}
+	text := number(n.Changed) + " changed: " + number(n.Counted) + " counted"
+	if len(exempt) == 0 {
+		return text
+	}
+	return text + "; " + strings.Join(exempt, " and ") + agree(n.Scratch+n.Generated, " is", " are") + " merged but not counted"
+}
+
+// scratchPlace names the scratch files' folder, if they share one.
+func (c Change) scratchPlace() string {
+	folders := map[Path]bool{}
+	var folder Path
+	for _, f := range c.Files {
+		if f.Class == Scratch {
+			folder = folderOf(f.Path, 1)
+			folders[folder] = true
+		}
+	}
+	if len(folders) > 1 || folder == "" {
+		return "scratch"
+	}
+	return "under " + codePath(folder)
+}
+
+// folderOf returns up to depth leading folders of p, with a closing slash.
+func folderOf(p Path, depth int) Path {
+	end := 0
+	for range depth {
+		end += strings.IndexByte(string(p[end:]), '/') + 1
+	}
+	return p[:end]
+}
+
+// Area is a top-level folder, or the next level down where one folder holds
+// most of the change.
+type Area struct {
+	Folder Path // with a closing slash; empty for the files at the top
+	Files  []File
+}
+
+// Areas groups the counted files. Protected files come first, then deleted
+// ones, both among the areas and inside each; after that, larger areas.
+func (c Change) Areas() []Area {
+	counted := slices.DeleteFunc(slices.Clone(c.Files), func(f File) bool { return !f.Counted() })
+	sizes := map[Path]int{}
+	for _, f := range counted {
+		sizes[folderOf(f.Path, 1)]++
+	}
+	slices.SortStableFunc(counted, func(a, b File) int { return cmp.Compare(a.rank(), b.rank()) })
+	groups := map[Path][]File{}
+	for _, f := range counted {
+		folder := folderOf(f.Path, 1)
+		if 2*sizes[folder] > len(counted) {
+			folder = folderOf(f.Path, 2)
+		}
+		groups[folder] = append(groups[folder], f)
+	}
+	var areas []Area
+	for _, folder := range slices.Sorted(maps.Keys(groups)) {
+		areas = append(areas, Area{folder, groups[folder]})
+	}
+	slices.SortStableFunc(areas, func(a, b Area) int {
+		return cmp.Or(cmp.Compare(a.Files[0].rank(), b.Files[0].rank()), cmp.Compare(len(b.Files), len(a.Files)))
+	})
+	return areas
+}
+
+// rank orders files by how much they need a look.
+func (f File) rank() int {
+	switch {
+	case f.Class == Protected:
+		return 0
+	case f.Op == Deleted:
+		return 1
+	}
+	return 2
+}
+
+// Marks returns what a reader should know of the file beyond its path and
+// operation, such as "protected" or "symlink".
+func (f File) Marks() []string {
+	var marks []string
+	if f.Class == Protected {
+		marks = append(marks, "protected")
+	}
+	if f.Stale {
+		marks = append(marks, "removed from the target")
+	}
+	before, after := f.Rows[len(f.Rows)-1].OldMode, f.Rows[0].NewMode
+	switch {
+	case after == modeSymlink || after == modeAbsent && before == modeSymlink:
+		marks = append(marks, "symlink")
+	case after == modeSubmodule || after == modeAbsent && before == modeSubmodule:
+		marks = append(marks, "submodule")
+	case after == modeExecutable && before != after:
+		marks = append(marks, "executable")
+	}
+	if before != after && before != modeAbsent && after != modeAbsent {
+		marks = append(marks, "mode "+before+" → "+after)
+	}
+	if f.Lines != nil && f.Lines.Binary {
+		marks = append(marks, "binary")
+	}
+	return marks
+}
+
+// sumLines adds up the lines of files, and reports whether all were known.
+func sumLines(files []File) (sum Lines, known bool) {
+	known = true
+	for _, f := range files {
+		if f.Lines == nil {
+			known = false
+			continue
+		}
+		sum.Added += f.Lines.Added
+		sum.Removed += f.Lines.Removed
+	}
+	return sum, known
+}
