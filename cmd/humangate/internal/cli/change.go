@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"humangate/gate"
+)
+
+// Count writes "1 file" or "1,200 files".
+func Count(n int, noun string) string {
+	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
+}
+
+// Reasons lists why a change needs a person.
+func (t *Terminal) Reasons(reasons []gate.Reason) {
+	for _, reason := range reasons {
+		t.Println("  -", gate.Visible(reason.String()))
+	}
+}
+
+// Arithmetic explains the count of c in one line.
+func (t *Terminal) Arithmetic(c gate.Change) { t.Println(c.Arithmetic() + ".") }
+
+// Files lists every counted file of c by area, each area after a blank line.
+func (t *Terminal) Files(c gate.Change) {
+	for _, area := range c.Areas() {
+		t.Printf("\n%s (%s)\n", t.Bold(cmp.Or(area.Folder.String(), "top level")), Count(len(area.Files), "file"))
+		for _, f := range area.Files {
+			t.Printf("  %-8s  %s\n", f.Op, t.file(f))
+		}
+	}
+}
+
+func (t *Terminal) file(f gate.File) string {
+	line := f.Path.String()
+	if f.From != "" {
+		line = f.From.String() + " → " + line
+	}
+	if marks := f.Marks(); len(marks) > 0 {
+		line += "  " + t.Yellow("["+strings.Join(marks, ", ")+"]")
+	}
+	return line
+}

@@ -1,0 +1,40 @@
+// Command humangate holds mass and sensitive changes until a person approves
+// them: as a bot for GitHub and Gitea, and in a terminal.
+package main
+
+import (
+	"context"
+	"os"
+	"runtime/debug"
+
+	"github.com/alecthomas/kong"
+
+	"humangate/cmd/humangate/internal/cli"
+)
+
+// commands is the command line. Each command has a file of its own, and a
+// method Run(context.Context, *cli.Terminal) error.
+type commands struct {
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Completion completionCmd `cmd:"" help:"Print the script that makes a shell complete humangate's commands."`
+}
+
+const description = `Small changes pass. A mass or sensitive change waits until a person approves exactly that change.
+
+Exit codes: 0 go on, 42 a person must look, 43 no, 1 error, 2 usage.`
+
+// version is set in release builds, with -ldflags "-X main.version=...".
+var version string
+
+func main() {
+	os.Exit(cli.Main(context.Background(), &commands{}, os.Args[1:],
+		kong.Description(description), kong.Vars{"version": "humangate " + buildVersion()}))
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}
