@@ -8,7 +8,8 @@
 //   - A lock has one holder, and lapses within 10 s of the holder's death.
 //   - A transaction changes any of these, all or nothing, if its conditions hold.
 //
-// Names and keys are any text without NUL. Each primitive has its own name space.
+// Names and keys are any text without NUL, of up to 8 KiB. Each primitive has its
+// own name space. Times are kept to the microsecond, and come back in UTC.
 package store
 
 import (
@@ -25,7 +26,8 @@ type Store interface {
 	// Range returns entries of a list. Its cost doesn't depend on what is outside the span.
 	Range(ctx context.Context, list string, span Span) ([]Entry, error)
 	// Commit applies tx. If a condition fails it changes nothing, and returns
-	// ErrConflict or ErrLockLost.
+	// ErrLockLost or else ErrConflict. After any other error it may or may not
+	// have been applied, but never in part.
 	Commit(ctx context.Context, tx *Tx) error
 
 	// Claim takes the job that has been due longest at now, is not locked, and
@@ -37,6 +39,10 @@ type Store interface {
 	Claim(ctx context.Context, queue string, now time.Time, skip []string) (*Job, error)
 	// Backlog returns how many jobs are due at now, and since when the oldest is.
 	Backlog(ctx context.Context, queue string, now time.Time) (due int, oldest time.Time, err error)
+	// Wake returns a channel that is signalled when this process schedules or
+	// frees a job of the queue. It is for one receiver, who must still poll for
+	// jobs that fall due later or come from other processes.
+	Wake(queue string) <-chan struct{}
 
 	// Lock waits for the named lock, until ctx ends.
 	Lock(ctx context.Context, name string) (*Lock, error)
