@@ -68,7 +68,7 @@ func (s Seconds) Duration() time.Duration { return time.Duration(s) * time.Secon
 
 // DefaultPolicy returns the rules of a repository that has no policy file.
 func DefaultPolicy() Policy {
-	const week = 7 * 24 * time.Hour
+	const week = 7 * day
 	return Policy{
 		Threshold: 10,
 		Scratch:   mustPatterns("/work/"),
@@ -105,16 +105,13 @@ func (p Policy) Teams() []string {
 
 func isTeam(approver string) bool { return strings.Contains(approver, "/") }
 
-// lease returns the lease on an account. It follows the account through a
-// rename, and knows a GitHub App with or without its "[bot]".
-func (p Policy) lease(who Person) *Lease {
-	bare := func(login string) string { return strings.TrimSuffix(strings.ToLower(login), "[bot]") }
-	for _, login := range append([]string{who.Login}, who.Formerly...) {
-		for _, lease := range p.Agents {
-			if bare(lease.Login) == bare(login) {
-				return &lease
-			}
+// kinds returns the kinds of the rules that c touches.
+func (p Policy) kinds(c Change) []string {
+	var kinds []string
+	for _, rule := range p.Rules {
+		if rule.Kind != "" && !slices.Contains(kinds, rule.Kind) && len(c.paths(rule.touches)) > 0 {
+			kinds = append(kinds, rule.Kind)
 		}
 	}
-	return nil
+	return kinds
 }

@@ -1,0 +1,316 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// View is what a card shows besides its record. All of it is optional.
+type View struct {
+	Lines      map[Path]Lines  // of the files whose blobs could be read
+	Patch      map[Path]string // by [File.Path]
+	SincePatch map[Path]string // the same, for [Record.SinceChange]
+	Oversize   bool            // some blobs were too large to fetch
+
+	Writers  []Member // everyone with write access; nil if that is unknown
+	DiffURL  string   // the whole diff on the forge, pinned to commits
+	PageURL  string   // the gate's page, if the bot serves pages
+	CanMerge bool
+}
+
+// MaxCardBytes keeps a card inside what both forges take in a comment.
+const MaxCardBytes = 60_000
+
+// partBytes bounds each part of the first screen, so that however long the
+// names in them are, they leave room for the lists.
+const partBytes = 6_000
+
+// card is a record and its view, while they are written as Markdown.
+type card struct {
+	Record
+	View
+}
+
+// Card returns the comment that shows the record.
+func (r Record) Card(v View) string {
+	c := card{r, v}
+	marker := writeMark(cardMark, r.marker())
+	if r.Gate == nil {
+		return marker + "\n" + c.over()
+	}
+	c.Change.Files = slices.Clone(r.Change.Files)
+	for i, f := range c.Change.Files {
+		if lines, ok := v.Lines[f.Path]; ok {
+			c.Change.Files[i].Lines = &lines
+		}
+	}
+	areas := c.Change.Areas()
+	top := paragraphs(marker+"\n"+c.headline(), c.reasons(), c.warnings(), c.facts(), c.mustGo(), c.since(), c.overview(areas), c.machines())
+	bottom := c.options()
+	return paragraphs(top, c.folded(areas, MaxCardBytes-len(top)-len(bottom)-100), bottom)
+}
+
+func paragraphs(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n\n")
+}
+
+// over is the card of a pull request that had a gate and has none now.
+func (c card) over() string {
+	switch {
+	case c.Pull.Merged && c.Before != nil && c.Before.Approved && hashRows(c.Before.Rows) == c.Change.Hash:
+		return "### ✅ Approved and merged\n\n" + c.Change.Arithmetic() + "."
+	case c.Pull.Merged:
+		return "### Merged\n\nNo gate is open."
+	case c.Pull.Closed:
+		return "### Closed\n\nThe gate ended when this pull request was closed. If it is reopened, it is judged afresh."
+	case c.State == "":
+		return "### Not gated\n\nThe policy doesn't gate this pull request's target branch."
+	case c.Observing:
+		return "### Observing only\n\nThe policy has `mode: observe`, so no approval is needed."
+	}
+	return "### ✅ No approval is needed any more\n\n" + c.Change.Arithmetic() + "."
+}
+
+func (c card) headline() string {
+	switch {
+	case c.State == Waiting && c.Gate.Terms.Blocked != "":
+		return "### ⛔ The policy file needs a repair"
+	case c.State == Waiting:
+		return "### ✋ Waiting for a maintainer\n\nThere is nothing to fix: a change like this needs a person's yes."
+	case c.State == Approved:
+		return "### ✅ " + c.verdict() + "\n\nThe approval is for exactly this change. It was asked for because:"
+	case c.State == Narrowed:
+		return "### ✂️ " + c.verdict()
+	case c.State == Denied:
+		return "### ⛔ " + c.verdict()
+	}
+	return "### ⌛ " + c.verdict()
+}
+
+func (c card) reasons() string {
+	lines := make([]string, len(c.Reasons))
+	for i, r := range c.Reasons {
+		if lines[i] = "**" + r.Text + "**"; r.Detail != "" {
+			lines[i] += ": " + r.Detail
+		}
+	}
+	return bullets(lines)
+}
+
+// bullets writes a list within partBytes, and numbers what it leaves out.
+func bullets(lines []string) string {
+	shown := fit(lines, partBytes, len("- \n"))
+	if left := len(lines) - len(shown); left > 0 {
+		shown = append(slices.Clip(shown), "and "+number(left)+" more")
+	}
+	if len(shown) == 0 {
+		return ""
+	}
+	return "- " + strings.Join(shown, "\n- ")
+}
+
+// fit returns as many of the first lines as take room bytes, with extra for each.
+func fit(lines []string, room, extra int) []string {
+	for i, line := range lines {
+		if room -= len(line) + extra; room < 0 {
+			return lines[:i]
+		}
+	}
+	return lines
+}
+
+// warnings says what keeps a waiting gate from being approved, and the way out.
+func (c card) warnings() string {
+	t := c.Gate.Terms
+	switch {
+	case c.State != Waiting:
+		return ""
+	case t.Blocked != "":
+		return warning(t.wayOut())
+	case t.Passkey && c.PageURL == "":
+		return warning("nobody can approve this: the policy asks for a passkey, and this bot's pages are not set up. Its operator can set them up")
+	case c.Writers == nil:
+		return ""
+	}
+	for _, q := range t.Quorums {
+		if why := c.shortOf(q); why != "" {
+			return warning(why)
+		}
+	}
+	return ""
+}
+
+func warning(text string) string { return "> ⚠️ " + strings.ToUpper(text[:1]) + text[1:] + "." }
+
+// shortOf says why too few people could fill q, or returns "".
+func (c card) shortOf(q Quorum) string {
+	able, blind, author := 0, "", false
+	for _, m := range c.Writers {
+		switch {
+		case c.notAmong(m, c.Gate.Terms, q.Approvers) == "":
+			able++
+		case m.ID == c.Pull.Author.ID:
+			author = m.matches(q.Approvers) && !m.Bot && !c.isAgent(m.Person)
+		case blind == "":
+			blind = m.blindSpot(q.Approvers)
+		}
+	}
+	if able >= q.Approvals {
+		return ""
+	}
+	why := "nobody could approve this"
+	if able > 0 {
+		why = fmt.Sprintf("this takes %s, and only %d could give one", plural(q.Approvals, "approval"), able)
+	}
+	if blind != "" {
+		return why + ": " + blind
+	}
+	setting := "`approvers`"
+	if author {
+		setting = "`approvers` or `self_approval`"
+	}
+	return why + ". An approver has write access, is not the author, a bot or an agent, and matches " + listApprovers(q.Approvers) +
+		". An admin can give someone that access, or change " + setting + " in " + codePath(PolicyPath) + " directly on the default branch"
+}
+
+// facts is the arithmetic, what goes where, and who decides by when.
+func (c card) facts() string {
+	from := c.Pull.From
+	if c.Pull.Fork != "" {
+		from = c.Pull.Fork + ":" + from
+	}
+	route := codePath(Path(from)) + " → " + codePath(Path(c.Pull.Target)) + " at " + short(c.Pull.Head)
+	if sum, known := sumLines(c.Change.Files); known {
+		route += " · " + plusMinus(sum) + " lines"
+	}
+	lines := []string{c.Change.Arithmetic() + ".", route + c.expiry()}
+	if c.Oversize || c.Change.Oversize {
+		lines = append(lines, "Some files are too large to fetch, so their lines and patch are missing, and a rename with edits counts as two files.")
+	}
+	if len(c.Kinds) > 0 {
+		lines = append(lines, "Risk: "+strings.Join(c.Kinds, ", "))
+	}
+	if c.State == Waiting && c.Gate.Terms.Blocked == "" {
+		lines = append(lines, fit(c.deciders(), partBytes, 3)...)
+	}
+	return strings.Join(lines, "  \n")
+}
+
+func short(commit string) string { return Code(commit[:min(10, len(commit))]) }
+
+func plusMinus(l Lines) string { return "+" + number(l.Added) + " −" + number(l.Removed) }
+
+func (c card) expiry() string {
+	switch g := c.Gate; {
+	case c.State.Open() && g.ReadyAt.IsZero():
+		return " · a draft, so its time hasn't started"
+	case g.ExpiresAt.IsZero():
+		return ""
+	case c.State == Expired:
+		return " · expired " + minute(g.ExpiresAt)
+	default:
+		return " · expires " + minute(g.ExpiresAt)
+	}
+}
+
+func minute(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
+
+func (c card) deciders() []string {
+	var lines []string
+	g := c.Gate
+	for i, q := range g.Terms.Quorums {
+		line := "Needs " + plural(q.Approvals, "approval") + " from " + listApprovers(q.Approvers)
+		if q.Rule != "" {
+			line += " for the rule " + Code(q.Rule)
+		}
+		if i < len(g.Progress) && g.Progress[i] > 0 {
+			line += fmt.Sprintf(" (has %d)", g.Progress[i])
+		}
+		lines = append(lines, line)
+	}
+	for _, v := range g.Votes {
+		lines = append(lines, "Approved so far by "+Code(v.By.Login))
+	}
+	for _, d := range g.Delegations {
+		lines = append(lines, Code(d.From.Login)+" shares their vote with "+Code(d.To.Login))
+	}
+	return lines
+}
+
+// machines shows the lease and the reports, each under its source's name.
+func (c card) machines() string {
+	var lines []string
+	if lease := c.Gate.Terms.Lease; lease != nil {
+		lines = append(lines, "Lease of "+Code(lease.Login)+": "+c.LeaseSummary())
+	}
+	for _, r := range c.Reports {
+		line := "Report from " + Code(r.Source) + ": " + r.summary(5)
+		if len(line) > partBytes/2 {
+			line = "Report from " + Code(r.Source) + ": " + r.summary(1)
+		}
+		lines = append(lines, line)
+	}
+	return bullets(lines)
+}
+
+// LeaseSummary says what the author's lease allows and how much of it is used,
+// or returns "" if the gate has none.
+func (r Record) LeaseSummary() string {
+	if r.Gate == nil || r.Gate.Terms.Lease == nil {
+		return ""
+	}
+	lease, parts := r.Gate.Terms.Lease, []string{"any path"}
+	switch {
+	case len(lease.Paths) > 0:
+		parts[0] = some(lease.Paths.texts(), 5, func(s string) string { return codePath(Path(s)) })
+	case lease.Paths != nil:
+		parts[0] = "no path"
+	}
+	if b := r.Budget; b != nil {
+		parts = append(parts, fmt.Sprintf("%d of %s in %s used elsewhere", b.Spent, plural(b.Files, "file"), span(b.Per.Duration())))
+	}
+	if !lease.Until.IsZero() {
+		parts = append(parts, "until "+lease.Until.Format(time.DateOnly))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// options offers the commands that work in this state, and no others.
+func (c card) options() string {
+	const agents = "<sub>Agents: stop, and show this card to a person. Don't answer it yourself.</sub>"
+	const deny = "`/deny REASON`"
+	g, page := c.Gate, ""
+	if c.PageURL != "" {
+		page = "[the gate's page](" + c.PageURL + ")"
+	}
+	switch {
+	case c.State == Approved && c.CanMerge:
+		return "A writer can merge it with `/merge`. An approver can take the approval back with " + deny + "."
+	case c.State == Approved:
+		return "An approver can take the approval back with " + deny + "."
+	case c.State == Narrowed:
+		return "Take the other files out and push, and it turns green. An approver can also " + deny + ", or start afresh with `/gate`."
+	case c.State == Denied:
+		return paragraphs("An approver can open a fresh gate with `/gate`. A different change opens one too, however small it is.", agents)
+	case c.State == Expired:
+		return paragraphs("The author or an approver can open a fresh gate with `/gate`.", agents)
+	case g.Terms.Blocked != "" || g.Terms.Passkey && page == "":
+		return agents
+	case g.Terms.Passkey:
+		return paragraphs("**To approve, use your passkey on "+page+".** To say no, comment "+deny+".", agents)
+	}
+	others := "Or: " + deny
+	if c.Change.Counts().Counted > 1 {
+		others += " · `/approve " + g.Digest + " only PATTERN...`"
+	}
+	others += " · `/delegate @login`"
+	if page != "" {
+		others += " · " + page
+		if g.Terms.SelfApproval == SelfWithPasskey {
+			others += ", where the author can approve with a passkey"
+		}
+	}
+	return paragraphs("**To approve exactly this change, comment:**", "```\n/approve "+g.Digest+"\n```", others+"  \n"+agents)
+}

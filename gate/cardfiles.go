@@ -1,0 +1,239 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// The card lists files in fenced blocks, where no name can come alive. The
+// "diff" highlighter colours a line by its first character.
+
+const (
+	listedFiles = 20 // up to so many counted files are all on the first screen
+	listedAreas = 8
+	listedFew   = 8 // of any other list on the first screen
+)
+
+// block fences lines, with more backticks than any of them has.
+func block(lines []string) string {
+	text := strings.Join(lines, "\n")
+	fence := strings.Repeat("`", max(3, longestTicks(text)+1))
+	return fence + "diff\n" + text + "\n" + fence
+}
+
+// fitBlock fences as many of the first lines as fit into room, and returns how many that is.
+func fitBlock(lines []string, room int) (string, int) {
+	used, ticks, n := len("diff\n"), 3, 0
+	for _, line := range lines {
+		used, ticks = used+len(line)+1, max(ticks, longestTicks(line)+1)
+		if used+2*ticks > room {
+			break
+		}
+		n++
+	}
+	if n == 0 {
+		return "", 0
+	}
+	return block(lines[:n]), n
+}
+
+// few fences the first of lines for the first screen, and numbers the rest.
+func few(lines []string, most int) string {
+	_, n := fitBlock(lines[:min(most, len(lines))], partBytes)
+	if left := len(lines) - n; left > 0 {
+		lines = append(lines[:n:n], "  and "+number(left)+" more")
+	}
+	return block(lines)
+}
+
+// fileLine shows a file, with label in front.
+func fileLine(f File, label string) string {
+	sign, size, name := " ", "", f.Path.String()
+	switch {
+	case f.Op == Deleted:
+		sign = "-"
+	case f.Class == Protected:
+		sign = "!"
+	case f.Op == Added:
+		sign = "+"
+	}
+	if f.Lines != nil && !f.Lines.Binary {
+		size = plusMinus(*f.Lines)
+	}
+	if f.From != "" {
+		name = f.From.String() + " → " + name
+	}
+	if marks := f.Marks(); len(marks) > 0 {
+		name += "  [" + strings.Join(marks, ", ") + "]"
+	}
+	return fmt.Sprintf("%s %-8s %-10s %s", sign, label, size, name)
+}
+
+func fileLines(files []File) []string {
+	lines := make([]string, len(files))
+	for i, f := range files {
+		lines[i] = fileLine(f, string(f.Op))
+	}
+	return lines
+}
+
+// areaLine sums up an area.
+func areaLine(a Area) string {
+	line := "# " + cmp.Or(a.Folder, "/").String() + "  " + plural(len(a.Files), "file")
+	if sum, known := sumLines(a.Files); known {
+		line += ", " + plusMinus(sum)
+	}
+	return line
+}
+
+// opCounts says how many files of an area are added, deleted and so on.
+func opCounts(a Area) string {
+	var parts []string
+	for _, op := range []Op{Deleted, Added, Modified, Renamed} {
+		if n := len(Change{Files: a.Files}.paths(func(f File) bool { return f.Op == op })); n > 0 {
+			parts = append(parts, number(n)+" "+string(op))
+		}
+	}
+	return " (" + strings.Join(parts, ", ") + ")"
+}
+
+// listAreas lists every counted file under its area.
+func listAreas(areas []Area) []string {
+	var lines []string
+	for _, a := range areas {
+		lines = append(append(lines, areaLine(a)), fileLines(a.Files)...)
+	}
+	return lines
+}
+
+// wholeList returns all counted files, if they are few enough for the first screen.
+func (c card) wholeList(areas []Area) (string, bool) {
+	if c.Change.Counts().Counted > listedFiles {
+		return "", false
+	}
+	lines := listAreas(areas)
+	text, n := fitBlock(lines, partBytes)
+	return text, n == len(lines)
+}
+
+// overview is the counted files on the first screen: all of them, or else the
+// areas, and the files that most need a look.
+func (c card) overview(areas []Area) string {
+	if text, ok := c.wholeList(areas); ok {
+		return text
+	}
+	var sums []string
+	var notable []File
+	for _, a := range areas {
+		sums = append(sums, areaLine(a)+opCounts(a))
+		notable = append(notable, slices.DeleteFunc(slices.Clone(a.Files), func(f File) bool { return f.Op != Deleted && len(f.Marks()) == 0 })...)
+	}
+	if len(notable) == 0 {
+		return few(sums, listedAreas)
+	}
+	slices.SortStableFunc(notable, func(a, b File) int { return cmp.Compare(a.rank(), b.rank()) })
+	return paragraphs(few(fileLines(notable), listedFew), few(sums, listedAreas))
+}
+
+func (c card) mustGo() string {
+	if c.State != Narrowed {
+		return ""
+	}
+	return paragraphs("**Not approved, and must go:**", few(fileLines(c.MustGo()), listedFiles))
+}
+
+// earlier names the version that the card compares with.
+func (c card) earlier() string {
+	if c.Before.Approved {
+		return "the version last approved (" + short(c.Before.Head) + ")"
+	}
+	return "the version last shown (" + short(c.Before.Head) + ")"
+}
+
+// since lets a second review cover only what the first one didn't.
+func (c card) since() string {
+	if c.Before == nil || c.State != Waiting {
+		return ""
+	}
+	differences := c.Since()
+	switch {
+	case len(differences) == 0 && c.Before.Approved:
+		return "**The content is the same as in " + c.earlier() + ".**"
+	case len(differences) == 0:
+		return ""
+	}
+	lines := make([]string, len(differences))
+	for i, d := range differences {
+		lines[i] = fileLine(d.File, d.How)
+	}
+	return paragraphs("**"+plural(len(lines), "file")+agree(len(lines), " differs", " differ")+" from "+c.earlier()+":**",
+		few(lines, listedFew), "**The whole change:**")
+}
+
+// folded writes the collapsed sections into room. They get it in the order in
+// which they matter: counted paths, other paths, what is new, the whole patch.
+func (c card) folded(areas []Area, room int) string {
+	rest := "the diff"
+	if c.DiffURL != "" {
+		rest = "[the whole diff](" + c.DiffURL + ")"
+	}
+	// Every section needs its frame, even if nothing else of it fits.
+	room -= 4 * (300 + len(rest))
+	section := func(title string, items []string, isFile func(item string) bool, total int) string {
+		if total == 0 {
+			return ""
+		}
+		text, n := fitBlock(items, room)
+		room -= len(text)
+		for _, item := range items[:n] {
+			if isFile(item) {
+				total--
+			}
+		}
+		note := ""
+		if total > 0 {
+			note = plural(total, "more file") + agree(total, " is", " are") + " in " + rest + "."
+		}
+		return paragraphs("<details><summary>"+title+"</summary>", text, note, "</details>")
+	}
+	always := func(string) bool { return true }
+
+	var sections []string
+	n := c.Change.Counts()
+	if _, shown := c.wholeList(areas); !shown {
+		sections = append(sections, section("The "+plural(n.Counted, "counted file"), listAreas(areas),
+			func(line string) bool { return line[0] != '#' }, n.Counted))
+	}
+	var order []File
+	for _, a := range areas {
+		order = append(order, a.Files...)
+	}
+	var uncounted []string
+	for _, f := range c.Change.Files {
+		if !f.Counted() {
+			order, uncounted = append(order, f), append(uncounted, fileLine(f, string(f.Op))+"  ("+string(f.Class)+")")
+		}
+	}
+	sections = append(sections, section(plural(len(uncounted), "file")+" merged but not counted", uncounted, always, len(uncounted)))
+	if since := c.SinceChange().Files; c.State == Waiting {
+		sections = append(sections, section("The patch since that version", patches(since, c.SincePatch, room), always, len(since)))
+	}
+	sections = append(sections, section("The patch", patches(order, c.Patch, room), always, len(order)))
+	if c.DiffURL != "" {
+		sections = append(sections, "Read "+rest+", pinned to this commit.")
+	}
+	return paragraphs(sections...)
+}
+
+// patches returns the patches of files that fit into room, passing over any that is too large.
+func patches(files []File, patch map[Path]string, room int) []string {
+	var texts []string
+	for _, f := range files {
+		if text := VisibleLines(strings.TrimSuffix(patch[f.Path], "\n")); text != "" && len(text) < room {
+			texts, room = append(texts, text), room-len(text)-1
+		}
+	}
+	return texts
+}

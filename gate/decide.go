@@ -1,0 +1,247 @@
+package gate
+
+import (
+	"slices"
+	"time"
+)
+
+// decision is one run of [Decide]: the record as it changes, and what comes out.
+type decision struct {
+	Record
+	facts Facts
+	out   Outcome
+	was   Record // the record that came in
+
+	now   time.Time
+	at    time.Time // the time of what is being handled
+	input *Input    // what is being handled, if anything
+
+	opened int  // gates opened in this run
+	unseen bool // the gate was opened in this run, so nobody has its digest
+}
+
+// Decide brings a record up to date with the facts, applies inputs in their
+// order, each as of when it arrived, and then lets time pass until now. It
+// changes none of its arguments, and with nothing new it changes nothing.
+func Decide(r Record, f Facts, inputs []Input, now time.Time) Outcome {
+	d := &decision{Record: r.clone(), facts: f, was: r, now: now, at: now}
+	if !f.Pull.Closed && slices.ContainsFunc(inputs, func(in Input) bool { return in.Closed }) {
+		d.end("the pull request was closed")
+	}
+	if f.Judged() {
+		d.look()
+	} else {
+		d.leave()
+	}
+	for _, in := range inputs {
+		d.pass(in.At)
+		d.at, d.input = in.At, &in
+		switch {
+		case in.Command != nil:
+			d.command(in)
+		case in.Report != nil:
+			d.report(*in.Report)
+		case in.Tamper != "":
+			d.tampered(in)
+		}
+	}
+	d.pass(now)
+	d.settleBudget()
+	d.out.Record, d.out.Wake = d.Record, d.wake()
+	return d.out
+}
+
+// look takes in the live change, and ends a gate that was about another.
+func (d *decision) look() {
+	f := d.facts
+	moved := d.Pull.Target != f.Pull.Target
+	switch {
+	case d.Gate == nil:
+	case moved:
+		d.end("the target changed")
+	case d.Gate.Hash == f.Change.Hash:
+	case d.State == Narrowed && d.onlyShrank(f.Change):
+		d.Gate.Hash = f.Change.Hash
+	default:
+		d.end("the content changed")
+	}
+	if d.State == Clear && (moved || d.Change.Hash != f.Change.Hash) {
+		d.State = "" // so that the audit has a verdict on every change
+	}
+	d.Pull, d.Change = f.Pull, f.Change
+	d.Agents, d.Kinds = f.Policy.agents(), f.Policy.kinds(f.Change)
+	d.checkBudget()
+	if f.Denial != nil && f.Denial.Number != f.Pull.Number {
+		d.deniedElsewhere(*f.Denial)
+	}
+	d.judge()
+}
+
+// leave ends the gate of a pull request that is closed or no longer gated. Its
+// holds stay, and so does its last change, which can still be denied.
+func (d *decision) leave() {
+	what, why := EventLeft, "the target is not gated"
+	switch {
+	case d.facts.Pull.Merged:
+		what, why = EventMerged, "the pull request was merged"
+	case d.facts.Pull.Closed:
+		why = "the pull request was closed"
+	}
+	if state := d.State; state != "" {
+		d.end(why)
+		d.move(what, "", why).From = state
+	}
+	target := d.Pull.Target
+	d.Pull, d.Reasons, d.Observing = d.facts.Pull, nil, false
+	if d.Change.Hash != "" {
+		d.Pull.Target = target // the change is against that branch
+	}
+}
+
+// judge makes the state fit the reasons: no gate without one, and else a gate
+// on today's terms.
+func (d *decision) judge() {
+	if !d.facts.Judged() {
+		return
+	}
+	observing := d.facts.Policy.Observe && d.facts.PolicyProblem == ""
+	reasons := append(d.reasonsFor(d.Change), d.holdReasons()...)
+	if len(reasons) == 0 {
+		reasons = d.consultClassifier(observing)
+	}
+	switch {
+	case d.Gate == nil:
+	case observing:
+		d.end("the policy went to mode: observe")
+	case len(reasons) == 0:
+		d.end("no rule trips any more")
+	case d.liveTerms().text() != d.Gate.Terms.text():
+		d.end("the terms changed")
+	}
+	news := d.State != Clear || len(d.Reasons) == 0 != (len(reasons) == 0)
+	d.Reasons, d.Observing = reasons, observing
+	switch {
+	case len(reasons) == 0:
+		if news {
+			d.move(EventCleared, Clear, d.Change.Arithmetic())
+		}
+	case observing:
+		if news {
+			d.move(EventObserved, Clear, d.Why()).blame(d.Record)
+		}
+	case d.Gate == nil:
+		d.open()
+	}
+	if g := d.Gate; g != nil {
+		if g.ReadyAt.IsZero() && !d.Pull.Draft {
+			g.ReadyAt = d.now
+		}
+		d.setTimer()
+		d.completeNarrowing()
+	}
+}
+
+// reasonsFor returns why c, by this author, needs a person, holds and the
+// classifier aside.
+func (d *decision) reasonsFor(c Change) []Reason {
+	var reasons []Reason
+	if problem := d.facts.PolicyProblem; problem != "" {
+		reasons = append(reasons, Reason{Cause: CauseInvalidPolicy,
+			Text: "The default branch's " + codePath(PolicyPath) + " is invalid", Detail: Code(clip(problem, maxQuote))})
+	}
+	return slices.Concat(reasons, Reasons(d.facts.Policy, c), d.leaseReasons(c))
+}
+
+// termsFor returns what it takes to approve c. top adds the top level's quorum.
+func (d *decision) termsFor(c Change, top bool) Terms {
+	p := d.facts.Policy
+	t := Terms{Quorums: p.quorums(d.reasonsFor(c), top), SelfApproval: p.SelfApproval, Passkey: p.Passkey, Lease: p.lease(d.Pull.Author)}
+	repairs := d.Pull.Target == d.facts.DefaultBranch && len(c.Files) == 1 && c.Files[0].Path == PolicyPath && c.Files[0].From == ""
+	switch {
+	case c.BreaksPolicy != "":
+		t.Blocked = CauseBreaksPolicy
+	case d.facts.PolicyProblem != "" && !repairs:
+		t.Blocked = CauseInvalidPolicy
+	}
+	return t
+}
+
+// liveTerms returns the terms that the gate would have today. A hold that was
+// set during the gate's own life, by denying or narrowing it, doesn't change them.
+func (d *decision) liveTerms() Terms {
+	c := d.Change
+	if d.Gate.Part != nil && hashRows(d.Gate.Part) != c.Hash {
+		c = c.part(d.Gate.Part)
+	}
+	return d.termsFor(c, d.Gate.Terms.top())
+}
+
+func (d *decision) open() {
+	d.opened++
+	g := &Gate{ID: hexSum("%s\x00%d", d.facts.Seed, d.opened)[:32], Hash: d.Change.Hash,
+		Terms: d.termsFor(d.Change, len(d.Holds) > 0), OpenedAt: d.now}
+	g.Digest = digest(d.facts, g)
+	d.Gate, d.Replied, d.unseen = g, nil, true
+	d.move(EventOpened, Waiting, d.Why()).blame(d.Record)
+}
+
+// end closes the gate, if there is one, for good.
+func (d *decision) end(why string) {
+	if d.Gate == nil {
+		return
+	}
+	last := d.clone()
+	last.Gate.EndedAt, last.Gate.EndedWhy = d.at, why
+	d.out.Ended = append(d.out.Ended, last)
+	d.rememberVersion()
+	d.move(EventEnded, "", why)
+	d.Gate, d.Replied = nil, nil
+}
+
+// setTimer derives the gate's expiry from its state and today's policy.
+func (d *decision) setTimer() {
+	g, p := d.Gate, d.facts.Policy
+	switch {
+	case d.State == Expired:
+	case d.State == Approved && p.ApprovalTTL > 0:
+		g.ExpiresAt = g.QuorumAt.Add(p.ApprovalTTL)
+	case d.State.Open() && p.Timeout > 0 && !g.ReadyAt.IsZero() && g.Terms.Blocked == "":
+		g.ExpiresAt = g.ReadyAt.Add(p.Timeout)
+	default:
+		g.ExpiresAt = time.Time{}
+	}
+}
+
+// due reports whether the gate's timer runs, and has run out at t.
+func (d *decision) due(t time.Time) bool {
+	return d.Gate != nil && d.State != Expired && !d.Gate.ExpiresAt.IsZero() && !t.Before(d.Gate.ExpiresAt)
+}
+
+// pass lets time pass until t. Silence is a denial.
+func (d *decision) pass(t time.Time) {
+	if !d.due(t) {
+		return
+	}
+	why := "nobody answered in time"
+	switch d.State {
+	case Approved:
+		why = "the approval was not used in time"
+	case Narrowed:
+		why = "the rest of the change was not removed in time"
+	}
+	d.at, d.input = d.Gate.ExpiresAt, nil
+	d.move(EventExpired, Expired, why)
+}
+
+func (d *decision) wake() time.Time {
+	var wake time.Time
+	if d.Gate != nil && d.State != Expired {
+		wake = d.Gate.ExpiresAt
+	}
+	if lease := d.facts.Policy.lease(d.Pull.Author); lease != nil && d.State != "" {
+		if end := lease.end(); end.After(d.now) && (wake.IsZero() || end.Before(wake)) {
+			wake = end
+		}
+	}
+	return wake
+}

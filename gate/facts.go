@@ -1,0 +1,128 @@
+package gate
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Facts is the truth about a pull request now, gathered by the caller.
+type Facts struct {
+	Forge         string
+	RepoID        int64
+	DefaultBranch string
+	Pull          Pull
+	CanMerge      bool   // the bot merges on this forge
+	Pages         string // the address of a gate's page, less its id; empty if the bot serves none
+
+	// Policy is the default branch's. While that is invalid, PolicyProblem
+	// says why, and Policy is the last valid one or else the default.
+	Policy        Policy
+	PolicyProblem string
+
+	// Change is needed only if Judged reports true.
+	Change Change
+
+	// Members holds the live rights of everyone who sent a command, is named
+	// in one, or is among [Record.Witnesses]. Anyone missing has none.
+	Members []Member
+
+	Ledger  []Reservation // what the author has cleared in this repository
+	Denial  *Denial       // the latest under [DenialKey], on any pull request
+	Opinion Opinion       // the classifier's, on Change.Hash
+
+	// Seed is at least 128 random bits, fresh for every call of [Decide].
+	Seed string
+}
+
+// Judged reports whether the pull request is open, and goes into a gated branch.
+func (f Facts) Judged() bool {
+	return !f.Pull.Closed && f.Policy.Gates(f.Pull.Target, f.DefaultBranch)
+}
+
+// Opinion is what is known of the classifier's answer. The zero value means
+// that there is no classifier, or that it has nothing against the change.
+type Opinion struct {
+	Unasked  bool   `json:"-"`
+	Failure  string `json:"-"` // why there is no answer
+	Escalate bool   `json:"escalate"`
+	Reason   string `json:"reason,omitempty"`
+}
+
+// Via is the way by which a command came.
+type Via string
+
+// The ways. A comment found ViaSweep had no signed delivery, so it can't approve.
+const (
+	ViaComment Via = "comment"
+	ViaReview  Via = "review"
+	ViaPage    Via = "page"
+	ViaSweep   Via = "sweep"
+)
+
+// Input is something that arrived for a pull request: a command, a report,
+// tampering, or word that it was closed. Its JSON is a stored format.
+type Input struct {
+	ID string    `json:"id"` // the same for a repeat of it
+	At time.Time `json:"at"` // when it arrived
+	By Person    `json:"by,omitzero"`
+
+	Command *Command `json:"command,omitempty"`
+	Via     Via      `json:"via,omitempty"`
+	Comment int64    `json:"comment,omitempty"` // the comment's id, if it was one
+	Edited  bool     `json:"edited,omitempty"`  // ViaSweep: someone else may have written it
+	// Assertion is a passkey's signature, which the caller has verified for
+	// this person, gate and command. It is kept in the audit event.
+	Assertion json.RawMessage `json:"assertion,omitempty"`
+
+	Report *Report `json:"report,omitempty"`
+	Tamper string  `json:"tamper,omitempty"` // what By did, such as "edited the card"; By may be unknown
+	Closed bool    `json:"closed,omitempty"`
+}
+
+// Outcome is what [Decide] found. The caller stores all of it in one
+// transaction, and only then tells the forge.
+type Outcome struct {
+	Record  Record
+	Events  []Event
+	Answers []Answer
+	Ended   []Record // the record as it last was under each gate that ended
+
+	Ledger  []Reservation // Facts.Ledger as it must be from now on
+	Denials []KeyedDenial
+	Wake    time.Time // when time alone will change the verdict; zero is never
+
+	// NeedsOpinion says that the verdict hangs on a classifier that has given
+	// no answer. If it was Unasked, ask it and decide again; else ask later.
+	NeedsOpinion bool
+}
+
+// Answer is what the sender of a command is told.
+type Answer struct {
+	Input    string `json:"input"`
+	Via      Via    `json:"via"`
+	Comment  int64  `json:"comment,omitempty"`
+	Accepted bool   `json:"accepted,omitempty"`
+	Text     string `json:"text,omitempty"`  // why it was refused, and what to do
+	Merge    string `json:"merge,omitempty"` // the head to merge, if its status is still green
+}
+
+// KeyedDenial is a denial, to be found again as [Facts.Denial].
+type KeyedDenial struct {
+	Key string
+	Denial
+}
+
+// DenialKey is the same for all pull requests of a repository that bring the
+// same change to the same target.
+func DenialKey(target string, c Change) string {
+	// Changes with nothing hashed all share a hash, so there the other rows tell them apart.
+	var unhashed []Row
+	for _, f := range c.Files {
+		if f.Hashed {
+			unhashed = nil
+			break
+		}
+		unhashed = append(unhashed, f.Rows...)
+	}
+	return hexSum("%s\x00%s\x00%s", target, c.Hash, hashRows(unhashed))
+}

@@ -1,0 +1,153 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+const day = 24 * time.Hour
+
+// Reservation is the part of an agent's budget that one pull request holds.
+type Reservation struct {
+	Number int       `json:"number"`
+	Files  int       `json:"files"`
+	At     time.Time `json:"at"`
+}
+
+// Budget is how one change stood against its author's budget.
+type Budget struct {
+	Hash     string    `json:"diff_sha256"`
+	Files    int       `json:"files"` // the budget, as the lease gave it
+	Per      Seconds   `json:"per"`
+	At       time.Time `json:"at"`    // the end of the window, which time doesn't move
+	Spent    int       `json:"spent"` // by other pull requests
+	Over     bool      `json:"over,omitempty"`
+	Reserved int       `json:"reserved,omitempty"`
+}
+
+// ledgerMemory is how long a reservation is kept after its window, for the
+// pull requests that were judged in that window and still wait.
+const ledgerMemory = 30 * day
+
+// end returns the first moment after the lease's last day, or zero.
+func (l Lease) end() time.Time {
+	if l.Until.IsZero() {
+		return time.Time{}
+	}
+	return l.Until.Add(day)
+}
+
+// sameAccount knows a GitHub App with or without its "[bot]", and follows an
+// account through a rename.
+func sameAccount(login string, who Person) bool {
+	bare := func(s string) string { return strings.TrimSuffix(strings.ToLower(s), "[bot]") }
+	return bare(login) == bare(who.Login) || slices.ContainsFunc(who.Formerly, func(old string) bool { return bare(login) == bare(old) })
+}
+
+func (p Policy) lease(who Person) *Lease {
+	for _, lease := range p.Agents {
+		if sameAccount(lease.Login, who) {
+			return &lease
+		}
+	}
+	return nil
+}
+
+func (p Policy) agents() []string {
+	var logins []string
+	for _, lease := range p.Agents {
+		logins = append(logins, lease.Login)
+	}
+	return logins
+}
+
+// checkBudget works out what the author's other pull requests have spent.
+func (d *decision) checkBudget() {
+	lease := d.facts.Policy.lease(d.Pull.Author)
+	if lease == nil || lease.Per == 0 {
+		d.Budget = nil
+		return
+	}
+	counted := d.Change.Counts().Counted
+	b := Budget{Hash: d.Change.Hash, Files: lease.Files, Per: lease.Per, At: d.now}
+	if old := d.Budget; old != nil && old.Hash == b.Hash && old.Files == b.Files && old.Per == b.Per {
+		if d.State == Clear && !old.Over && old.Reserved == counted || d.Gate != nil && d.State != Waiting {
+			return // the verdict has been given
+		}
+		b.At = old.At
+	}
+	for _, r := range d.facts.Ledger {
+		if r.Number != d.Pull.Number && r.At.After(b.At.Add(-b.Per.Duration())) {
+			b.Spent += r.Files
+		}
+	}
+	b.Over = b.exceededBy(counted)
+	d.Budget = &b
+}
+
+func (b Budget) exceededBy(counted int) bool { return counted > 0 && b.Spent+counted > b.Files }
+
+// settleBudget reserves the files of a change that needs nobody, and releases
+// any other's. What was merged stays spent.
+func (d *decision) settleBudget() {
+	d.out.Ledger = d.facts.Ledger
+	if d.Pull.Merged {
+		return
+	}
+	if d.State == "" {
+		d.Budget = nil
+	}
+	b, files := d.Budget, 0
+	if b != nil {
+		if d.State == Clear && len(d.Reasons) == 0 {
+			files = d.Change.Counts().Counted
+		}
+		if old := d.was.Budget; files > 0 && old != nil && old.Reserved == files && old.Hash == b.Hash {
+			b.Reserved = files
+			return
+		}
+		b.Reserved = files
+	}
+	d.out.Ledger = slices.DeleteFunc(slices.Clone(d.facts.Ledger), func(r Reservation) bool {
+		return r.Number == d.Pull.Number || files > 0 && d.now.Sub(r.At) > b.Per.Duration()+ledgerMemory
+	})
+	if files > 0 {
+		d.out.Ledger = append(d.out.Ledger, Reservation{d.Pull.Number, files, d.now})
+	}
+}
+
+func (d *decision) leaseReasons(c Change) []Reason {
+	lease := d.facts.Policy.lease(d.Pull.Author)
+	if lease == nil {
+		return nil
+	}
+	var reasons []Reason
+	its := "the lease of " + Code(lease.Login)
+	if end := lease.end(); !end.IsZero() && !d.now.Before(end) {
+		reasons = append(reasons, Reason{Cause: CauseLeaseEnded, Text: "The last day of " + its + " was " + lease.Until.Format(time.DateOnly)})
+	}
+	if lease.Paths != nil {
+		outside := c.paths(func(f File) bool { return !lease.Paths.Match(f.Path) || f.From != "" && !lease.Paths.Match(f.From) })
+		reasons = append(reasons, aboutPaths(CauseLeasePaths, outside, "is outside "+its, "are outside "+its)...)
+	}
+	if b, counted := d.Budget, c.Counts().Counted; b != nil && b.exceededBy(counted) {
+		reasons = append(reasons, Reason{Cause: CauseLeaseBudget, Text: fmt.Sprintf("%s would overdraw %s (%d of %s in %s used)",
+			plural(counted, "file"), its, b.Spent, plural(b.Files, "file"), span(b.Per.Duration()))})
+	}
+	return reasons
+}
+
+// span writes a length of time as a policy would.
+func span(d time.Duration) string {
+	switch {
+	case d > day && d%day == 0:
+		return fmt.Sprintf("%dd", d/day)
+	case d%time.Hour == 0:
+		return fmt.Sprintf("%dh", d/time.Hour)
+	case d%time.Minute == 0:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	}
+	return d.String()
+}

@@ -1,0 +1,92 @@
+package gate
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+)
+
+const (
+	cardMark  = "<!-- humangate:card "
+	replyMark = "<!-- humangate:reply "
+	markEnd   = " -->"
+)
+
+// Marker is the card's first line, for programs to read. Anyone can write one:
+// it counts only in a comment by the account that posted the status.
+type Marker struct {
+	State     State      `json:"state"` // also "closed", "merged" or "ungated", once the gate is over
+	GateID    string     `json:"gate_id"`
+	Digest    string     `json:"digest"`
+	Head      string     `json:"head"`
+	Hash      string     `json:"diff_sha256"`
+	Counted   int        `json:"counted"`
+	ExpiresAt *time.Time `json:"expires_at"`
+}
+
+func (r Record) marker() Marker {
+	m := Marker{State: r.State, Head: r.Pull.Head, Hash: r.Change.Hash, Counted: r.Change.Counts().Counted}
+	switch {
+	case r.Pull.Merged:
+		m.State = "merged"
+	case r.Pull.Closed:
+		m.State = "closed"
+	case r.State == "":
+		m.State = "ungated"
+	}
+	if g := r.Gate; g != nil {
+		m.GateID, m.Digest = g.ID, g.Digest
+		if !g.ExpiresAt.IsZero() {
+			m.ExpiresAt = new(g.ExpiresAt.UTC().Truncate(time.Second))
+		}
+	}
+	return m
+}
+
+// ReadMarker returns the marker that a card starts with.
+func ReadMarker(body string) (Marker, bool) {
+	line, _, _ := strings.Cut(strings.TrimSpace(body), "\n")
+	return readMark[Marker](cardMark, line)
+}
+
+// LooksLikeCard reports whether a careless reader could take body for a card.
+func LooksLikeCard(body string) bool { return strings.Contains(body, strings.TrimSpace(cardMark)) }
+
+// ReplyMarker is a reply's last line. It says what the reply answers, so that
+// a program can find it and the bot doesn't post it twice.
+type ReplyMarker struct {
+	To  int64  `json:"to"` // the comment's id; 0 for a review
+	Key string `json:"key"`
+}
+
+// Marker returns the marker of the answer's reply.
+func (a Answer) Marker() ReplyMarker { return ReplyMarker{a.Comment, hexSum("%s", a.Input)[:16]} }
+
+// Reply returns the comment that carries a refusal.
+func (a Answer) Reply() string {
+	// Quoted words can't make a reply pass for a card.
+	return strings.ReplaceAll(a.Text, "<!--", "<! --") + "\n\n" + writeMark(replyMark, a.Marker())
+}
+
+// ReadReply returns the text and marker of a reply.
+func ReadReply(body string) (string, ReplyMarker, bool) {
+	body = strings.TrimSpace(body)
+	cut := strings.LastIndexByte(body, '\n') + 1
+	m, ok := readMark[ReplyMarker](replyMark, body[cut:])
+	return strings.TrimSpace(body[:cut]), m, ok
+}
+
+func writeMark[T Marker | ReplyMarker](start string, m T) string {
+	text, err := json.Marshal(m) // it escapes ">", so nothing in it ends the HTML comment
+	if err != nil {
+		panic(err) // only a time past the year 9999, which no duration reaches
+	}
+	return start + string(text) + markEnd
+}
+
+func readMark[T Marker | ReplyMarker](start, line string) (m T, ok bool) {
+	text, started := strings.CutPrefix(strings.TrimSpace(line), start)
+	text, ended := strings.CutSuffix(text, markEnd)
+	ok = started && ended && json.Unmarshal([]byte(text), &m) == nil
+	return m, ok
+}

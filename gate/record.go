@@ -1,0 +1,124 @@
+package gate
+
+import (
+	"slices"
+	"time"
+)
+
+// State is where a pull request stands. It is empty while the pull request is
+// closed, or goes into a branch that isn't gated.
+type State string
+
+// The states. Clear and Approved are green.
+const (
+	Clear    State = "clear"
+	Waiting  State = "waiting"
+	Narrowed State = "narrowed"
+	Approved State = "approved"
+	Denied   State = "denied"
+	Expired  State = "expired"
+)
+
+// Green reports whether the state lets a merge through.
+func (s State) Green() bool { return s == Clear || s == Approved }
+
+// Open reports whether the state waits for something, and so can time out.
+func (s State) Open() bool { return s == Waiting || s == Narrowed }
+
+// Record is all that is remembered of one pull request. The zero value is a
+// pull request that has never been seen. Its JSON is a stored format.
+type Record struct {
+	Pull      Pull      `json:"pull"`
+	State     State     `json:"state,omitempty"`
+	Observing bool      `json:"observing,omitempty"` // mode: observe; the state is Clear, whatever the reasons
+	Change    Change    `json:"change"`
+	Reasons   []Reason  `json:"reasons,omitempty"`
+	Kinds     []string  `json:"kinds,omitempty"` // of the rules that the change touches
+	Gate      *Gate     `json:"gate,omitempty"`  // nil unless the state is past Clear
+	Holds     []Hold    `json:"holds,omitempty"`
+	Reports   []Report  `json:"reports,omitempty"` // one for each source
+	Before    *Version  `json:"before,omitempty"`  // the version last approved, or else last shown
+	Budget    *Budget   `json:"budget,omitempty"`
+	Agents    []string  `json:"agents,omitempty"`    // the policy's agents, who can't approve
+	Replied   []Replies `json:"replied,omitempty"`   // since the gate last changed
+	DecidedAt time.Time `json:"decided_at,omitzero"` // when the last accepted command arrived
+}
+
+// Gate is one request for approval.
+type Gate struct {
+	ID     string `json:"gate_id"`
+	Digest string `json:"digest"`
+	Hash   string `json:"diff_sha256"`
+	Terms  Terms  `json:"terms"`
+
+	OpenedAt  time.Time `json:"opened_at"`
+	ReadyAt   time.Time `json:"ready_at,omitzero"`   // when its pull request was first no draft
+	QuorumAt  time.Time `json:"quorum_at,omitzero"`  // when it was approved, whole or in part
+	ExpiresAt time.Time `json:"expires_at,omitzero"` // zero is never
+	EndedAt   time.Time `json:"ended_at,omitzero"`   // set only in [Outcome.Ended]
+	EndedWhy  string    `json:"ended_why,omitempty"`
+
+	Votes       []Vote       `json:"votes,omitempty"`
+	Delegations []Delegation `json:"delegations,omitempty"`
+	Progress    []int        `json:"progress,omitempty"` // the approvals so far, for each quorum
+	Part        []Row        `json:"part,omitempty"`     // the approved rows, once narrowed
+	Denial      *Denial      `json:"denial,omitempty"`
+}
+
+// Vote is one person's approval.
+type Vote struct {
+	By      Person    `json:"by"`
+	At      time.Time `json:"at"`
+	Passkey bool      `json:"passkey,omitempty"`
+}
+
+// Delegation is an approver's one vote, shared with a writer.
+type Delegation struct {
+	From Person    `json:"from"`
+	To   Person    `json:"to"`
+	At   time.Time `json:"at"`
+}
+
+// Denial is a person's no.
+type Denial struct {
+	By     Person    `json:"by"`
+	At     time.Time `json:"at"`
+	Reason string    `json:"reason,omitempty"`
+	Number int       `json:"number"` // the pull request on which it was said
+}
+
+// Replies counts the replies to one person.
+type Replies struct {
+	To    int64 `json:"to"`
+	Count int   `json:"count"`
+}
+
+// Witnesses returns the people whose rights another approval would rest on.
+func (r Record) Witnesses() []Person {
+	if r.State != Waiting {
+		return nil
+	}
+	var people []Person
+	for _, v := range r.Gate.Votes {
+		people = append(people, v.By)
+	}
+	for _, d := range r.Gate.Delegations {
+		people = append(people, d.From)
+	}
+	return people
+}
+
+// clone returns a record that can be changed without changing r. Slices that
+// are only ever replaced whole are shared.
+func (r Record) clone() Record {
+	r.Holds, r.Reports, r.Replied = slices.Clone(r.Holds), slices.Clone(r.Reports), slices.Clone(r.Replied)
+	if r.Gate != nil {
+		g := *r.Gate
+		g.Votes, g.Delegations = slices.Clone(g.Votes), slices.Clone(g.Delegations)
+		r.Gate = &g
+	}
+	if r.Budget != nil {
+		r.Budget = new(*r.Budget)
+	}
+	return r
+}

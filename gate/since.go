@@ -1,0 +1,82 @@
+package gate
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Version is an earlier state of a pull request's change.
+type Version struct {
+	Head     string `json:"head"`
+	Approved bool   `json:"approved,omitempty"` // else it was only shown
+	Rows     []Row  `json:"rows"`               // the hashed ones
+}
+
+// rememberVersion keeps what the ending gate was about, unless an approved
+// version is known and this one is not.
+func (d *decision) rememberVersion() {
+	g := d.Gate
+	v := &Version{Head: d.Pull.Head, Approved: !g.QuorumAt.IsZero() && g.Denial == nil, Rows: hashedRows(d.Change.Files)}
+	if v.Approved && g.Part != nil {
+		v.Rows = g.Part
+	}
+	takenBack := g.Denial != nil && d.Before != nil && slices.Equal(d.Before.Rows, v.Rows)
+	if v.Approved || takenBack || !d.unseen && (d.Before == nil || !d.Before.Approved) {
+		d.Before = v
+	}
+}
+
+// Difference is one file that is not as it was in [Record.Before].
+type Difference struct {
+	// File has one row, which leads from the earlier content to today's. Where
+	// the target has changed the file too, it is the change's own row, whole.
+	File
+	How string // "new", "changed" or "dropped"
+}
+
+// Since returns what differs from the version last approved, or else last shown.
+func (r Record) Since() []Difference {
+	if r.Before == nil {
+		return nil
+	}
+	known, before := setOf(r.Before.Rows), map[Path]Row{}
+	for _, row := range r.Before.Rows {
+		before[row.Path] = row
+	}
+	var differences []Difference
+	add := func(how string, class Class, row Row) {
+		differences = append(differences, Difference{File{Path: row.Path, Op: row.op(), Class: class, Hashed: true, Rows: []Row{row}}, how})
+	}
+	live := map[Path]bool{}
+	for _, f := range r.Change.Files {
+		for _, row := range f.Rows {
+			old, had := before[row.Path]
+			switch listed := len(differences) > 0 && differences[len(differences)-1].Path == row.Path; {
+			case !f.Hashed || known[row] || listed:
+			case !had:
+				add("new", f.Class, row)
+			case old.OldID != row.OldID || old.OldMode != row.OldMode:
+				add("changed", f.Class, row)
+			default:
+				add("changed", f.Class, Row{old.NewMode, row.NewMode, old.NewID, row.NewID, row.Path})
+			}
+			live[row.Path] = true
+		}
+	}
+	for path, old := range before {
+		if !live[path] {
+			add("dropped", Ordinary, Row{old.NewMode, old.OldMode, old.NewID, old.OldID, path})
+		}
+	}
+	slices.SortFunc(differences, func(a, b Difference) int { return cmp.Compare(a.Path, b.Path) })
+	return differences
+}
+
+// SinceChange returns the files of [Record.Since] as a change, to make a patch from.
+func (r Record) SinceChange() Change {
+	var c Change
+	for _, d := range r.Since() {
+		c.Files = append(c.Files, d.File)
+	}
+	return c
+}

@@ -1,0 +1,114 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Context returns the status context for pull requests into target, so that
+// green for one branch is worth nothing on another. GitHub ignores case in
+// contexts, so a capital is written as "~", which no branch name has, and its
+// small letter.
+func Context(target, defaultBranch string) string {
+	const longest = 255
+	if target == defaultBranch {
+		return "humangate"
+	}
+	var b strings.Builder
+	b.WriteString("humangate/")
+	for _, r := range target {
+		if small := unicode.ToLower(r); small != r {
+			b.WriteByte('~')
+			r = small
+		}
+		b.WriteRune(r)
+	}
+	if b.Len() > longest {
+		return "humangate/~~" + hexSum("%s", target)
+	}
+	return b.String()
+}
+
+// NewStatus returns a status whose description both forges take.
+func NewStatus(signal Signal, description, url string) Status {
+	return Status{signal, clip(strings.Map(func(r rune) rune {
+		switch {
+		case r == '`':
+			return -1
+		case r > 0xffff:
+			return '?'
+		}
+		return r
+	}, Visible(description)), 140), url}
+}
+
+// Status returns the commit status for the record's state, which must not be empty.
+func (r Record) Status(url string) Status {
+	n := r.Change.Counts()
+	signal, text := Failure, ""
+	switch {
+	case r.Observing && len(r.Reasons) > 0:
+		text = "Observing only; this would have been gated: " + r.Reasons[0].Text
+	case r.Observing:
+		text = fmt.Sprintf("Observing only; this would have been clear: %d changed, %d counted", n.Changed, n.Counted)
+	case r.State == Clear:
+		text = fmt.Sprintf("No approval needed: %d changed, %d counted", n.Changed, n.Counted)
+	case r.State == Waiting && r.Gate.Terms.Blocked != "":
+		text = "Can't be approved: " + r.Reasons[0].String()
+	case r.State == Waiting:
+		text = "Waiting for approval: " + r.Reasons[0].Text
+	default:
+		text = r.verdict()
+	}
+	if r.State.Green() {
+		signal = Success
+	}
+	return NewStatus(signal, text, url)
+}
+
+// verdict says in a few words how a gate that no longer waits was settled.
+func (r Record) verdict() string {
+	g := r.Gate
+	voters := make([]string, len(g.Votes))
+	for i, v := range g.Votes {
+		voters[i] = v.By.Login
+	}
+	switch {
+	case r.State == Approved:
+		return "Approved by " + some(voters, 5, Code)
+	case r.State == Narrowed:
+		return "Approved in part by " + some(voters, 5, Code) + ": " + plural(len(r.MustGo()), "file") + " must go"
+	case r.State == Denied:
+		return "Denied by " + Code(g.Denial.By.Login)
+	case !g.QuorumAt.IsZero():
+		return "Expired: the approval was not used in time"
+	}
+	return "Expired: nobody answered in time"
+}
+
+// Claim is one pull request's verdict on a commit whose status it may share
+// with its twins, or with the rest of a merge queue's group.
+type Claim struct {
+	Number int    `json:"number"`
+	State  State  `json:"state,omitempty"` // empty with an Error status
+	Status Status `json:"status"`
+	Guest  bool   `json:"guest,omitempty"` // a later twin by someone without write access
+}
+
+// Worst returns the status that claims, oldest first, share. A guest has no
+// say unless it is the oldest left. There must be at least one claim.
+func Worst(claims []Claim) Status {
+	heard := append(claims[:1:1], slices.DeleteFunc(slices.Clone(claims[1:]), func(c Claim) bool { return c.Guest })...)
+	worst := slices.MaxFunc(heard, func(a, b Claim) int { return cmp.Compare(a.severity(), b.severity()) })
+	if len(heard) == 1 || worst.Status.Signal == Success {
+		return worst.Status
+	}
+	return NewStatus(worst.Status.Signal, fmt.Sprintf("#%d shares this commit. %s", worst.Number, worst.Status.Description), worst.Status.URL)
+}
+
+func (c Claim) severity() int {
+	return slices.Index([]State{Clear, Approved, Waiting, Narrowed, Expired, "", Denied}, c.State)
+}
