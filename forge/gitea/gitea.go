@@ -1,0 +1,120 @@
+// Package gitea is the [forge.Forge] for Gitea, and its [forge.Merger].
+package gitea
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	sdk "code.gitea.io/sdk/gitea"
+
+	"humangate/forge"
+	"humangate/forge/internal/payload"
+	"humangate/forge/internal/rest"
+	"humangate/gate"
+)
+
+// pageSize is the most that Gitea gives by default.
+const pageSize = 50
+
+// Options says which Gitea to use, and as whom.
+type Options struct {
+	URL           string
+	Token         string
+	WebhookSecret string // if empty, Parse refuses every delivery
+	// Observe, if set, is called for each request sent, from any goroutine. The
+	// status is 0 if no reply came.
+	Observe func(method string, status int)
+}
+
+// Forge is one Gitea, seen through one account's token.
+type Forge struct {
+	url, token, secret string
+	http               *http.Client
+	self               rest.Self
+}
+
+var (
+	_ forge.Forge  = (*Forge)(nil)
+	_ forge.Merger = (*Forge)(nil)
+)
+
+// New checks the options. It calls nobody.
+func New(o Options) (*Forge, error) {
+	address, err := rest.ParseAddress(o.URL)
+	if err != nil {
+		return nil, err
+	}
+	token := strings.TrimSpace(o.Token)
+	if token == "" {
+		return nil, errors.New("a Gitea token is needed")
+	}
+	wire, limit := rest.NewWire(o.Observe), new(rest.Limit) // Gitea has no limit, but a proxy before it may
+	send := func(req *http.Request) (*http.Response, error) { return wire.Send(req, limit) }
+	return &Forge{
+		url: address.String(), token: token, secret: o.WebhookSecret,
+		http: &http.Client{Transport: rest.Transport{Send: send}},
+	}, nil
+}
+
+// api returns a client for one call, since the SDK keeps the context in it.
+func (f *Forge) api(ctx context.Context) *sdk.Client {
+	client, err := sdk.NewClient(f.url, sdk.SetGiteaVersion(""), sdk.SetHTTPClient(f.http),
+		sdk.SetToken(f.token), sdk.SetUserAgent("humangate"), sdk.SetContext(ctx))
+	if err != nil {
+		panic(err) // only asking for the version can fail, and that is turned off
+	}
+	return client
+}
+
+// list reads every page. A short page alone proves nothing, because a server
+// may have a lower cap, and some lists have no Link header.
+func list[T any](get func(sdk.ListOptions) ([]T, *sdk.Response, error)) ([]T, error) {
+	var all []T
+	for page := 1; page <= rest.MaxPages; page++ {
+		items, resp, err := get(sdk.ListOptions{Page: page, PageSize: pageSize})
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, items...)
+		total, err := strconv.Atoi(resp.Header.Get("X-Total-Count"))
+		if len(items) == 0 || len(items) < pageSize && err == nil && len(all) >= total {
+			return all, nil
+		}
+	}
+	return nil, rest.ErrEndless
+}
+
+// Name is "gitea".
+func (f *Forge) Name() string { return "gitea" }
+
+// Self returns the token's account.
+func (f *Forge) Self(ctx context.Context) (gate.Person, error) {
+	return f.self.Get(func() (gate.Person, error) {
+		me, _, err := f.api(ctx).GetMyUserInfo()
+		return user(me).Person(), err
+	})
+}
+
+// PullURL returns the page of a pull request.
+func (f *Forge) PullURL(repo forge.Repo, number int) string {
+	return fmt.Sprintf("%s/%s/pulls/%d", f.url, rest.RepoPath(repo), number)
+}
+
+// CompareURL returns the page with the diff between two commits.
+func (f *Forge) CompareURL(repo forge.Repo, base, head string) string {
+	return fmt.Sprintf("%s/%s/compare/%s...%s", f.url, rest.RepoPath(repo), base, head)
+}
+
+// Quota returns zeros: Gitea doesn't count calls.
+func (f *Forge) Quota(forge.Repo) (remaining, limit int) { return 0, 0 }
+
+func user(u *sdk.User) payload.User {
+	if u == nil {
+		return payload.User{}
+	}
+	return payload.User{ID: u.ID, Login: u.UserName}
+}

@@ -1,0 +1,59 @@
+package gitea
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	sdk "code.gitea.io/sdk/gitea"
+
+	"humangate/forge"
+	"humangate/forge/internal/rest"
+	"humangate/gate"
+)
+
+// Status returns the newest status under a context. Case matters.
+func (f *Forge) Status(ctx context.Context, repo forge.Repo, commit, name string) (gate.Status, gate.Person, error) {
+	statuses, err := list(func(page sdk.ListOptions) ([]sdk.Status, *sdk.Response, error) {
+		return f.newestStatuses(ctx, repo, commit, page)
+	})
+	for _, s := range statuses {
+		if s.Context == name {
+			return gate.Status{Signal: gate.Signal(s.State), Description: s.Description, URL: s.TargetURL}, user(s.Creator).Person(), nil
+		}
+	}
+	return gate.Status{}, gate.Person{}, rest.Failed("reading the status", err)
+}
+
+// newestStatuses reads a page of the combined status, which has one per context.
+// The plain list is ordered by the second, too coarse to find the newest, and
+// the SDK's call for this one takes no page and hides a reply that it can't read.
+func (f *Forge) newestStatuses(ctx context.Context, repo forge.Repo, commit string, page sdk.ListOptions) ([]sdk.Status, *sdk.Response, error) {
+	address := fmt.Sprintf("%s/api/v1/repos/%s/commits/%s/status?page=%d&limit=%d",
+		f.url, rest.RepoPath(repo), url.PathEscape(commit), page.Page, page.PageSize)
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	req.Header.Set("Authorization", "token "+f.token)
+	resp, err := f.http.Do(req)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer resp.Body.Close()
+	var combined struct {
+		Statuses []sdk.Status `json:"statuses"`
+	}
+	err = json.NewDecoder(resp.Body).Decode(&combined)
+	return combined.Statuses, &sdk.Response{Response: resp}, err
+}
+
+// SetStatus posts a status under a context.
+func (f *Forge) SetStatus(ctx context.Context, repo forge.Repo, commit, name string, status gate.Status) error {
+	_, _, err := f.api(ctx).CreateStatus(repo.Owner, repo.Name, commit, sdk.CreateStatusOption{
+		State: sdk.StatusState(status.Signal), Context: name, Description: status.Description, TargetURL: status.URL,
+	})
+	return rest.Failed("posting the status", err)
+}

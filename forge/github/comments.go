@@ -1,0 +1,84 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+
+	sdk "github.com/google/go-github/v66/github"
+
+	"humangate/forge"
+	"humangate/forge/internal/payload"
+	"humangate/forge/internal/rest"
+)
+
+// commentOverhead is about the size of a forge.Comment without its text.
+const commentOverhead = 128
+
+func readComments(reply []payload.IssueComment) ([]forge.Comment, int, error) {
+	comments, size := make([]forge.Comment, len(reply)), 0
+	for i, c := range reply {
+		comments[i] = c.Comment()
+		size += commentOverhead + len(c.Body) + len(c.User.Login)
+	}
+	return comments, size, nil
+}
+
+// Comments returns the comments, oldest first.
+func (f *Forge) Comments(ctx context.Context, repo forge.Repo, number int) ([]forge.Comment, error) {
+	var all []forge.Comment
+	err := f.in(ctx, repo, "listing the comments", func(s *session) error {
+		all = nil
+		for page := 1; page <= rest.MaxPages; page++ {
+			path := fmt.Sprintf("repos/%s/issues/%d/comments?per_page=%d&page=%d", rest.RepoPath(repo), number, pageSize, page)
+			got, err := recall(ctx, s, f.comments, question{path: path}, readComments)
+			all = append(all, got.value...)
+			// A full page stays unchanged when a new one begins after it.
+			if err != nil || !got.more && len(got.value) < pageSize {
+				return err
+			}
+		}
+		return rest.ErrEndless
+	})
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+// CreateComment returns the new comment's id.
+func (f *Forge) CreateComment(ctx context.Context, repo forge.Repo, number int, body string) (id int64, err error) {
+	err = f.in(ctx, repo, "posting the comment", func(s *session) error {
+		comment, _, err := s.Issues.CreateComment(rest.Once(ctx), url.PathEscape(repo.Owner), url.PathEscape(repo.Name), number, &sdk.IssueComment{Body: &body})
+		if id = comment.GetID(); err == nil && id == 0 {
+			return errors.New("the reply names no comment")
+		}
+		return err
+	})
+	return id, err
+}
+
+// EditComment replaces a comment's body.
+func (f *Forge) EditComment(ctx context.Context, repo forge.Repo, id int64, body string) error {
+	return f.in(ctx, repo, "editing the comment", func(s *session) error {
+		_, _, err := s.Issues.EditComment(ctx, url.PathEscape(repo.Owner), url.PathEscape(repo.Name), id, &sdk.IssueComment{Body: &body})
+		return err
+	})
+}
+
+// DeleteComment deletes a comment.
+func (f *Forge) DeleteComment(ctx context.Context, repo forge.Repo, id int64) error {
+	return f.in(ctx, repo, "deleting the comment", func(s *session) error {
+		_, err := s.Issues.DeleteComment(ctx, url.PathEscape(repo.Owner), url.PathEscape(repo.Name), id)
+		return err
+	})
+}
+
+// ThumbsUp reacts to a comment.
+func (f *Forge) ThumbsUp(ctx context.Context, repo forge.Repo, id int64) error {
+	return f.in(ctx, repo, "reacting to the comment", func(s *session) error {
+		_, _, err := s.Reactions.CreateIssueCommentReaction(ctx, url.PathEscape(repo.Owner), url.PathEscape(repo.Name), id, "+1")
+		return err
+	})
+}

@@ -1,0 +1,82 @@
+package github
+
+import (
+	"net/http"
+	"strings"
+
+	"humangate/forge"
+	"humangate/forge/internal/payload"
+)
+
+// readers has the events that the bot uses, by X-GitHub-Event.
+var readers = map[string]payload.Reader{
+	"pull_request":              payload.Pulls("opened", "synchronize", "edited", "reopened", "converted_to_draft", "ready_for_review", "stacked"),
+	"issue_comment":             payload.Comments,
+	"pull_request_review":       reviews,
+	"push":                      payload.Pushes,
+	"status":                    payload.Statuses,
+	"merge_group":               groups,
+	"repository":                payload.Actions(forge.RepoChanged, "renamed", "transferred", "edited", "deleted", "unarchived"),
+	"installation":              installations("created", "deleted", "suspend", "unsuspend", "new_permissions_accepted"),
+	"installation_repositories": installations("added", "removed"),
+	"installation_target":       installations("renamed"),
+}
+
+// Parse verifies and reads a webhook. GitHub signs the body as it is sent.
+// The older SHA-1 signature counts for nothing.
+func (f *Forge) Parse(header http.Header, body []byte) (forge.Event, error) {
+	signature, ok := strings.CutPrefix(header.Get("X-Hub-Signature-256"), "sha256=")
+	if !ok {
+		return forge.Event{}, forge.ErrSignature
+	}
+	if err := payload.Verify(f.secret, signature, body); err != nil {
+		return forge.Event{}, err
+	}
+	return payload.Read(readers, header.Get("X-GitHub-Event"), header.Get("X-GitHub-Delivery"), payload.JSON(header, body))
+}
+
+func reviews(d *payload.Delivery) (forge.Event, error) {
+	if d.PullRequest == nil || d.Review == nil || d.Review.ID <= 0 {
+		return forge.Event{}, payload.ErrShape
+	}
+	if d.Action != "submitted" {
+		return forge.Event{}, nil
+	}
+	if d.Changes != nil || d.Review.User.ID == 0 {
+		return forge.Event{}, payload.ErrShape
+	}
+	if d.Sender.ID != d.Review.User.ID {
+		return forge.Event{}, nil // imported in someone's name
+	}
+	pull, err := d.PullRequest.Pull()
+	comment := forge.Comment{ID: d.Review.ID, Author: d.Review.Author(), Body: d.Review.Body, Created: d.Review.Submitted.UTC()}
+	return forge.Event{Kind: forge.Reviewed, Pull: pull, Comment: comment, Approves: strings.EqualFold(d.Review.State, "approved")}, err
+}
+
+func groups(d *payload.Delivery) (forge.Event, error) {
+	g := d.MergeGroup
+	if g == nil || !payload.IsCommit(g.HeadSHA) || !payload.IsCommit(g.BaseSHA) {
+		return forge.Event{}, payload.ErrShape
+	}
+	group := groupAt(g.HeadRef, g.HeadSHA)
+	group.Base, group.Target = g.BaseSHA, strings.TrimPrefix(g.BaseRef, "refs/heads/")
+	switch {
+	case !payload.IsBranch(group.Target):
+		return forge.Event{}, payload.ErrShape
+	case d.Action == "checks_requested":
+		return forge.Event{Kind: forge.GroupQueued, Group: group}, nil
+	case d.Action == "destroyed":
+		return forge.Event{Kind: forge.GroupDestroyed, Group: group}, nil
+	}
+	return forge.Event{}, nil
+}
+
+func installations(actions ...string) payload.Reader {
+	read := payload.Actions(forge.InstallChanged, actions...)
+	return func(d *payload.Delivery) (forge.Event, error) {
+		if d.Installation.ID <= 0 {
+			return forge.Event{}, payload.ErrShape
+		}
+		return read(d)
+	}
+}

@@ -1,0 +1,130 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+
+	sdk "github.com/google/go-github/v66/github"
+
+	"humangate/forge"
+	"humangate/forge/internal/payload"
+	"humangate/forge/internal/rest"
+	"humangate/gate"
+)
+
+func person(u *sdk.User) gate.Person {
+	return payload.User{ID: u.GetID(), Login: u.GetLogin(), Type: u.GetType()}.Person()
+}
+
+// roles has GitHub's own roles, and the names that its permissions give them.
+var roles = map[string]gate.Role{
+	"admin":    gate.RoleAdmin,
+	"maintain": gate.RoleMaintain,
+	"write":    gate.RoleWrite, "push": gate.RoleWrite,
+	"triage": gate.RoleRead, "read": gate.RoleRead, "pull": gate.RoleRead,
+}
+
+// role reads a role's name. A custom role counts as the one that it is built
+// on, which the user's permissions show.
+func role(name string, u *sdk.User) gate.Role {
+	best, known := roles[name]
+	if !known {
+		for permission, has := range u.GetPermissions() {
+			if has {
+				best = max(best, roles[permission])
+			}
+		}
+	}
+	return best
+}
+
+// Member returns a person's role: in one call, unless their login has changed.
+func (f *Forge) Member(ctx context.Context, repo forge.Repo, who gate.Person) (member gate.Member, err error) {
+	err = f.in(ctx, repo, "reading a person's role", func(s *session) (err error) {
+		member, err = s.member(ctx, repo, who)
+		if who.ID == 0 || !errors.Is(err, forge.ErrNotFound) {
+			return err
+		}
+		// A 404 may as well be about the repository, and that is no answer about the person.
+		if _, err := s.repo(ctx, repo); err != nil {
+			return err
+		}
+		now, _, err := s.Users.GetByID(ctx, who.ID)
+		if err == nil {
+			member, err = s.member(ctx, repo, payload.Refreshed(who, person(now)))
+		}
+		if errors.Is(err, forge.ErrNotFound) {
+			member, err = gate.Member{Person: who}, nil
+		}
+		return err
+	})
+	return member, err
+}
+
+// member asks by login. It is ErrNotFound if that is another account's now.
+func (s *session) member(ctx context.Context, repo forge.Repo, who gate.Person) (gate.Member, error) {
+	if who.Login == "" {
+		return gate.Member{}, forge.ErrNotFound
+	}
+	level, _, err := s.Repositories.GetPermissionLevel(ctx, url.PathEscape(repo.Owner), url.PathEscape(repo.Name), url.PathEscape(who.Login))
+	if err != nil {
+		return gate.Member{}, err
+	}
+	found := person(level.GetUser())
+	if !payload.Same(who, found) {
+		return gate.Member{}, forge.ErrNotFound
+	}
+	return gate.Member{
+		Person: payload.Refreshed(who, found),
+		Role:   max(role(level.GetRoleName(), level.GetUser()), roles[level.GetPermission()]),
+	}, nil
+}
+
+// Writers returns everyone with write access or more, however they got it.
+func (f *Forge) Writers(ctx context.Context, repo forge.Repo) (writers []gate.Member, err error) {
+	err = f.in(ctx, repo, "listing the writers", func(s *session) error {
+		users, err := list(func(page sdk.ListOptions) ([]*sdk.User, *sdk.Response, error) {
+			return s.Repositories.ListCollaborators(ctx, url.PathEscape(repo.Owner), url.PathEscape(repo.Name), &sdk.ListCollaboratorsOptions{ListOptions: page})
+		})
+		for _, u := range users {
+			if r := role(u.GetRoleName(), u); r >= gate.RoleWrite {
+				writers = append(writers, gate.Member{Person: person(u), Role: r})
+			}
+		}
+		return err
+	})
+	return writers, err
+}
+
+// InTeam reports whether who is an active member of "org/team". It reads the
+// list, since a single membership goes by login and doesn't say whose id that is.
+func (f *Forge) InTeam(ctx context.Context, repo forge.Repo, team string, who gate.Person) (bool, error) {
+	members, err := f.Team(ctx, repo, team)
+	return slices.ContainsFunc(members, func(p gate.Person) bool { return payload.Same(who, p) }), err
+}
+
+// Team returns the active members of "org/team" and of the teams below it.
+func (f *Forge) Team(ctx context.Context, repo forge.Repo, team string) (members []gate.Person, err error) {
+	org, slug, err := rest.SplitTeam(team)
+	if err != nil {
+		return nil, err
+	}
+	err = f.in(ctx, repo, "reading a team", func(s *session) error {
+		users, err := list(func(page sdk.ListOptions) ([]payload.User, *sdk.Response, error) {
+			return get[[]payload.User](ctx, s, fmt.Sprintf("orgs/%s/teams/%s/members?per_page=%d&page=%d",
+				url.PathEscape(org), url.PathEscape(slug), page.PerPage, page.Page), "")
+		})
+		for _, u := range users {
+			members = append(members, u.Person())
+		}
+		if status := rest.StatusOf(err); status == http.StatusNotFound || status == http.StatusForbidden {
+			return rest.HiddenTeam(team)
+		}
+		return err
+	})
+	return members, err
+}

@@ -1,0 +1,101 @@
+package github
+
+import (
+	"context"
+	"net/http"
+
+	sdk "github.com/google/go-github/v66/github"
+	"github.com/jellydator/ttlcache/v3"
+
+	"humangate/forge/internal/rest"
+)
+
+// pageSize is the most that GitHub gives.
+const pageSize = 100
+
+// list reads every page.
+func list[T any](get func(sdk.ListOptions) ([]T, *sdk.Response, error)) ([]T, error) {
+	var all []T
+	for page := 1; page <= rest.MaxPages; page++ {
+		items, resp, err := get(sdk.ListOptions{Page: page, PerPage: pageSize})
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, items...)
+		if resp.NextPage == 0 {
+			return all, nil
+		}
+	}
+	return nil, rest.ErrEndless
+}
+
+// get decodes a reply into a type of ours, where go-github's drops a field or
+// is many times larger. With an etag, the answer may be 304 and the zero value.
+func get[T any](ctx context.Context, s *session, path, etag string) (T, *sdk.Response, error) {
+	var reply T
+	req, err := s.NewRequest(http.MethodGet, path, nil)
+	if err != nil {
+		return reply, nil, err
+	}
+	if etag != "" {
+		req.Header.Set("If-None-Match", etag)
+	}
+	resp, err := s.Do(ctx, req, &reply)
+	if etag != "" && resp != nil && resp.StatusCode == http.StatusNotModified {
+		err = nil
+	}
+	return reply, resp, err
+}
+
+// memory holds the latest answers of one kind, and forgets the least used.
+// It never answers alone: it only lets GitHub say 304, which costs no quota.
+type memory[V any] struct {
+	answers *ttlcache.Cache[question, answer[V]]
+	budget  int
+}
+
+type question struct {
+	path  string
+	about string // what was picked from the reply, if not all of it
+}
+
+type answer[V any] struct {
+	value V
+	more  bool // there is a next page
+	etag  string
+	size  int
+}
+
+// entryOverhead is about what an entry's structs and the cache's links take.
+const entryOverhead = 512
+
+func newMemory[V any](budget int) *memory[V] {
+	cost := func(item ttlcache.CostItem[question, answer[V]]) uint64 { return uint64(item.Value.size) }
+	return &memory[V]{answers: ttlcache.New(ttlcache.WithMaxCost(uint64(budget), cost)), budget: budget}
+}
+
+// recall makes a conditional request. convert turns a new reply into the value
+// to keep, and says how many bytes of text that holds.
+func recall[Reply, V any](ctx context.Context, s *session, m *memory[V], q question, convert func(Reply) (V, int, error)) (answer[V], error) {
+	var last answer[V]
+	if item := m.answers.Get(q); item != nil {
+		last = item.Value()
+	}
+	reply, resp, err := get[Reply](ctx, s, q.path, last.etag)
+	if err != nil {
+		return answer[V]{}, err
+	}
+	if resp.StatusCode == http.StatusNotModified {
+		return last, nil
+	}
+	value, size, err := convert(reply)
+	if err != nil {
+		return answer[V]{}, err
+	}
+	fresh := answer[V]{value: value, more: resp.NextPage != 0, etag: resp.Header.Get("ETag")}
+	fresh.size = entryOverhead + len(q.path) + len(q.about) + len(fresh.etag) + size
+	if fresh.etag != "" && fresh.size <= m.budget/4 { // one huge thread doesn't push out all the rest
+		m.answers.Set(q, fresh, ttlcache.NoTTL)
+	}
+	return fresh, nil
+}

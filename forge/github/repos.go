@@ -1,0 +1,150 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	sdk "github.com/google/go-github/v66/github"
+
+	"humangate/forge"
+	"humangate/forge/internal/payload"
+	"humangate/forge/internal/rest"
+	"humangate/gate"
+)
+
+// Installed returns the repositories that have the App, but for archived ones,
+// which take no writes. If some installations fail, the error comes with the
+// repositories of the others.
+func (f *Forge) Installed(ctx context.Context) ([]forge.Repo, error) {
+	if f.app == nil {
+		return nil, nil
+	}
+	sessions, err := f.app.active(ctx)
+	if err != nil {
+		return nil, rest.Failed("listing the App's installations", err)
+	}
+	var all []forge.Repo
+	for _, s := range sessions {
+		repos, listErr := s.repos(ctx)
+		all = append(all, repos...)
+		err = errors.Join(err, rest.Failed(fmt.Sprintf("listing the repositories of installation %d", s.installation), listErr))
+	}
+	return all, err
+}
+
+func (s *session) repos(ctx context.Context) ([]forge.Repo, error) {
+	type repository struct {
+		payload.Repository
+		Archived bool `json:"archived"`
+	}
+	found, err := list(func(page sdk.ListOptions) ([]repository, *sdk.Response, error) {
+		reply, resp, err := get[struct {
+			Repositories []repository `json:"repositories"`
+		}](ctx, s, fmt.Sprintf("installation/repositories?per_page=%d&page=%d", page.PerPage, page.Page), "")
+		return reply.Repositories, resp, err
+	})
+	var repos []forge.Repo
+	for _, r := range found {
+		repo, err := r.Repo()
+		if err != nil {
+			return nil, err
+		}
+		if repo.Installation = s.installation; !r.Archived {
+			repos = append(repos, repo)
+		}
+	}
+	return repos, err
+}
+
+// Repo looks a repository up by its id, or by name if it has none.
+func (f *Forge) Repo(ctx context.Context, repo forge.Repo) (found forge.Repo, err error) {
+	err = f.in(ctx, repo, "reading the repository", func(s *session) (err error) {
+		found, err = s.repo(ctx, repo)
+		return err
+	})
+	return found, err
+}
+
+func (s *session) repo(ctx context.Context, repo forge.Repo) (forge.Repo, error) {
+	path := fmt.Sprintf("repositories/%d", repo.ID)
+	if repo.ID == 0 {
+		path = "repos/" + rest.RepoPath(repo)
+	}
+	reply, _, err := get[payload.Repository](ctx, s, path, "")
+	if err != nil {
+		return forge.Repo{}, err
+	}
+	found, err := reply.Repo()
+	found.Installation = s.installation
+	return found, err
+}
+
+// Remote returns the repository's address and a live token. It usually calls nobody.
+func (f *Forge) Remote(ctx context.Context, repo forge.Repo) (forge.Remote, error) {
+	remote := forge.Remote{URL: f.url + "/" + rest.RepoPath(repo) + ".git", User: "x-access-token"}
+	err := f.in(ctx, repo, "getting a token for git", func(s *session) (err error) {
+		if tokens, ok := s.tokens.(*installationTokens); ok && tokens.lend(time.Now()) {
+			if _, err := s.repo(ctx, repo); err != nil {
+				return err
+			}
+		}
+		remote.Password, err = s.tokens.get(ctx)
+		return err
+	})
+	if err != nil {
+		return forge.Remote{}, err
+	}
+	return remote, nil
+}
+
+type repoPull struct {
+	repo forge.Repo
+	pull gate.Pull
+}
+
+func readPull(reply payload.PullRequest) (repoPull, int, error) {
+	repo, pull, err := reply.WithRepo()
+	size := len(repo.Owner) + len(repo.Name) + len(repo.DefaultBranch) +
+		len(pull.Author.Login) + len(pull.Head) + len(pull.From) + len(pull.Fork) + len(pull.Target)
+	return repoPull{repo, pull}, size, err
+}
+
+// Pull returns a pull request and its repository.
+func (f *Forge) Pull(ctx context.Context, repo forge.Repo, number int) (forge.Repo, gate.Pull, error) {
+	var found repoPull
+	err := f.in(ctx, repo, "reading the pull request", func(s *session) error {
+		got, err := recall(ctx, s, f.pulls, question{path: fmt.Sprintf("repos/%s/pulls/%d", rest.RepoPath(repo), number)}, readPull)
+		found = got.value
+		found.repo.Installation = s.installation
+		return err
+	})
+	if err == nil {
+		err = payload.Confirm(repo, found.repo)
+	}
+	if err != nil {
+		return forge.Repo{}, gate.Pull{}, err
+	}
+	return found.repo, found.pull, nil
+}
+
+// OpenPulls returns the numbers of the open pull requests, in rising order.
+func (f *Forge) OpenPulls(ctx context.Context, repo forge.Repo) ([]int, error) {
+	type numbered struct {
+		Number int `json:"number"`
+	}
+	var numbers []int
+	err := f.in(ctx, repo, "listing the pull requests", func(s *session) error {
+		pulls, err := list(func(page sdk.ListOptions) ([]numbered, *sdk.Response, error) {
+			return get[[]numbered](ctx, s, fmt.Sprintf("repos/%s/pulls?state=open&per_page=%d&page=%d", rest.RepoPath(repo), page.PerPage, page.Page), "")
+		})
+		for _, p := range pulls {
+			numbers = append(numbers, p.Number)
+		}
+		return err
+	})
+	slices.Sort(numbers)
+	return slices.Compact(numbers), err
+}

@@ -1,0 +1,69 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"strings"
+
+	sdk "github.com/google/go-github/v66/github"
+
+	"humangate/forge"
+	"humangate/forge/internal/payload"
+	"humangate/forge/internal/rest"
+	"humangate/gate"
+)
+
+type commitStatus struct {
+	Context     string       `json:"context"`
+	State       gate.Signal  `json:"state"`
+	Description string       `json:"description"`
+	TargetURL   string       `json:"target_url"`
+	Creator     payload.User `json:"creator"`
+}
+
+// statusPage is what one page of statuses says about one context.
+type statusPage struct {
+	status  gate.Status // zero if the page has none
+	creator gate.Person
+	full    bool
+}
+
+// Status returns the newest status under a context, whatever its case. It reads
+// the list, which is newest first, since the combined status names no creators.
+func (f *Forge) Status(ctx context.Context, repo forge.Repo, commit, name string) (gate.Status, gate.Person, error) {
+	pick := func(statuses []commitStatus) (statusPage, int, error) {
+		for _, s := range statuses {
+			if strings.EqualFold(s.Context, name) {
+				status := gate.Status{Signal: s.State, Description: s.Description, URL: s.TargetURL}
+				return statusPage{status: status, creator: s.Creator.Person()}, len(s.Description) + len(s.TargetURL) + len(s.Creator.Login), nil
+			}
+		}
+		return statusPage{full: len(statuses) == pageSize}, 0, nil
+	}
+	var found statusPage
+	err := f.in(ctx, repo, "reading the status", func(s *session) error {
+		for page := 1; page <= rest.MaxPages; page++ {
+			path := fmt.Sprintf("repos/%s/commits/%s/statuses?per_page=%d&page=%d", rest.RepoPath(repo), url.PathEscape(commit), pageSize, page)
+			got, err := recall(ctx, s, f.statuses, question{path: path, about: name}, pick)
+			if found = got.value; err != nil || found.status.Signal != "" || !got.more && !found.full {
+				return err
+			}
+		}
+		return rest.ErrEndless
+	})
+	return found.status, found.creator, err
+}
+
+// SetStatus posts a status under a context. The 1,001st on one commit and
+// context is ErrRefused.
+func (f *Forge) SetStatus(ctx context.Context, repo forge.Repo, commit, name string, status gate.Status) error {
+	posted := &sdk.RepoStatus{State: sdk.String(string(status.Signal)), Context: &name, Description: &status.Description}
+	if status.URL != "" {
+		posted.TargetURL = &status.URL
+	}
+	return f.in(ctx, repo, "posting the status", func(s *session) error {
+		_, _, err := s.Repositories.CreateStatus(ctx, url.PathEscape(repo.Owner), url.PathEscape(repo.Name), commit, posted)
+		return err
+	})
+}

@@ -1,0 +1,125 @@
+package payload
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"mime"
+	"net/http"
+	"net/url"
+
+	"humangate/forge"
+)
+
+// Verify checks a hex HMAC-SHA256. With no secret nothing passes.
+func Verify(secret, signature string, signed []byte) error {
+	given, err := hex.DecodeString(signature)
+	if secret == "" || err != nil || len(given) != sha256.Size {
+		return forge.ErrSignature
+	}
+	mac := hmac.New(sha256.New, []byte(secret))
+	mac.Write(signed)
+	if !hmac.Equal(given, mac.Sum(nil)) {
+		return forge.ErrSignature
+	}
+	return nil
+}
+
+// JSON returns the JSON in a webhook's body. A form without any gives nil.
+func JSON(header http.Header, body []byte) []byte {
+	if kind, _, _ := mime.ParseMediaType(header.Get("Content-Type")); kind != "application/x-www-form-urlencoded" {
+		return body
+	}
+	form, err := url.ParseQuery(string(body))
+	if err != nil {
+		return nil
+	}
+	return []byte(form.Get("payload"))
+}
+
+// envelope is what any event may have.
+type envelope struct {
+	Repository   Repository `json:"repository"`
+	Sender       User       `json:"sender"`
+	Installation struct {
+		ID int64 `json:"id"`
+	} `json:"installation"`
+}
+
+// Delivery is the body of an event that the bot uses.
+type Delivery struct {
+	envelope
+	Action      string        `json:"action"`
+	PullRequest *PullRequest  `json:"pull_request"`
+	Comment     *IssueComment `json:"comment"`
+	Review      *Review       `json:"review"`
+	Issue       *struct {
+		Number      int       `json:"number"`
+		PullRequest *struct{} `json:"pull_request"`
+	} `json:"issue"`
+	Changes    *struct{} `json:"changes"`
+	Ref        string    `json:"ref"`
+	RefType    string    `json:"ref_type"`
+	After      string    `json:"after"`
+	SHA        string    `json:"sha"`
+	Context    string    `json:"context"`
+	MergeGroup *struct {
+		HeadSHA string `json:"head_sha"`
+		HeadRef string `json:"head_ref"`
+		BaseSHA string `json:"base_sha"`
+		BaseRef string `json:"base_ref"`
+	} `json:"merge_group"`
+}
+
+// Reader reads one type of event, leaving Repo and Sender to [Read]. The header
+// that names the type isn't signed, so a reader checks that the body fits it.
+type Reader func(*Delivery) (forge.Event, error)
+
+// ErrShape is a reader's error for a body that doesn't fit.
+var ErrShape = errors.New("the body doesn't fit the event's type")
+
+// Read turns verified JSON into an event. Types without a reader are Ignored.
+func Read(readers map[string]Reader, eventType, id string, body []byte) (forge.Event, error) {
+	event, err := read(readers[eventType], body)
+	if eventType == "" {
+		err = errors.New("no header names the event's type")
+	}
+	if err != nil {
+		return forge.Event{}, fmt.Errorf("%w: %.200s", forge.ErrMalformed, err.Error())
+	}
+	event.Delivery = fmt.Sprintf("%.100s", id)
+	return event, nil
+}
+
+func read(reader Reader, body []byte) (forge.Event, error) {
+	var (
+		d     Delivery
+		event forge.Event
+		err   error
+	)
+	if reader == nil {
+		// Other events use the same field names for other things.
+		err = json.Unmarshal(body, &d.envelope)
+	} else if err = json.Unmarshal(body, &d); err == nil {
+		event, err = reader(&d)
+	}
+	if err != nil {
+		return event, err
+	}
+	event.Sender = d.Sender.Person()
+	if event.Kind == forge.CommentCreated || event.Kind == forge.Reviewed {
+		event.Sender.Bot = event.Sender.Bot || event.Comment.Author.Bot
+	}
+	if event.Kind == forge.InstallChanged {
+		return event, nil
+	}
+	if event.Repo, err = d.Repository.Repo(); err == nil {
+		event.Repo.Installation = d.Installation.ID
+	} else if event.Kind != forge.Ignored {
+		return event, err
+	}
+	return event, nil
+}

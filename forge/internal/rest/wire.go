@@ -1,0 +1,104 @@
+package rest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/hashicorp/go-cleanhttp"
+	"golang.org/x/sync/semaphore"
+)
+
+const (
+	maxInFlight = 100 // GitHub's limit
+	// maxReply holds a page of 100 comments of the greatest length.
+	maxReply = 32 << 20
+	timeout  = 20 * time.Second
+	// A merge can be slow, and giving up on it leaves the outcome unknown.
+	onceTimeout = time.Minute
+)
+
+// Wire sends single requests to one forge, over shared connections.
+type Wire struct {
+	transport http.RoundTripper
+	slots     *semaphore.Weighted
+	observe   func(method string, status int)
+}
+
+// NewWire returns a wire that reports each request to observe, which may be nil.
+func NewWire(observe func(method string, status int)) *Wire {
+	transport := cleanhttp.DefaultPooledTransport()
+	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = maxInFlight, maxInFlight
+	if observe == nil {
+		observe = func(string, int) {}
+	}
+	return &Wire{transport: transport, slots: semaphore.NewWeighted(maxInFlight), observe: observe}
+}
+
+// Send makes one request under limit. The reply's body is already in memory, so
+// one that breaks off is a failure here, and none needs closing.
+func (w *Wire) Send(req *http.Request, limit *Limit) (*http.Response, error) {
+	if err := w.slots.Acquire(req.Context(), 1); err != nil {
+		return nil, err
+	}
+	defer w.slots.Release(1)
+	if err := limit.Reached(); err != nil {
+		return nil, err
+	}
+	resp, body, err := w.exchange(req)
+	if err != nil {
+		w.observe(req.Method, 0)
+		return nil, &brokenError{err}
+	}
+	w.observe(req.Method, resp.StatusCode)
+	if err := limit.note(resp, body); err != nil {
+		return nil, err
+	}
+	if len(body) > maxReply {
+		return nil, fmt.Errorf("the forge's reply is over %d MiB", maxReply>>20)
+	}
+	if req.Method == http.MethodGet && resp.StatusCode == http.StatusOK && len(bytes.TrimSpace(body)) == 0 {
+		return nil, &brokenError{errors.New("the reply is empty")} // go-github would read it as an empty list
+	}
+	resp.Body = io.NopCloser(bytes.NewReader(body))
+	return resp, nil
+}
+
+func (w *Wire) exchange(req *http.Request) (*http.Response, []byte, error) {
+	allowed := timeout
+	if isOnce(req.Context()) {
+		allowed = onceTimeout
+	}
+	ctx, cancel := context.WithTimeout(req.Context(), allowed)
+	defer cancel()
+	req = req.WithContext(ctx)
+	if req.GetBody != nil {
+		var err error
+		if req.Body, err = req.GetBody(); err != nil {
+			return nil, nil, err
+		}
+	}
+	resp, err := w.transport.RoundTrip(req)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxReply+1))
+	return resp, body, err
+}
+
+// brokenError is a request that got no whole reply.
+type brokenError struct{ cause error }
+
+func (e *brokenError) Error() string { return "the forge did not answer: " + e.cause.Error() }
+func (e *brokenError) Unwrap() error { return e.cause }
+
+func (e *brokenError) unsent() bool {
+	op, ok := errors.AsType[*net.OpError](e.cause)
+	return ok && op.Op == "dial"
+}
