@@ -9,7 +9,8 @@
 //   - A transaction changes any of these, all or nothing, if its conditions hold.
 //
 // Names and keys are any text without NUL, of up to 8 KiB. Each primitive has its
-// own name space. Times are kept to the microsecond, and come back in UTC.
+// own name space; a queue's name is not empty. Times are kept to the microsecond,
+// and come back in UTC.
 package store
 
 import (

@@ -1,0 +1,92 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"time"
+)
+
+const (
+	lockPoll         = 20 * time.Millisecond
+	renewalsPerLease = 8
+)
+
+// Lock queues this process's callers in memory, so that only one of them polls Redis.
+func (s *redisStore) Lock(ctx context.Context, name string) (*Lock, error) {
+	if err := checkNames(name); err != nil {
+		return nil, err
+	}
+	pass, err := s.turns.take(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	lock := newLock("", name)
+	lock.token = rand.Text()
+	for {
+		asked := time.Now()
+		// Giving up halfway through the call would leave the lock taken for a whole lease.
+		taken, err := s.tell(context.WithoutCancel(ctx), "take", lock)
+		if taken {
+			s.keep(lock, asked, pass)
+			return lock, nil
+		}
+		if err == nil {
+			err = sleep(ctx, lockPoll)
+		}
+		if err != nil {
+			pass()
+			return nil, err
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
+
+// tell runs lua/lock.lua.
+func (s *redisStore) tell(ctx context.Context, verb string, lock *Lock) (ours bool, err error) {
+	ours, err = s.run(ctx, lockScript, verb, lock.queue, lock.name, lock.token, s.lease.Milliseconds()).Bool()
+	return ours, redisError(err)
+}
+
+// keep looks after a lock that was just taken, and calls freed once it is given up.
+func (s *redisStore) keep(lock *Lock, taken time.Time, freed func()) {
+	lock.release = func() {
+		if _, err := s.tell(context.Background(), "free", lock); err != nil {
+			slog.Warn("could not free a lock; it will lapse by itself", "lock", lock.name, "error", err)
+		}
+		freed()
+	}
+	go s.renew(lock, taken)
+}
+
+// renew extends the lease until the lock ends. It outlasts a failure of Redis
+// that is shorter than the lease.
+func (s *redisStore) renew(lock *Lock, renewed time.Time) {
+	ticker := time.NewTicker(s.lease / renewalsPerLease)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-lock.ended:
+			return
+		case <-s.closed:
+			return
+		case <-ticker.C:
+		}
+		asked := time.Now()
+		ours, err := s.tell(context.Background(), "renew", lock)
+		switch {
+		case ours:
+			renewed = asked
+		case err == nil, time.Since(renewed) > s.lease:
+			lock.lose()
+		}
+	}
+}
