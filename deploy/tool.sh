@@ -11,7 +11,7 @@
 set -eu
 
 gitea_version=1.25.5
-ntfy_version=2.14.0
+ntfy_version=2.21.0
 mailpit_version=1.33.1
 golangci_version=2.12.2
 
