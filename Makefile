@@ -1,0 +1,53 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PREFIX ?= $(HOME)/.local
+
+# make test PKG=./bot/... TESTFLAGS='-run Story -v'
+PKG ?= ./...
+TESTFLAGS ?=
+
+# The race detector needs a C compiler, so only RACE=1 asks for one.
+ifeq ($(RACE),1)
+race := -race
+export CGO_ENABLED := 1
+else
+export CGO_ENABLED := 0
+endif
+
+.PHONY: build install dist test lint spec demo bench clean
+
+build:
+	go build -ldflags '-X main.version=$(VERSION)' -o bin/humangate ./cmd/humangate
+
+install: build
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install bin/humangate '$(DESTDIR)$(PREFIX)/bin/humangate'
+
+dist:
+	VERSION='$(VERSION)' deploy/dist.sh
+
+# All packages share one Gitea and one build of the program. Stories mostly
+# wait, so more of them run at once than there are cores.
+test:
+	@deploy/tool.sh redis-server >/dev/null
+	go build $(race) -o bin/test/humangate ./cmd/humangate
+	HUMANGATE_TEST_BINARY='$(CURDIR)/bin/test/humangate' go run $(race) ./forge/forgetest/internal/withgitea \
+		go test $(race) -parallel 8 -timeout 20m $(TESTFLAGS) $(PKG)
+
+lint:
+	@unformatted=$$(gofmt -l .) && [ -z "$$unformatted" ] || { echo "run gofmt -w on:" $$unformatted >&2; exit 1; }
+	go vet -tags spec ./...
+	lint=$$(deploy/tool.sh golangci-lint) && "$$lint" run ./...
+
+spec:
+	deploy/spec.sh
+
+# Not go run, which would turn Ctrl-C into a failure.
+demo: build
+	go build -o bin/demo ./deploy/demo
+	@bin/demo bin/humangate
+
+bench:
+	go run ./cmd/humangate/internal/bench $(BENCHFLAGS)
+
+clean:
+	rm -rf bin dist
