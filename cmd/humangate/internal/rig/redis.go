@@ -1,0 +1,77 @@
+package rig
+
+import (
+	"context"
+	"net"
+	"os/exec"
+	"sync"
+	"testing"
+
+	"github.com/redis/go-redis/v9"
+
+	"humangate/forge/forgetest"
+)
+
+// Redis is a real Redis of one test's own, set up as production should be.
+type Redis struct {
+	server
+	URL  string
+	args []string
+}
+
+var redisProgram = sync.OnceValues(func() (string, error) { return forgetest.Tool("redis-server") })
+
+// StartRedis starts a Redis that ends with the test. args override its
+// settings, as in "--appendonly", "no".
+func StartRedis(t testing.TB, args ...string) *Redis {
+	t.Helper()
+	r := &Redis{server: newServer(t, "Redis"), args: args}
+	r.URL = "redis://" + r.address
+	t.Cleanup(func() {
+		r.Kill()
+		r.showLog()
+	})
+	r.Start()
+	return r
+}
+
+// Env returns the variable that makes a bot use this Redis.
+func (r *Redis) Env() string { return "HUMANGATE_REDIS_URL=" + r.URL }
+
+// Start starts it again after Stop or Kill, with its data.
+func (r *Redis) Start() {
+	r.t.Helper()
+	host, port, err := net.SplitHostPort(r.address)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	args := append([]string{"--bind", host, "--port", port, "--appendonly", "yes", "--save", ""}, r.args...)
+	r.start(exec.Command(must(r.t, redisProgram), args...), func() bool { return r.listens() && r.do("ping") == nil })
+}
+
+// Restart is Kill and Start: only what Redis has written down survives.
+func (r *Redis) Restart() {
+	r.t.Helper()
+	r.Kill()
+	r.Start()
+}
+
+// Flush loses all data.
+func (r *Redis) Flush() {
+	r.t.Helper()
+	if err := r.do("flushall"); err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+// listens spares the client a refused connection, which it would retry and log.
+func (r *Redis) listens() bool {
+	conn, err := net.Dial("tcp", r.address)
+	return err == nil && conn.Close() == nil
+}
+
+func (r *Redis) do(command string) error {
+	client := redis.NewClient(&redis.Options{Addr: r.address, ReadTimeout: forgetest.Patience})
+	defer client.Close()
+	return client.Do(context.Background(), command).Err()
+}
