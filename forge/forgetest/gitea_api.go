@@ -34,8 +34,7 @@ func giteaAnswered(err error, status int) bool {
 	return ok && refusal.status == status
 }
 
-// send calls the API with an account's token, or its password if it has no
-// token yet. in and out are JSON bodies; either may be nil.
+// send calls the API as an account. in and out are JSON bodies; either may be nil.
 func (g *Gitea) send(as Account, method, path string, in, out any) error {
 	var body bytes.Buffer
 	if in != nil {
@@ -48,7 +47,8 @@ func (g *Gitea) send(as Account, method, path string, in, out any) error {
 		return err
 	}
 	req.Header.Set("Content-Type", "application/json")
-	if as.Token == "" {
+	// Admin does all the polling, and here a password costs Gitea an eighth of a token.
+	if as.Token == "" || as.Login == g.Cast().Admin.Login {
 		req.SetBasicAuth(as.Login, as.Password)
 	} else {
 		req.Header.Set("Authorization", "token "+as.Token)
