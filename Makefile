@@ -6,12 +6,7 @@ PKG ?= ./...
 TESTFLAGS ?=
 
 # The race detector needs a C compiler, so only RACE=1 asks for one.
-ifeq ($(RACE),1)
-race := -race
-export CGO_ENABLED := 1
-else
-export CGO_ENABLED := 0
-endif
+race := $(if $(filter 1,$(RACE)),-race)
 
 .PHONY: build install dist test lint spec demo bench clean
 
