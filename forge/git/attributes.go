@@ -1,0 +1,137 @@
+package git
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"humangate/gate"
+)
+
+const (
+	generatedAttribute = "linguist-generated"
+
+	maxAttributeFiles = 10_000
+	maxAttributeBytes = 4 << 20
+)
+
+var errAttributeLimit = fmt.Errorf("%w: the default branch has more than %d .gitattributes files, or %d MiB of them; remove some",
+	ErrTooLarge, maxAttributeFiles, maxAttributeBytes>>20)
+
+// attributes is the .gitattributes files of one commit. They are held in memory
+// because check-attr takes a blob that it can't find for an empty file.
+type attributes struct {
+	files   map[string][]byte // by folder; none if no file mentions the attribute
+	answers batcher[map[gate.Path]bool]
+}
+
+// generated returns the linguist-generated attribute at a commit, as
+// [gate.Classify] takes it, for the paths of rows and maybe others.
+func (r *Repo) generated(ctx context.Context, commit string, rows []gate.Row) (map[gate.Path]bool, error) {
+	a, err := r.attributes.get(ctx, commit, func() (*attributes, error) { return r.readAttributes(ctx, commit) })
+	if err != nil || len(a.files) == 0 || len(rows) == 0 {
+		return nil, err
+	}
+	var paths []string
+	for _, row := range rows {
+		// check-attr would answer for the path that an odd one, such as a/../b, leads to.
+		if p := string(row.Path); path.Clean("/"+p) == "/"+p {
+			paths = append(paths, p)
+		}
+	}
+	return a.answers.do(ctx, paths, time.Time{}, func(ctx context.Context, paths []string) (answers map[gate.Path]bool, err error) {
+		err = r.inSandbox(formatOf(commit), func(b *sandbox) error {
+			answers, err = r.checkAttr(ctx, b, a, paths)
+			return err
+		})
+		return answers, err
+	})
+}
+
+func (r *Repo) readAttributes(ctx context.Context, commit string) (*attributes, error) {
+	var folders, ids []string
+	err := r.listTree(ctx, func(e entry) error {
+		if folder, name := path.Split(string(e.path)); name == ".gitattributes" && isFile(e.mode) {
+			folders, ids = append(folders, folder), append(ids, e.id)
+		}
+		if len(ids) > maxAttributeFiles {
+			return errAttributeLimit
+		}
+		return nil
+	}, "-r", commit)
+	if err != nil {
+		return nil, err
+	}
+	blobs, err := r.readBlobs(ctx, ids, maxAttributeBytes)
+	if errors.Is(err, ErrTooLarge) {
+		return nil, errAttributeLimit
+	} else if err != nil {
+		return nil, err
+	}
+	a := &attributes{files: map[string][]byte{}}
+	if slices.ContainsFunc(ids, func(id string) bool { return bytes.Contains(blobs[id], []byte(generatedAttribute)) }) {
+		for i, folder := range folders {
+			// git skips a BOM in a checkout, but not in an index.
+			a.files[folder] = bytes.TrimPrefix(blobs[ids[i]], []byte("\ufeff"))
+		}
+	}
+	return a, nil
+}
+
+// above returns the folders that have a file with a say about any of paths.
+func (a *attributes) above(paths []string) []string {
+	var folders []string
+	for _, p := range paths {
+		for end := range len(p) {
+			if end == 0 || p[end-1] == '/' {
+				if _, ok := a.files[p[:end]]; ok {
+					folders = append(folders, p[:end])
+				}
+			}
+		}
+	}
+	return distinct(folders)
+}
+
+func (r *Repo) checkAttr(ctx context.Context, b *sandbox, a *attributes, paths []string) (map[gate.Path]bool, error) {
+	var files []entry
+	for _, folder := range a.above(paths) {
+		id, err := b.put(kindBlob, a.files[folder])
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, entry{modeFile, id, gate.Path(folder + ".gitattributes")})
+	}
+	if len(files) == 0 {
+		return nil, nil
+	}
+	if err := r.stage(ctx, b, files); err != nil {
+		return nil, err
+	}
+	answers := map[gate.Path]bool{}
+	c := command{in: b, budget: treeBudget, stdin: strings.Join(paths, "\x00") + "\x00",
+		args: []string{"check-attr", "--cached", "-z", "--stdin", generatedAttribute}}
+	return answers, r.run(ctx, c, func(out *bufio.Reader) (err error) {
+		for _, p := range paths {
+			var value string
+			for range 3 { // path, attribute, value
+				if value, err = field(out, 0); err != nil {
+					return unexpected(err)
+				}
+			}
+			switch value {
+			case "set", "true":
+				answers[gate.Path(p)] = true
+			case "unset", "false":
+				answers[gate.Path(p)] = false
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,77 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"humangate/gate"
+)
+
+// Query asks what a head would do to its target.
+type Query struct {
+	Head   string
+	Target string
+	Rules  string // the commit whose attributes apply
+	Policy gate.Policy
+}
+
+// Change gathers the facts that a verdict rests on. It reads the change's blobs
+// only to pair renames with edits, and to count lines if the policy limits them.
+func (r *Repo) Change(ctx context.Context, q Query) (gate.Change, error) {
+	c, err := r.classify(ctx, q)
+	if err != nil {
+		return gate.Change{}, err
+	}
+	if slices.ContainsFunc(c.Files, touchesPolicy) {
+		file, err := r.Policy(ctx, q.Head)
+		if err != nil {
+			return gate.Change{}, err
+		}
+		c.BreaksPolicy = file.Problem
+	}
+	if c, err = r.pairRenames(ctx, c); err != nil {
+		return gate.Change{}, err
+	}
+	if q.Policy.Lines > 0 {
+		_, err := r.diffFiles(ctx, c.Files, counted(c), 0)
+		if errors.Is(err, ErrTooLarge) {
+			c.Oversize = true
+		} else if err != nil {
+			return gate.Change{}, err
+		}
+	}
+	return c, nil
+}
+
+func (r *Repo) classify(ctx context.Context, q Query) (gate.Change, error) {
+	if err := checkIDs(q.Head, q.Target, q.Rules); err != nil {
+		return gate.Change{}, err
+	}
+	bases, err := r.mergeBases(ctx, q.Head, q.Target)
+	if err != nil {
+		return gate.Change{}, err
+	}
+	rows, err := r.rows(ctx, bases, q.Head)
+	if err != nil {
+		return gate.Change{}, err
+	}
+	removed, err := r.removed(ctx, bases, q.Target, rows)
+	if err != nil {
+		return gate.Change{}, err
+	}
+	generated, err := r.generated(ctx, q.Rules, rows)
+	if err != nil {
+		return gate.Change{}, err
+	}
+	c := gate.Classify(q.Policy, rows, generated, removed)
+	c.Bases = bases
+	return c, nil
+}
+
+// touchesPolicy is also true of a file that makes the policy's path a folder.
+func touchesPolicy(f gate.File) bool {
+	top, _, _ := strings.Cut(string(f.Path), "/")
+	return gate.Path(top) == gate.PolicyPath
+}

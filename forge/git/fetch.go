@@ -1,0 +1,241 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"humangate/forge"
+	"humangate/gate"
+)
+
+// A mirror's folder is a bare repository without refs. Objects arrive only in
+// whole packs and are never dropped, so a commit that is there has all of its
+// ancestors and trees.
+const (
+	mirrorSuffix  = ".git"
+	trashSuffix   = ".trash"
+	packFolder    = "objects/pack"
+	scratchFolder = "tmp"
+	tipsFile      = "tips" // commits to tell the server of after a restart; only a hint
+)
+
+// mirror is one mirror, from when it is opened until it is removed.
+type mirror struct {
+	*store
+	doubted   atomic.Bool // a fetch has failed since the server was last asked about itself
+	repacking atomic.Bool
+
+	tips    batcher[map[string]string]
+	commits batcher[struct{}]
+	blobs   batcher[struct{}]
+
+	// Recent commits, whose history the server need not send again.
+	knownTips, knownHeads *lru.Cache[string, struct{}]
+	// Sets of blobs that are not worth downloading up to the limit again.
+	oversize *lru.Cache[string, struct{}]
+}
+
+func newMirror(dir string) *mirror {
+	m := &mirror{
+		store:     newRepo(dir, isolatedEnv(dir), []string{filepath.Join(dir, "objects")}, filepath.Join(dir, scratchFolder)).store,
+		knownTips: newCache[struct{}](64), knownHeads: newCache[struct{}](16), oversize: newCache[struct{}](64),
+	}
+	saved, _ := os.ReadFile(filepath.Join(dir, tipsFile)) // without it the next fetch is only larger
+	for id := range strings.FieldsSeq(string(saved)) {
+		if fullID.MatchString(id) {
+			m.knownTips.Add(id, struct{}{})
+		}
+	}
+	return m
+}
+
+// link is a mirror with one job's way to its server.
+type link struct {
+	*mirror
+	remote remote
+	owner  *Mirrors
+}
+
+func (w Want) check() error {
+	if w.Key == "" {
+		return errors.New("the repository has no key")
+	}
+	for _, branch := range w.Branches {
+		if branch == "" || len(branch) > 4096 || strings.ContainsFunc(branch, func(r rune) bool { return r <= ' ' }) {
+			return fmt.Errorf(`"%.80s" is not a branch name`, gate.Visible(branch))
+		}
+	}
+	return checkIDs(w.Commits...)
+}
+
+// fetch asks for the tips and the commits side by side, so that it takes one
+// round trip, or two if a tip is new.
+func (l link) fetch(ctx context.Context, w Want) (map[string]string, error) {
+	var both sync.WaitGroup
+	var commitsErr error
+	both.Go(func() { commitsErr = l.needCommits(ctx, w.Commits) })
+	tips, err := l.liveTips(ctx, w)
+	ids := slices.Collect(maps.Values(tips))
+	var found map[string]object
+	if err == nil {
+		found, err = l.stat(ctx, ids)
+	}
+	both.Wait()
+	if err = cmp.Or(err, commitsErr); err != nil {
+		return nil, err
+	}
+	for _, id := range w.Commits {
+		l.knownHeads.Add(id, struct{}{})
+	}
+	if err := l.needCommits(ctx, lacking(found, ids)); err != nil {
+		return nil, err
+	}
+	return tips, l.noteTips(ids)
+}
+
+func (l link) liveTips(ctx context.Context, w Want) (map[string]string, error) {
+	tips := map[string]string{}
+	if len(w.Branches) == 0 {
+		return tips, nil
+	}
+	if w.Since.IsZero() {
+		w.Since = time.Now()
+	}
+	all, err := l.tips.do(ctx, w.Branches, w.Since, l.remote.tips)
+	if err != nil {
+		return nil, err
+	}
+	for _, branch := range w.Branches {
+		if tips[branch] = all[branch]; all[branch] == "" {
+			return nil, fmt.Errorf("branch %s: %w", gate.Visible(branch), forge.ErrNotFound)
+		}
+	}
+	return tips, nil
+}
+
+func (m *mirror) noteTips(ids []string) error {
+	news := slices.ContainsFunc(ids, func(id string) bool { return !m.knownTips.Contains(id) })
+	for _, id := range ids {
+		m.knownTips.Add(id, struct{}{})
+	}
+	if !news {
+		return nil
+	}
+	err := os.WriteFile(filepath.Join(m.dir, tipsFile), []byte(lines(m.knownTips.Keys())), 0o600)
+	if err != nil {
+		m.failed.Store(true)
+	}
+	return err
+}
+
+// needCommits fetches those of the commits that the mirror lacks.
+func (l link) needCommits(ctx context.Context, ids []string) error {
+	if i := slices.IndexFunc(ids, func(id string) bool { return formatOf(id) != l.remote.service.format }); i >= 0 {
+		return fmt.Errorf("commit %s: %w", ids[i], forge.ErrNotFound)
+	}
+	found, err := l.stat(ctx, ids)
+	if missing := lacking(found, ids); err == nil && len(missing) > 0 {
+		if _, err = l.commits.do(ctx, missing, time.Time{}, l.fetchCommits); err == nil {
+			found, err = l.stat(ctx, ids)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(ids, func(id string) bool { return found[id].kind != kindCommit }); i >= 0 {
+		return fmt.Errorf("commit %s: %w", ids[i], forge.ErrNotFound)
+	}
+	return nil
+}
+
+func (l link) fetchCommits(ctx context.Context, ids []string) (struct{}, error) {
+	err := l.addPack(ctx, func(file string) error {
+		// The file's folder goes with the mirror, so a pack that builds on what
+		// is found here can't end up in a mirror that was made later.
+		known := slices.DeleteFunc(slices.Concat(l.knownTips.Keys(), l.knownHeads.Keys()),
+			func(id string) bool { return formatOf(id) != l.remote.service.format })
+		found, err := l.stat(ctx, slices.Concat(ids, known))
+		if err != nil {
+			return err
+		}
+		wants := lacking(found, ids)
+		if len(wants) == 0 {
+			return errNoPack
+		}
+		haves := slices.DeleteFunc(known, func(id string) bool { return found[id].kind != kindCommit })
+		return l.remote.download(ctx, file, wants, haves, l.owner.limits.history)
+	})
+	if errors.Is(err, errPackLimit) {
+		err = fmt.Errorf("%w: the commits and trees to fetch have more than %d MiB; take the largest out of the history", ErrTooLarge, l.owner.limits.history>>20)
+	}
+	return struct{}{}, err
+}
+
+func (l link) fetchBlobs(ctx context.Context, ids []string) error {
+	key := fmt.Sprintf("%x", sha256.Sum256([]byte(lines(ids))))
+	if _, ok := l.oversize.Get(key); ok {
+		return errBlobLimit
+	}
+	_, err := l.blobs.do(ctx, ids, time.Time{}, func(ctx context.Context, ids []string) (struct{}, error) {
+		if len(ids) > maxBlobs {
+			return struct{}{}, errBlobLimit // each job then asks by itself
+		}
+		return struct{}{}, l.addPack(ctx, func(file string) error {
+			return l.remote.download(ctx, file, ids, nil, l.owner.limits.blobs)
+		})
+	})
+	if errors.Is(err, errPackLimit) || errors.Is(err, ErrTooLarge) {
+		l.oversize.Add(key, struct{}{})
+		return errBlobLimit
+	}
+	return err
+}
+
+var errNoPack = errors.New("no pack is needed")
+
+// addPack has download write a pack aside, and moves it in once git has checked it.
+func (l link) addPack(ctx context.Context, download func(file string) error) (err error) {
+	dir, err := l.tempDir()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	base := filepath.Join(dir, "new")
+	if err := download(base + ".pack"); errors.Is(err, errNoPack) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	name, err := l.output(ctx, command{args: []string{"index-pack", base + ".pack"}, budget: packBudget})
+	if err != nil {
+		return err
+	}
+	if err := l.install(base, strings.TrimSpace(name)); err != nil {
+		return err
+	}
+	return l.owner.repackSoon(l.mirror)
+}
+
+// install moves a pack in. git looks for the index, so that comes last.
+func (m *mirror) install(base, name string) error {
+	for _, ext := range []string{".pack", ".idx"} {
+		if err := os.Rename(base+ext, filepath.Join(m.dir, packFolder, "pack-"+name+ext)); err != nil {
+			m.failed.Store(true)
+			return err
+		}
+	}
+	return nil
+}

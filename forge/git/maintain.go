@@ -1,0 +1,204 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// Every fetch leaves a pack, and every pack slows every git process. A busy
+	// mirror can't wait for Maintain, so it has a limit of its own.
+	maxIdlePacks = 12
+	maxBusyPacks = 32
+
+	keepUnused   = 30 * 24 * time.Hour
+	keepInMemory = time.Hour
+	keepScratch  = 2 * maxFetchTime
+)
+
+// Maintain repacks the mirrors that have many packs, removes those that were not
+// used for 30 days, and clears away what a killed process left. It passes over
+// mirrors that are in use. Call it every minute or so.
+func (m *Mirrors) Maintain(ctx context.Context) error {
+	entries, err := os.ReadDir(m.dir)
+	if errors.Is(err, os.ErrNotExist) {
+		err = nil
+	}
+	errs := []error{err}
+	for _, e := range entries {
+		switch name := e.Name(); {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case strings.HasSuffix(name, trashSuffix):
+			errs = append(errs, os.RemoveAll(filepath.Join(m.dir, name)))
+		case strings.HasSuffix(name, mirrorSuffix):
+			if err := m.maintain(ctx, name); err != nil {
+				errs = append(errs, fmt.Errorf("mirror %s: %w", name, err))
+			}
+		}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	maps.DeleteFunc(m.sites, func(_ string, s *site) bool { return s.users == 0 && time.Since(s.used) > keepInMemory })
+	errs, m.failures = append(errs, m.failures), nil
+	return errors.Join(errs...)
+}
+
+func (m *Mirrors) maintain(ctx context.Context, name string) error {
+	s, release := m.hold(name, time.Time{})
+	defer release()
+	idle, err := m.tidy(ctx, s)
+	if idle == nil || err != nil {
+		return err
+	}
+	if packs, err := idle.packs(); err != nil || len(packs) <= maxIdlePacks || idle.repacking.Swap(true) {
+		return err
+	}
+	defer idle.repacking.Store(false)
+	return idle.repack(ctx)
+}
+
+// tidy removes a site's mirror, or what is left over in it. It returns the
+// mirror if that stays and no job uses it.
+func (m *Mirrors) tidy(ctx context.Context, s *site) (*mirror, error) {
+	if err := s.lock(ctx); err != nil {
+		return nil, err
+	}
+	defer s.unlock()
+	m.mu.Lock()
+	inUse := s.users > 1
+	m.mu.Unlock()
+	if inUse {
+		return nil, nil
+	}
+	if olderThan(s.dir, keepUnused) || s.mirror != nil && s.mirror.failed.Load() {
+		return nil, s.remove()
+	}
+	if s.mirror == nil {
+		s.mirror = newMirror(s.dir)
+	}
+	var errs []error
+	for folder, prefix := range map[string]string{scratchFolder: "", packFolder: "tmp_"} {
+		entries, err := os.ReadDir(filepath.Join(s.dir, folder))
+		if err != nil {
+			return nil, s.remove()
+		}
+		for _, e := range entries {
+			if path := filepath.Join(s.dir, folder, e.Name()); strings.HasPrefix(e.Name(), prefix) && olderThan(path, keepScratch) {
+				errs = append(errs, os.RemoveAll(path))
+			}
+		}
+	}
+	return s.mirror, errors.Join(errs...)
+}
+
+func olderThan(path string, age time.Duration) bool {
+	info, err := os.Stat(path)
+	return err == nil && time.Since(info.ModTime()) > age
+}
+
+// repackSoon repacks a busy mirror in the background, if it needs that.
+func (m *Mirrors) repackSoon(busy *mirror) error {
+	packs, err := busy.packs()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if err != nil || len(packs) <= maxBusyPacks || m.closing.Err() != nil || busy.repacking.Swap(true) {
+		return err
+	}
+	m.repacks.Go(func() {
+		defer busy.repacking.Store(false)
+		if err := busy.repack(m.closing); err != nil {
+			m.mu.Lock()
+			defer m.mu.Unlock()
+			m.failures = fmt.Errorf("mirror %s: %w", filepath.Base(busy.dir), err)
+		}
+	})
+	return nil
+}
+
+// packs returns the names of the packs, without an extension.
+func (m *mirror) packs() ([]string, error) {
+	entries, err := os.ReadDir(filepath.Join(m.dir, packFolder))
+	var names []string
+	for _, e := range entries {
+		if name, ok := strings.CutSuffix(e.Name(), ".idx"); ok && strings.HasPrefix(name, "pack-") {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
+// splitPacks sets apart the packs that outweigh all smaller ones together, so
+// that a repack doesn't copy a long history again and again.
+func (m *mirror) splitPacks() (large, small []string, err error) {
+	names, err := m.packs()
+	if err != nil {
+		return nil, nil, err
+	}
+	sizes, rest := map[string]int64{}, int64(0)
+	for _, name := range names {
+		info, err := os.Stat(filepath.Join(m.dir, packFolder, name+".pack"))
+		if err != nil {
+			m.failed.Store(true)
+			return nil, nil, err
+		}
+		sizes[name] = info.Size()
+		rest += info.Size()
+	}
+	slices.SortFunc(names, func(a, b string) int { return cmp.Compare(sizes[b], sizes[a]) })
+	n := 0
+	for ; n < len(names) && 2*sizes[names[n]] > rest; n++ {
+		rest -= sizes[names[n]]
+	}
+	return names[:n], names[n:], nil
+}
+
+// repack merges the small packs into one. git repack would go by refs, and
+// would delete packs under running processes.
+func (m *mirror) repack(ctx context.Context) (err error) {
+	large, small, err := m.splitPacks()
+	if err != nil || len(small) == 0 {
+		return err
+	}
+	dir, err := m.tempDir()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+
+	var in strings.Builder
+	for _, name := range large {
+		in.WriteString("^" + name + ".pack\n")
+	}
+	for _, name := range small {
+		in.WriteString(name + ".pack\n")
+	}
+	out, err := m.output(ctx, command{stdin: in.String(),
+		args: []string{"pack-objects", "--stdin-packs", "--quiet", "--window=0", "--delta-base-offset", filepath.Join(dir, "new")}})
+	if err != nil {
+		return err
+	}
+	merged := strings.TrimSpace(out)
+	if err := m.install(filepath.Join(dir, "new-"+merged), merged); err != nil {
+		return err
+	}
+
+	if err := m.slots.Acquire(ctx, maxProcesses); err != nil {
+		return err
+	}
+	defer m.slots.Release(maxProcesses)
+	for _, name := range small {
+		if base := filepath.Join(m.dir, packFolder, name); name != "pack-"+merged {
+			err = errors.Join(err, os.RemoveAll(base+".idx"), os.RemoveAll(base+".pack"))
+		}
+	}
+	return err
+}

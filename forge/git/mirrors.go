@@ -1,0 +1,253 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-version"
+
+	"humangate/forge"
+)
+
+// Mirrors keeps one bare, blobless mirror for each repository. A mirror is only
+// a cache: one that git has failed to read is made again by the next Fetch.
+// Mirrors is safe for concurrent use.
+type Mirrors struct {
+	dir    string
+	client *http.Client
+	limits limits
+
+	closing context.Context
+	close   context.CancelFunc
+	repacks sync.WaitGroup
+
+	mu       sync.Mutex
+	sites    map[string]*site // by folder name
+	failures error            // of the last repack in the background, for Maintain to report
+}
+
+// limits bounds what is taken from a server.
+type limits struct {
+	history int64 // bytes of commits and trees in one fetch
+	blobs   int64 // bytes of blobs in one fetch
+	stall   time.Duration
+}
+
+// site is the place of one repository's mirror, through all its rebuilds.
+type site struct {
+	dir   string
+	users int       // guarded by Mirrors.mu
+	used  time.Time // likewise
+
+	discoveries batcher[service]
+
+	turn    chan struct{} // guards the rest, and the folder's coming and going
+	service service
+	mirror  *mirror
+}
+
+const oldestGit = "2.39.5"
+
+// OpenMirrors uses dir, and creates it if need be. It fails if git is missing
+// or too old.
+func OpenMirrors(dir string) (*Mirrors, error) {
+	out, err := exec.CommandContext(context.Background(), "git", "version").Output()
+	if err != nil {
+		return nil, fmt.Errorf("running git: %w; install git %s or later", err, oldestGit)
+	}
+	if err := checkVersion(string(out)); err != nil {
+		return nil, err
+	}
+	if dir, err = filepath.Abs(dir); err == nil {
+		err = os.MkdirAll(dir, 0o700)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("making the folder for mirrors: %w", err)
+	}
+	m := &Mirrors{dir: dir, client: newClient(), sites: map[string]*site{},
+		// A pack of blobs that don't compress is a little larger than they are.
+		limits: limits{history: 4 << 30, blobs: maxBlobBytes + maxBlobBytes/16, stall: maxStall}}
+	m.closing, m.close = context.WithCancel(context.Background())
+	return m, nil
+}
+
+func checkVersion(banner string) error {
+	v, err := version.NewVersion(regexp.MustCompile(`\d+\.\d+\.\d+`).FindString(banner))
+	if err != nil || v.LessThan(version.Must(version.NewVersion(oldestGit))) {
+		return fmt.Errorf("found %q; install git %s or later", banner, oldestGit)
+	}
+	return nil
+}
+
+// Close ends the work that runs in the background, and any fetch.
+func (m *Mirrors) Close() error {
+	m.mu.Lock()
+	m.close()
+	m.mu.Unlock()
+	m.repacks.Wait()
+	m.client.CloseIdleConnections()
+	return nil
+}
+
+// Want says what a job needs of a repository.
+type Want struct {
+	Key      string // names the repository for good, such as "gitea/42"
+	Remote   forge.Remote
+	Commits  []string
+	Branches []string
+
+	// Since lets the job share a request for tips that is under way, if that
+	// began after Since. The zero value means now.
+	Since time.Time
+}
+
+// Mirror is a repository's mirror, held for one job.
+type Mirror struct {
+	*Repo
+	Tips map[string]string // the live tip of each wanted branch
+
+	release func()
+}
+
+// Release ends the use of the mirror, which is not removed until then. Calling
+// it again does nothing.
+func (m *Mirror) Release() { m.release() }
+
+// Fetch asks for the live tips of the wanted branches, and returns a mirror that
+// has them and the wanted commits, with their history. Its error wraps
+// [forge.ErrNotFound] if the repository, a branch or a commit is not there,
+// [forge.ErrForbidden], a [*forge.LimitedError] or [ErrTooLarge].
+func (m *Mirrors) Fetch(ctx context.Context, w Want) (*Mirror, error) {
+	if err := w.check(); err != nil {
+		return nil, err
+	}
+	if m.closing.Err() != nil {
+		return nil, errors.New("the mirrors are closed")
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(m.closing, cancel)()
+
+	s, release := m.hold(url.QueryEscape(w.Key)+mirrorSuffix, time.Now())
+	for rebuilt := false; ; rebuilt = true {
+		l, err := m.connect(ctx, s, w.Remote)
+		if err != nil {
+			release()
+			return nil, err
+		}
+		tips, err := l.fetch(ctx, w)
+		if err == nil {
+			return &Mirror{Repo: &Repo{store: l.store, getBlobs: l.fetchBlobs}, Tips: tips, release: release}, nil
+		}
+		if rebuilt || !l.failed.Load() {
+			// The address or the server may have changed.
+			l.doubted.Store(true)
+			release()
+			return nil, err
+		}
+	}
+}
+
+// hold returns a site, which is in use until release is called.
+func (m *Mirrors) hold(name string, used time.Time) (s *site, release func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if s = m.sites[name]; s == nil {
+		s = &site{dir: filepath.Join(m.dir, name), turn: make(chan struct{}, 1)}
+		m.sites[name] = s
+	}
+	s.users++
+	if used.After(s.used) {
+		s.used = used
+	}
+	return s, sync.OnceFunc(func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		s.users--
+	})
+}
+
+func (s *site) lock(ctx context.Context) error {
+	select {
+	case s.turn <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (s *site) unlock() { <-s.turn }
+
+// connect returns a site's mirror, made afresh if need be, linked to its server.
+func (m *Mirrors) connect(ctx context.Context, s *site, at forge.Remote) (link, error) {
+	r := remote{Remote: at, client: m.client, stall: m.limits.stall}
+	if err := s.lock(ctx); err != nil {
+		return link{}, err
+	}
+	r.service = s.service
+	known := s.mirror != nil && r.service.asked == at.URL && !s.mirror.doubted.Swap(false)
+	s.unlock()
+
+	var err error
+	if !known {
+		r.service, err = s.discoveries.do(ctx, []string{at.URL}, time.Time{}, func(ctx context.Context, _ []string) (service, error) { return r.discover(ctx) })
+		if err == nil && r.service.asked != at.URL {
+			r.service, err = r.discover(ctx)
+		}
+		if err != nil {
+			return link{}, err
+		}
+	}
+
+	if err := s.lock(ctx); err != nil {
+		return link{}, err
+	}
+	defer s.unlock()
+	s.service = r.service
+	if err := s.open(r.service.format); err != nil {
+		return link{}, fmt.Errorf("making the mirror: %w", err)
+	}
+	return link{mirror: s.mirror, remote: r, owner: m}, nil
+}
+
+// open makes s.mirror usable, and notes on disk that it is in use. The caller
+// holds the lock.
+func (s *site) open(f format) error {
+	now := time.Now()
+	config, err := os.ReadFile(filepath.Join(s.dir, "config"))
+	if err != nil || string(config) != f.config() || s.mirror != nil && s.mirror.failed.Load() {
+		if err := s.remove(); err != nil {
+			return err
+		}
+		if err := initBare(s.dir, f, packFolder, scratchFolder); err != nil {
+			return err
+		}
+	}
+	if s.mirror == nil {
+		s.mirror = newMirror(s.dir)
+	}
+	return os.Chtimes(s.dir, now, now)
+}
+
+// remove deletes the mirror in one step, so that no half of it is ever used.
+// The caller holds the lock.
+func (s *site) remove() error {
+	if s.mirror != nil {
+		s.mirror.failed.Store(true) // its jobs try again
+		s.mirror = nil
+	}
+	trash := fmt.Sprintf("%s.%d%s", s.dir, time.Now().UnixNano(), trashSuffix)
+	if err := os.Rename(s.dir, trash); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return os.RemoveAll(trash)
+}

@@ -1,0 +1,161 @@
+package git
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"humangate/gate"
+)
+
+// The limits on the blobs that are read for one purpose, such as one patch.
+const (
+	maxBlobBytes = 64 << 20
+	maxBlobs     = 50_000
+)
+
+var errBlobLimit = fmt.Errorf("%w: the files have more than %d MiB or %d versions", ErrTooLarge, maxBlobBytes>>20, maxBlobs)
+
+const (
+	kindCommit = "commit"
+	kindBlob   = "blob"
+
+	modeAbsent    = "000000"
+	modeFile      = "100644"
+	modeSubmodule = "160000"
+)
+
+func isFile(mode string) bool { return strings.HasPrefix(mode, "100") }
+
+// object describes an object. The zero value is one that the store lacks.
+type object struct {
+	kind string
+	size int64
+}
+
+// stat describes objects. Its answer may hold others too.
+func (s *store) stat(ctx context.Context, ids []string) (map[string]object, error) {
+	if err := checkIDs(ids...); err != nil || len(ids) == 0 {
+		return nil, err
+	}
+	return s.stats.do(ctx, ids, time.Now(), func(ctx context.Context, ids []string) (map[string]object, error) {
+		found := make(map[string]object, len(ids))
+		c := command{args: []string{"cat-file", "--batch-check", "--buffer"}, stdin: lines(ids)}
+		return found, s.run(ctx, c, func(out *bufio.Reader) (err error) {
+			for _, id := range ids {
+				if found[id], err = readObject(out, id); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	})
+}
+
+func lines(items []string) string { return strings.Join(items, "\n") + "\n" }
+
+// readObject reads the line with which cat-file describes id.
+func readObject(out *bufio.Reader, id string) (object, error) {
+	line, err := field(out, '\n')
+	if err != nil || line == id+" missing" {
+		return object{}, unexpected(err)
+	}
+	kind, size, _ := strings.Cut(strings.TrimPrefix(line, id+" "), " ")
+	n, err := strconv.ParseInt(size, 10, 64)
+	if err != nil {
+		return object{}, fmt.Errorf("git cat-file printed %q", line)
+	}
+	return object{kind, n}, nil
+}
+
+func lacking(found map[string]object, ids []string) []string {
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return found[id].kind != "" })
+}
+
+// needBlobs makes sure that the store has the blobs, or fails with ErrTooLarge
+// if together they have more than most bytes. That answer doesn't depend on
+// which of them were there already, so that every mirror and checkout agrees.
+func (r *Repo) needBlobs(ctx context.Context, ids []string, most int64) error {
+	if ids = distinct(ids); len(ids) > maxBlobs {
+		return errBlobLimit
+	}
+	found, err := r.stat(ctx, ids)
+	if missing := lacking(found, ids); err == nil && len(missing) > 0 && r.getBlobs != nil {
+		if err = r.getBlobs(ctx, missing); err == nil {
+			found, err = r.stat(ctx, ids)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		if found[id].kind != kindBlob {
+			return fmt.Errorf("the repository has no blob %s", id)
+		}
+		if most -= found[id].size; most < 0 {
+			return errBlobLimit
+		}
+	}
+	return nil
+}
+
+// readBlobs returns the contents of blobs by id, within the limit of needBlobs.
+func (r *Repo) readBlobs(ctx context.Context, ids []string, most int64) (map[string][]byte, error) {
+	if err := r.needBlobs(ctx, ids, most); err != nil || len(ids) == 0 {
+		return nil, err
+	}
+	ids = distinct(ids)
+	blobs := make(map[string][]byte, len(ids))
+	c := command{args: []string{"cat-file", "--batch", "--buffer"}, stdin: lines(ids)}
+	return blobs, r.run(ctx, c, func(out *bufio.Reader) error {
+		for _, id := range ids {
+			o, err := readObject(out, id)
+			if err != nil {
+				return err
+			}
+			if o.kind != kindBlob || o.size > most {
+				r.failed.Store(true)
+				return fmt.Errorf("blob %s is damaged or gone", id)
+			}
+			content := make([]byte, o.size+1) // and a newline
+			if _, err := io.ReadFull(out, content); err != nil {
+				return unexpected(err)
+			}
+			blobs[id] = content[:o.size]
+		}
+		return nil
+	})
+}
+
+// entry is one name in a tree.
+type entry struct {
+	mode, id string
+	path     gate.Path
+}
+
+// listTree runs ls-tree with args, and visits each entry.
+func (s *store) listTree(ctx context.Context, visit func(entry) error, args ...string) error {
+	c := command{args: append([]string{"ls-tree", "-z", "--full-tree"}, args...), budget: treeBudget}
+	return s.run(ctx, c, func(out *bufio.Reader) error {
+		for {
+			line, err := field(out, 0)
+			if errors.Is(err, io.EOF) {
+				return nil
+			} else if err != nil {
+				return err
+			}
+			about, path, _ := strings.Cut(line, "\t")
+			mode, about, _ := strings.Cut(about, " ")
+			_, id, _ := strings.Cut(about, " ")
+			if err := visit(entry{mode, id, gate.Path(path)}); err != nil {
+				return err
+			}
+		}
+	})
+}

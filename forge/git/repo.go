@@ -1,0 +1,95 @@
+// Package git computes changes by running git, on a mirror or on a local
+// checkout. docs/change.md describes the results and the limits.
+//
+// Commits are always given as full ids. A failure is always an error, never an
+// empty answer.
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
+
+	"humangate/gate"
+)
+
+// Conditions that last: trying again with the same commits won't help.
+var (
+	ErrNoMergeBase = errors.New("the branch shares no history with its target; start it again from the target")
+	ErrTooLarge    = errors.New("too large")
+)
+
+// Repo is a git object store: a mirror or a local checkout. It is safe for
+// concurrent use.
+type Repo struct {
+	*store
+
+	// getBlobs brings blobs that the store lacks, or fails with ErrTooLarge. It
+	// is nil for a checkout.
+	getBlobs func(ctx context.Context, ids []string) error
+}
+
+// store is what all users of one object store share.
+type store struct {
+	dir     string   // where git runs
+	env     []string // git's whole environment
+	objects []string // absolute paths of the object folders, for sandboxes to borrow from
+	scratch string   // where sandboxes are made; "" is the system's folder for temporary files
+
+	slots  *semaphore.Weighted
+	failed atomic.Bool // git has failed to read it
+
+	stats      batcher[map[string]object]
+	policies   memo[PolicyFile]
+	attributes memo[*attributes]
+}
+
+// maxProcesses is how many git processes run on one store at a time. It bounds
+// their memory, and keeps a busy repository from starving the others.
+const maxProcesses = 4
+
+// newRepo returns a Repo whose fields are as [store] describes them.
+func newRepo(dir string, env, objects []string, scratch string) *Repo {
+	return &Repo{store: &store{
+		dir: dir, env: env, objects: objects, scratch: scratch,
+		slots:      semaphore.NewWeighted(maxProcesses),
+		policies:   newMemo[PolicyFile](8),
+		attributes: newMemo[*attributes](2),
+	}}
+}
+
+var fullID = regexp.MustCompile(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
+
+// checkIDs keeps anything but an object id from reaching git, where it could be
+// an option or a name.
+func checkIDs(ids ...string) error {
+	for _, id := range ids {
+		if !fullID.MatchString(id) {
+			return fmt.Errorf(`"%.80s" is not a full object id`, gate.Visible(id))
+		}
+	}
+	return nil
+}
+
+// Contains reports whether commit is tip or one of its ancestors. Only tip
+// needs to have been fetched.
+func (r *Repo) Contains(ctx context.Context, tip, commit string) (bool, error) {
+	found, err := r.stat(ctx, []string{tip, commit})
+	switch {
+	case err != nil:
+		return false, err
+	case found[tip].kind != kindCommit:
+		return false, fmt.Errorf("commit %s has not been fetched", tip)
+	case found[commit].kind != kindCommit:
+		return false, nil // a commit comes with all of its ancestors
+	}
+	_, err = r.output(ctx, command{args: []string{"merge-base", "--is-ancestor", commit, tip}})
+	if errors.Is(err, errNo) {
+		return false, nil
+	}
+	return err == nil, err
+}

@@ -1,0 +1,124 @@
+package git
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"humangate/gate"
+)
+
+// The limits on a change.
+const (
+	maxRows         = 100_000
+	maxPathBytes    = 32 << 10
+	maxAllPathBytes = 16 << 20
+	maxBases        = 32
+)
+
+var errRowLimit = fmt.Errorf("%w: the change has more than %d files, or %d MiB of paths; split it",
+	ErrTooLarge, maxRows, maxAllPathBytes>>20)
+
+func (r *Repo) mergeBases(ctx context.Context, head, target string) ([]string, error) {
+	out, err := r.output(ctx, command{args: []string{"merge-base", "--all", head, target}, budget: blobBudget})
+	if errors.Is(err, errNo) {
+		return nil, ErrNoMergeBase
+	} else if err != nil {
+		return nil, err
+	}
+	bases := distinct(strings.Fields(out))
+	if len(bases) > maxBases {
+		return nil, fmt.Errorf("%w: the branch has more than %d merge bases; rebase it on its target", ErrTooLarge, maxBases)
+	}
+	return bases, nil
+}
+
+// rows returns the union of the rows from each base to head.
+func (r *Repo) rows(ctx context.Context, bases []string, head string) ([]gate.Row, error) {
+	var rows []gate.Row
+	seen, pathBytes := map[gate.Row]bool{}, 0
+	for _, base := range bases {
+		err := r.diffTree(ctx, func(row gate.Row) error {
+			if len(bases) > 1 {
+				if seen[row] {
+					return nil
+				}
+				seen[row] = true
+			}
+			rows, pathBytes = append(rows, row), pathBytes+len(row.Path)
+			if len(rows) > maxRows || pathBytes > maxAllPathBytes {
+				return errRowLimit
+			}
+			return nil
+		}, base, head)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return rows, nil
+}
+
+// removed returns the paths that rows edit and target has removed since a base.
+func (r *Repo) removed(ctx context.Context, bases []string, target string, rows []gate.Row) (map[gate.Path]bool, error) {
+	if slices.Equal(bases, []string{target}) {
+		return nil, nil
+	}
+	removed := map[gate.Path]bool{}
+	for _, row := range rows {
+		if row.OldMode != modeAbsent && row.NewMode != modeAbsent {
+			removed[row.Path] = false
+		}
+	}
+	if len(removed) == 0 {
+		return nil, nil
+	}
+	for _, base := range bases {
+		err := r.diffTree(ctx, func(row gate.Row) error {
+			if _, edited := removed[row.Path]; edited {
+				removed[row.Path] = true
+			}
+			return nil
+		}, "--diff-filter=D", base, target)
+		if errors.Is(err, ErrTooLarge) {
+			return nil, fmt.Errorf("%w: the target has changed too much since the branch left it; update the branch", ErrTooLarge)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return removed, nil
+}
+
+func (r *Repo) diffTree(ctx context.Context, visit func(gate.Row) error, args ...string) error {
+	args = append([]string{"diff-tree", "-r", "--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none"}, args...)
+	return r.run(ctx, command{args: append(args, "--"), budget: treeBudget}, func(out *bufio.Reader) error { return readRows(out, visit) })
+}
+
+var rawRow = regexp.MustCompile(`^:[0-7]{6} [0-7]{6} (?:[0-9a-f]{40} [0-9a-f]{40}|[0-9a-f]{64} [0-9a-f]{64}) [ADMT]$`)
+
+// readRows parses a raw diff that was printed with -z and without renames.
+func readRows(out *bufio.Reader, visit func(gate.Row) error) error {
+	for {
+		about, err := field(out, 0)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		path, err := field(out, 0)
+		if err != nil {
+			return unexpected(err)
+		}
+		if !rawRow.MatchString(about) || path == "" {
+			return fmt.Errorf("git diff-tree printed %.200q", about)
+		}
+		f := strings.Split(about[1:], " ")
+		if err := visit(gate.Row{OldMode: f[0], NewMode: f[1], OldID: f[2], NewID: f[3], Path: gate.Path(path)}); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,149 @@
+package git
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+)
+
+// batcher does one piece of work at a time, for the keys of everyone who came
+// while the last piece ran. A lone caller never waits for company.
+type batcher[V any] struct {
+	mu            sync.Mutex
+	running, next *batch[V]
+}
+
+type batch[V any] struct {
+	keys    map[string]bool
+	work    func(context.Context, []string) (V, error)
+	began   time.Time
+	waiting int
+	cancel  context.CancelFunc // set once it has begun
+
+	done  chan struct{}
+	value V
+	err   error
+}
+
+// do returns the result of work, or of another caller's, for keys and maybe
+// more. That work began after since. The result is shared, so it is read-only.
+func (b *batcher[V]) do(ctx context.Context, keys []string, since time.Time, work func(context.Context, []string) (V, error)) (V, error) {
+	mine := b.join(keys, since, work)
+	select {
+	case <-mine.done:
+	case <-ctx.Done():
+		b.leave(mine)
+		var none V
+		return none, ctx.Err()
+	}
+	// Someone else's key may be to blame.
+	if mine.err != nil && len(mine.keys) > len(distinct(keys)) {
+		return work(ctx, distinct(keys))
+	}
+	return mine.value, mine.err
+}
+
+func (b *batcher[V]) join(keys []string, since time.Time, work func(context.Context, []string) (V, error)) *batch[V] {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if r := b.running; r != nil && r.waiting > 0 && r.began.After(since) &&
+		!slices.ContainsFunc(keys, func(key string) bool { return !r.keys[key] }) {
+		r.waiting++
+		return r
+	}
+	if b.next == nil {
+		b.next = &batch[V]{keys: map[string]bool{}, done: make(chan struct{})}
+	}
+	mine := b.next
+	mine.waiting++
+	mine.work = work // the latest caller has the freshest credentials
+	for _, key := range keys {
+		mine.keys[key] = true
+	}
+	if b.running == nil {
+		b.advance()
+	}
+	return mine
+}
+
+// leave ends a batch that nobody waits for any more.
+func (b *batcher[V]) leave(mine *batch[V]) {
+	b.mu.Lock()
+	mine.waiting--
+	abandoned := mine.waiting == 0 && mine.cancel != nil
+	if mine.waiting == 0 && b.next == mine {
+		b.next = nil
+	}
+	b.mu.Unlock()
+	if abandoned {
+		mine.cancel()
+		<-mine.done
+	}
+}
+
+// advance begins the next batch, if there is one. The caller holds b.mu.
+func (b *batcher[V]) advance() {
+	r := b.next
+	b.running, b.next = r, nil
+	if r == nil {
+		return
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	r.began, r.cancel = time.Now(), cancel
+	go func() {
+		defer cancel()
+		r.value, r.err = r.work(ctx, slices.Sorted(maps.Keys(r.keys)))
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		close(r.done)
+		b.advance()
+	}()
+}
+
+func distinct(keys []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(keys)))
+}
+
+// memo remembers a few values that can never change. Callers with the same key
+// wait for the first one, and errors are forgotten.
+type memo[V any] struct {
+	entries *lru.Cache[string, *memoEntry[V]]
+}
+
+type memoEntry[V any] struct {
+	turn  chan struct{}
+	known bool
+	value V
+}
+
+func newMemo[V any](size int) memo[V] { return memo[V]{newCache[*memoEntry[V]](size)} }
+
+func newCache[V any](size int) *lru.Cache[string, V] {
+	cache, err := lru.New[string, V](size)
+	if err != nil {
+		panic(err) // the size is a positive constant
+	}
+	return cache
+}
+
+func (m memo[V]) get(ctx context.Context, key string, compute func() (V, error)) (value V, err error) {
+	e := &memoEntry[V]{turn: make(chan struct{}, 1)}
+	if earlier, ok, _ := m.entries.PeekOrAdd(key, e); ok {
+		e = earlier
+	}
+	select {
+	case e.turn <- struct{}{}:
+		defer func() { <-e.turn }()
+	case <-ctx.Done():
+		return value, ctx.Err()
+	}
+	if !e.known {
+		e.value, err = compute()
+		e.known = err == nil
+	}
+	return e.value, err
+}
