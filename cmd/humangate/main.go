@@ -17,6 +17,9 @@ import (
 type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
+	Serve      serveCmd      `cmd:"" help:"Run the bot."`
+	Check      checkCmd      `cmd:"" help:"Say whether the change in this checkout needs a person."`
+	Publish    publishCmd    `cmd:"" help:"Commit everything and push, unless the change needs a person."`
 	Completion completionCmd `cmd:"" help:"Print the script that makes a shell complete humangate's commands."`
 }
 

@@ -1,0 +1,143 @@
+package bot
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"time"
+
+	"humangate/bot/internal/records"
+	"humangate/bot/internal/store"
+	"humangate/gate"
+)
+
+// answerMemory is how long a page can come for the answer to its command.
+const answerMemory = time.Hour
+
+// decide applies the rules, and stores the outcome in one transaction with the
+// notes that it used up.
+func (r *run) decide(ctx context.Context) error {
+	if err := r.completePeople(ctx); err != nil {
+		return err
+	}
+	slices.SortStableFunc(r.inputs, func(a, b gate.Input) int { return a.At.Compare(b.At) })
+	f := &r.facts
+	f.Seed, f.Opinion.Unasked = rand.Text(), r.settings.ClassifierURL.IsSet()
+	if f.Judged() {
+		var err error
+		if f.Denial, err = r.id.Denial(gate.DenialKey(f.Pull.Target, f.Change)).Get(ctx, r.store); err != nil {
+			return err
+		}
+	}
+	if f.Opinion.Unasked {
+		// A trial, to learn whether the verdict hangs on the classifier. It is
+		// asked before the budget's lock is taken, since it may be slow.
+		if err := r.consultClassifier(ctx); err != nil {
+			return err
+		}
+	}
+	return r.withLedger(ctx, func(ledger records.Loaded[[]gate.Reservation]) error {
+		f.Ledger = ledger.Value
+		out := gate.Decide(r.decision.Value, *f, r.inputs, r.now)
+		if !slices.Equal(out.Ledger, f.Ledger) {
+			ledger.Expect(&r.tx)
+			ledger.Update(&r.tx, out.Ledger)
+		}
+		return r.save(ctx, out)
+	})
+}
+
+// withLedger calls use with the author's reservations. Where a budget is in
+// play it holds their lock, so that two pull requests can't both take its last files.
+func (r *run) withLedger(ctx context.Context, use func(records.Loaded[[]gate.Reservation]) error) error {
+	key := r.id.Ledger(r.facts.Pull.Author.ID)
+	if r.decision.Value.Budget != nil || slices.ContainsFunc(r.facts.Policy.Agents, func(l gate.Lease) bool { return l.Per > 0 }) {
+		lock, err := r.store.Lock(ctx, string(key))
+		if err != nil {
+			return err
+		}
+		defer lock.Unlock()
+	}
+	ledger, err := key.Load(ctx, r.store)
+	if err != nil {
+		return err
+	}
+	return use(ledger)
+}
+
+func (r *run) place() records.Place {
+	return records.Place{PullID: r.id, Repository: r.repo.FullName()}
+}
+
+func (r *run) save(ctx context.Context, out gate.Outcome) error {
+	tx, posting, now := &r.tx, r.posting, time.Now()
+	tx.Hold(r.job.Lock)
+	for _, note := range r.notes {
+		r.id.Inbox().Remove(tx, note.Key)
+	}
+	for _, ended := range out.Ended {
+		records.Gate{Place: r.place(), Record: ended}.Save(tx)
+	}
+	if r.decision.Update(tx, out.Record) {
+		open := records.Open{Number: r.id.Number, Target: r.facts.Pull.Target, DenialKey: gate.DenialKey(out.Record.Pull.Target, out.Record.Change)}
+		r.id.Open().Add(tx, openKey(r.id.Number), open)
+		if out.Record.Gate != nil {
+			records.Gate{Place: r.place(), Record: out.Record}.Save(tx)
+		}
+	}
+	r.place().Record(tx, now, out.Events...)
+	if err := r.spreadDenials(ctx, tx, out.Denials); err != nil {
+		return err
+	}
+	for _, answer := range out.Answers {
+		if answer.Via == gate.ViaPage {
+			records.Answer(answer.Input).PutFor(tx, answer, answerMemory)
+		} else {
+			posting.Outbox = append(posting.Outbox, answer)
+		}
+	}
+	posting.Stakes = withStakes(posting.Stakes, r.stakes(r.facts.Pull, out.Record.State != ""))
+	r.id.Posting().Put(tx, posting)
+	if err := r.store.Commit(ctx, tx); err != nil {
+		return err
+	}
+	r.out, r.posting = &out, posting
+	r.announce(out.Events)
+	return nil
+}
+
+// spreadDenials stores denials, and has the other pull requests with the same change looked at.
+func (r *run) spreadDenials(ctx context.Context, tx *store.Tx, denials []gate.KeyedDenial) error {
+	if len(denials) == 0 {
+		return nil
+	}
+	open, err := r.id.Open().Range(ctx, r.store, store.Span{})
+	for _, denial := range denials {
+		r.id.Denial(denial.Key).Put(tx, &denial.Denial)
+		for _, other := range open {
+			if other.Value.DenialKey == denial.Key && other.Value.Number != r.id.Number {
+				r.id.Pull(other.Value.Number).Job().Schedule(tx, r.now)
+			}
+		}
+	}
+	return err
+}
+
+// announce tells the log and the metrics what the audit trail has.
+func (r *run) announce(events []gate.Event) {
+	for _, e := range events {
+		r.metrics.Audited(e)
+		log := r.log.With("repository", r.repo.FullName(), "number", r.id.Number, "state", e.To)
+		if e.GateID != "" {
+			log = log.With("gate", e.GateID)
+		}
+		if e.Actor != nil {
+			log = log.With("by", e.Actor.Login)
+		}
+		if e.Type == gate.EventTampered {
+			log.Warn(string(e.Type), "what", e.Why)
+		} else {
+			log.Info(string(e.Type))
+		}
+	}
+}

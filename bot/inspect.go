@@ -1,0 +1,170 @@
+package bot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"humangate/bot/internal/records"
+	"humangate/forge"
+	"humangate/gate"
+)
+
+// inspect compares the forge's status and comments with what the bot wrote. It
+// finds tampering, and commands whose delivery was lost. It runs for the sweep,
+// and when someone has touched a comment of the bot's.
+func (r *run) inspect(ctx context.Context) error {
+	touched := r.takeTouches()
+	if !touched && !r.anyNote(func(n records.Note) bool { return n.Check }) {
+		return nil
+	}
+	if r.facts.Judged() {
+		if err := r.inspectStatus(ctx); err != nil {
+			return err
+		}
+	} else if r.posting.Card.ID == 0 {
+		return nil
+	}
+	comments, err := r.forge.Comments(ctx, r.repo, r.id.Number)
+	if err != nil {
+		return fmt.Errorf("listing the comments: %w", err)
+	}
+	if what := r.inspectCard(comments); what != "" && !touched {
+		r.tampered(gate.Person{}, what, r.now)
+	}
+	if err := r.removeFalseCards(ctx, comments); err != nil {
+		return err
+	}
+	return r.findLostCommands(ctx, comments)
+}
+
+func (r *run) tampered(by gate.Person, what string, at time.Time) {
+	r.inputs = append(r.inputs, gate.Input{At: at, By: by, Tamper: what})
+}
+
+// takeTouches turns edits and deletions of the card into inputs, and reports whether there were any.
+func (r *run) takeTouches() (touched bool) {
+	card, self := r.posting.Card, r.selfID.Load()
+	for _, note := range r.notes {
+		t := note.Value.Touch
+		switch {
+		case t == nil || t.By.ID == self || t.Comment == card.Gone:
+			continue
+		case t.Comment == card.ID && t.Deleted:
+			r.tampered(t.By, "deleted the card", note.Value.At)
+		case t.Comment == card.ID:
+			r.tampered(t.By, "edited the card", note.Value.At)
+		case t.Author == self && t.CardLike && !t.Deleted:
+			r.tampered(t.By, "made a comment of the bot's look like the card", note.Value.At)
+		default:
+			continue
+		}
+		touched = true
+	}
+	return touched
+}
+
+func (r *run) inspectStatus(ctx context.Context) error {
+	spot := r.headSpot(r.facts.Pull)
+	status, by, err := r.forge.Status(ctx, r.repo, spot.Commit, spot.Context)
+	if err != nil {
+		return fmt.Errorf("reading the status: %w", err)
+	}
+	if status.Signal != "" && by.ID != r.selfID.Load() {
+		status = gate.Status{}
+		r.tampered(by, forgedStatus, r.now)
+	}
+	r.shown = &status
+	return nil
+}
+
+const forgedStatus = "posted a status under the bot's name"
+
+// inspectCard notes what the card needs, and returns what someone else has done to it, if anything.
+func (r *run) inspectCard(comments []forge.Comment) (tampering string) {
+	card := &r.posting.Card
+	if card.ID == 0 {
+		r.adoptCard(comments)
+		return ""
+	}
+	i := slices.IndexFunc(comments, func(c forge.Comment) bool { return c.ID == card.ID })
+	if i < 0 {
+		*card = records.Card{Gone: card.ID}
+		return "deleted the card"
+	}
+	// An older body of the bot's own is a write that failed or came late.
+	switch written := slices.Index(card.Sums, bodySum(comments[i].Body)); {
+	case written < 0:
+		card.Shows, card.Partial = "", ""
+		return "edited the card"
+	case written < len(card.Sums)-1:
+		card.Shows, card.Partial = "", ""
+	}
+	return ""
+}
+
+// adoptCard takes up a card that the store doesn't know of, if there is one.
+func (r *run) adoptCard(comments []forge.Comment) {
+	card := records.Card{Gone: r.posting.Card.Gone}
+	if i := slices.IndexFunc(comments, r.cardLike); i >= 0 {
+		card.ID, card.Sums = comments[i].ID, []string{bodySum(comments[i].Body)}
+	}
+	r.posting.Card = card
+}
+
+// cardLike is false of anyone else's comment, whatever it looks like.
+func (r *run) cardLike(c forge.Comment) bool {
+	return c.Author.ID == r.selfID.Load() && gate.LooksLikeCard(c.Body)
+}
+
+// removeFalseCards deletes the bot's own comments that could pass for the card.
+func (r *run) removeFalseCards(ctx context.Context, comments []forge.Comment) error {
+	for _, c := range comments {
+		if c.ID == r.posting.Card.ID || !r.cardLike(c) {
+			continue
+		}
+		if err := r.keepsJob(ctx); err != nil {
+			return err
+		}
+		if err := r.forge.DeleteComment(ctx, r.repo, c.ID); err != nil && !errors.Is(err, forge.ErrNotFound) {
+			return fmt.Errorf("deleting a second card: %w", err)
+		}
+	}
+	return nil
+}
+
+// findLostCommands takes in, once each, the commands that no delivery brought.
+func (r *run) findLostCommands(ctx context.Context, comments []forge.Comment) error {
+	overdue := r.now.Add(-min(r.settings.Sweep, 2*time.Minute))
+	decided := r.decision.Value.DecidedAt.Truncate(time.Second) // the forges keep whole seconds
+	var lost []gate.Input
+	for _, c := range comments {
+		if c.Author.ID == r.selfID.Load() || c.Created.Before(decided) || c.Created.After(overdue) {
+			continue
+		}
+		command, ok := gate.ParseCommand(c.Body)
+		if !ok {
+			continue
+		}
+		arrived, err := r.id.Seen(chatterName(c.ID)).Load(ctx, r.store)
+		if err != nil {
+			return err
+		} else if arrived.Found() {
+			continue
+		}
+		fresh, err := r.firstTime(ctx, &r.tx, r.id.Seen(commentName(c.ID)), 0)
+		if err != nil {
+			return err
+		}
+		// What was said before the bot knew the pull request can only tighten.
+		if fresh && (r.decision.Found() || command.Verb == gate.Deny || command.Verb == gate.Regate) {
+			lost = append(lost, gate.Input{ID: commentName(c.ID), At: c.Created, By: c.Author,
+				Command: &command, Via: gate.ViaSweep, Comment: c.ID, Edited: c.Edited})
+		}
+	}
+	members, err := r.roles(ctx, r.repo, lost)
+	r.inputs, r.facts.Members = append(r.inputs, lost...), append(r.facts.Members, members...)
+	return err
+}

@@ -1,0 +1,36 @@
+// Package records gives types and names to what the bot keeps in its store.
+// REPO is FORGE/REPOSITORY-ID, so that a rename changes nothing, and PULL is
+// REPO/NUMBER.
+//
+// Records:
+//
+//	repo/REPO                   Repo: its name today
+//	sweep/REPO                  Sweep: how its sweeps have gone
+//	policy/REPO                 Policy: the last valid policy file
+//	groups/REPO                 []Group: what is in its merge queues
+//	decision/PULL               gate.Record
+//	posting/PULL                Posting: what the forge shows, and is still owed
+//	commit/REPO/ID/CONTEXT      Commit: the claims on one status
+//	gate/GATE-ID                Gate: the record as it last was under that gate
+//	ledger/REPO/USER-ID         []gate.Reservation: an agent's budget
+//	denial/REPO/KEY             gate.Denial, under gate.DenialKey
+//	opinion/REPO/HASH           gate.Opinion: the classifier's answer
+//	logins/FORGE/USER-ID        []string: every login that an author has had
+//	seen/REPO/WHAT              Seen: a delivery or comment that has been taken in
+//	answer/INPUT-ID             gate.Answer, to a command from a page
+//
+// Lists:
+//
+//	repos                       Repo by REPO: what the sweep covers
+//	open/REPO                   Open by number
+//	inbox/PULL                  Note by arrival
+//	news/REPO                   News by arrival
+//	gates, gates/REPO           Summary by opening time
+//	live                        Summary by gate id, of the gates that have not ended
+//	audit, audit/REPO, history/PULL    Event by time of writing
+//
+// The queue "work" has the jobs REPO/pull/NUMBER, REPO/news and REPO/sweep.
+//
+// Every value is {"v": FORMAT, "data": ...}. A release reads all formats up to
+// its own, and refuses later ones.
+package records

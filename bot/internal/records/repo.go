@@ -1,0 +1,111 @@
+package records
+
+import (
+	"fmt"
+	"time"
+
+	"humangate/bot/internal/store"
+	"humangate/forge"
+	"humangate/gate"
+)
+
+// RepoID says which repository, on which forge.
+type RepoID struct {
+	Forge string `json:"forge"`
+	ID    int64  `json:"repository_id"`
+}
+
+func (r RepoID) String() string { return fmt.Sprintf("%s/%d", r.Forge, r.ID) }
+
+// Repo is a repository that the bot looks after.
+type Repo struct {
+	Forge string     `json:"forge"`
+	Repo  forge.Repo `json:"repo"`
+}
+
+// ID returns the repository's id.
+func (r Repo) ID() RepoID { return RepoID{r.Forge, r.Repo.ID} }
+
+// Repos lists the repositories that the sweep covers.
+const Repos List[Repo] = "repos"
+
+// Repo names the repository's own record.
+func (r RepoID) Repo() Key[Repo] { return Key[Repo]("repo/" + r.String()) }
+
+// Save stores the repository under its name of today.
+func (r Repo) Save(tx *store.Tx) {
+	r.ID().Repo().Put(tx, r)
+	Repos.Add(tx, r.ID().String(), r)
+}
+
+// Forget takes the repository out of the sweep. Its history stays.
+func (r RepoID) Forget(tx *store.Tx) {
+	r.Repo().Delete(tx)
+	r.Sweep().Delete(tx)
+	Repos.Remove(tx, r.String())
+}
+
+// Sweep is how a repository's sweeps have gone.
+type Sweep struct {
+	// Done is set by the first sweep. Until then a pull request may have a card
+	// that the store doesn't know of.
+	Done         bool      `json:"done,omitempty"`
+	FailingSince time.Time `json:"failing_since,omitzero"`
+}
+
+// Sweep names the record of the repository's sweeps.
+func (r RepoID) Sweep() Key[Sweep] { return Key[Sweep]("sweep/" + r.String()) }
+
+// Policy is a valid policy file, as its text, which every release can read.
+type Policy struct {
+	Found bool   `json:"found"` // else the repository had none, which is valid too
+	Text  []byte `json:"text,omitempty"`
+}
+
+// Policy names the last valid policy file.
+func (r RepoID) Policy() Key[Policy] { return Key[Policy]("policy/" + r.String()) }
+
+// Open is what finds an open pull request again when something else changes.
+type Open struct {
+	Number    int    `json:"number"`
+	Target    string `json:"target"`
+	DenialKey string `json:"denial_key,omitempty"`
+}
+
+// Open lists the repository's open pull requests, gated or not.
+func (r RepoID) Open() List[Open] { return List[Open]("open/" + r.String()) }
+
+// Group is a merge queue's group.
+type Group struct {
+	forge.Group
+	Members []int `json:"members,omitempty"` // its pull requests; nil while they can't be identified
+}
+
+// Groups names what is in the repository's merge queues.
+func (r RepoID) Groups() Key[[]Group] { return Key[[]Group]("groups/" + r.String()) }
+
+// Ledger names an author's reservations.
+func (r RepoID) Ledger(author int64) Key[[]gate.Reservation] {
+	return Key[[]gate.Reservation](fmt.Sprintf("ledger/%s/%d", r, author))
+}
+
+// Denial names the latest denial under a [gate.DenialKey].
+func (r RepoID) Denial(key string) Key[*gate.Denial] {
+	return Key[*gate.Denial]("denial/" + r.String() + "/" + key)
+}
+
+// Opinion names the classifier's answer on a hash.
+func (r RepoID) Opinion(hash string) Key[gate.Opinion] {
+	return Key[gate.Opinion]("opinion/" + r.String() + "/" + hash)
+}
+
+// Seen marks something that must be taken in only once.
+type Seen struct{}
+
+// Seen names the mark on a delivery or an input.
+func (r RepoID) Seen(what string) Key[Seen] { return Key[Seen]("seen/" + r.String() + "/" + what) }
+
+// Logins names every login that an account has been seen with.
+func Logins(forge string, user int64) Key[[]string] {
+	return Key[[]string](fmt.Sprintf("logins/%s/%d", forge, user))
+}

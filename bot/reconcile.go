@@ -1,0 +1,148 @@
+package bot
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"humangate/bot/internal/records"
+	"humangate/bot/internal/store"
+	"humangate/bot/internal/worker"
+	"humangate/forge"
+	"humangate/forge/git"
+	"humangate/gate"
+)
+
+// run is one look at one pull request. Its job's lock makes it the only one.
+type run struct {
+	*site
+	job *store.Job
+	id  records.PullID
+	now time.Time
+
+	stored               // what the store had
+	repo    forge.Repo   // as the store had it, and then as the forge has it
+	facts   gate.Facts   // Pull.Number is 0 until the forge has answered
+	inputs  []gate.Input // from the inbox, and from inspecting
+	mirror  *git.Mirror
+	posting records.Posting
+	tx      store.Tx      // what gathering has found, to be stored with the decision
+	shown   *gate.Status  // the status on the forge, if this run has looked
+	out     *gate.Outcome // nil until the decision is stored
+
+	commenting bool // the status is out
+}
+
+// reconcile is the whole path of an event: gather the truth, decide, store the
+// decision, and only then tell the forge whatever differs.
+func (r *run) reconcile(ctx context.Context) error {
+	if err := r.gather(ctx); err != nil {
+		return err
+	}
+	if err := r.inspect(ctx); err != nil {
+		return err
+	}
+	if err := r.decide(ctx); err != nil {
+		return err
+	}
+	if err := r.postStatus(ctx); err != nil {
+		return err
+	}
+	return r.postComments(ctx)
+}
+
+func (s *site) pullJob(ctx context.Context, job *store.Job, id records.PullID) error {
+	r := &run{site: s, job: job, id: id, now: time.Now()}
+	defer r.release()
+	if err := r.load(ctx); err != nil {
+		return err
+	}
+	if r.repo.ID == 0 {
+		return s.finish(ctx, job, &store.Tx{}) // the repository has been forgotten
+	}
+	err := r.reconcile(ctx)
+	if err == nil {
+		err = r.done(ctx)
+	}
+	if remaining, limit := s.forge.Quota(r.repo); limit > 0 {
+		s.metrics.Quota.WithLabelValues(s.forge.Name()).Set(float64(remaining))
+	}
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil || errors.Is(err, store.ErrLockLost):
+		return errors.Join(err, r.recall(ctx))
+	}
+	return r.failed(ctx, err)
+}
+
+func (r *run) release() {
+	if r.mirror != nil {
+		r.mirror.Release()
+		r.mirror = nil
+	}
+}
+
+// done ends the job, and schedules the next look that needs no webhook.
+func (r *run) done(ctx context.Context) error {
+	var tx store.Tx
+	r.posting.Failing = records.Failing{}
+	r.id.Posting().Put(&tx, r.posting)
+	if r.facts.Pull.Closed {
+		r.id.Open().Remove(&tx, openKey(r.id.Number))
+	}
+	job, now := r.id.Job(), time.Now()
+	if wake := r.out.Wake; !wake.IsZero() {
+		job.Schedule(&tx, wake)
+	}
+	if r.out.NeedsOpinion {
+		unanswered := 2 * time.Minute
+		if g := r.out.Record.Gate; g != nil {
+			unanswered = now.Sub(g.OpenedAt)
+		}
+		job.Schedule(&tx, now.Add(worker.Backoff(unanswered, 3*time.Second, 5*time.Minute)))
+	}
+	// Just after an event the API may still show what was before it.
+	said, live := r.posting.Announced.Pull, r.facts.Pull
+	lags := said.Head != live.Head || said.Target != live.Target || said.Closed != live.Closed || said.Draft != live.Draft
+	if age := now.Sub(r.posting.Announced.At); lags && age < time.Minute {
+		job.Schedule(&tx, now.Add(max(age, 500*time.Millisecond)))
+	}
+	if r.anyNote(func(n records.Note) bool { return n.Again }) {
+		job.Schedule(&tx, now.Add(3*time.Second))
+	}
+	return r.finish(ctx, r.job, &tx)
+}
+
+// keep stores the posting, and fails if the job is no longer this worker's.
+func (r *run) keep(ctx context.Context) error {
+	var tx store.Tx
+	tx.Hold(r.job.Lock)
+	r.id.Posting().Put(&tx, r.posting)
+	return r.store.Commit(ctx, &tx)
+}
+
+// recall is for a run that was cut off after deciding. What it was sending may
+// yet land on top of a newer run's, so someone must look at the forge again.
+func (r *run) recall(ctx context.Context) error {
+	if r.out == nil {
+		return nil
+	}
+	var tx store.Tx
+	r.id.Post(&tx, records.Note{At: time.Now(), Check: true})
+	return r.commitAnyway(ctx, &tx)
+}
+
+// commitAnyway commits tx though ctx may have ended.
+func (b *bot) commitAnyway(ctx context.Context, tx *store.Tx) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	return b.store.Commit(ctx, tx)
+}
+
+// keepsJob fails if the job is no longer this worker's.
+func (r *run) keepsJob(ctx context.Context) error {
+	var tx store.Tx
+	tx.Hold(r.job.Lock)
+	return r.store.Commit(ctx, &tx)
+}

@@ -1,0 +1,129 @@
+package bot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"humangate/bot/internal/records"
+	"humangate/forge"
+	"humangate/gate"
+)
+
+// postComments writes the card, and then answers the commands. A card that
+// can't be written doesn't keep people from their answers.
+func (r *run) postComments(ctx context.Context) error {
+	r.commenting = true
+	if err := errors.Join(r.postCard(ctx), r.postAnswers(ctx)); err != nil || r.posting.Failing.Card == "" {
+		return err
+	}
+	r.posting.Failing.Card, r.commenting = "", false
+	return r.postStatus(ctx)
+}
+
+func (r *run) postAnswers(ctx context.Context) error {
+	for ; len(r.posting.Outbox) > 0; r.owed-- {
+		if err := r.keep(ctx); err != nil {
+			return err
+		}
+		err := r.postAnswer(ctx, r.posting.Outbox[0])
+		if hopeless(err) {
+			// The comment is gone or the conversation locked. The audit trail has the answer.
+			r.log.Warn("a command can't be answered", "repository", r.repo.FullName(), "number", r.id.Number, "error", err)
+		} else if err != nil {
+			return fmt.Errorf("answering a command: %w", err)
+		}
+		r.posting.Outbox = r.posting.Outbox[1:]
+	}
+	return nil
+}
+
+// hopeless reports whether the forge has refused for a reason that trying again won't change.
+func hopeless(err error) bool {
+	return errors.Is(err, forge.ErrNotFound) || errors.Is(err, forge.ErrForbidden) || errors.Is(err, forge.ErrRefused)
+}
+
+func (r *run) postAnswer(ctx context.Context, answer gate.Answer) error {
+	if answer.Merge != "" {
+		why, err := r.merge(ctx, answer.Merge)
+		if err != nil {
+			return err
+		}
+		if answer.Merge = ""; why != "" {
+			answer.Accepted, answer.Text = false, "`/merge` was refused: "+why+"."
+		}
+		// From here on only the answer is owed: a refused merge must not be tried again.
+		r.posting.Outbox[0] = answer
+		if err := r.keep(ctx); err != nil {
+			return err
+		}
+	}
+	switch {
+	case !answer.Accepted:
+		_, err := r.postOnce(ctx, answer.Reply(), r.owed > 0, func(c forge.Comment) bool {
+			_, marker, ok := gate.ReadReply(c.Body)
+			return ok && marker == answer.Marker() && c.Author.ID == r.selfID.Load()
+		})
+		return err
+	case answer.Comment != 0:
+		return r.forge.ThumbsUp(ctx, r.repo, answer.Comment)
+	}
+	return nil
+}
+
+// merge merges head if this run has found it green, twins and all, or else returns why not.
+func (r *run) merge(ctx context.Context, head string) (why string, err error) {
+	pull := r.facts.Pull
+	merger, ok := r.forge.(forge.Merger)
+	switch {
+	case pull.Merged:
+		return "", nil
+	case !ok || pull.Head != head || !r.out.Record.State.Green():
+		return "the pull request has changed since. Read its status, and ask again", nil
+	}
+	commit, err := r.id.Commit(r.headSpot(pull)).Get(ctx, r.store)
+	if err != nil {
+		return "", err
+	}
+	if status := wantedStatus(commit, gate.Status{}); status.Signal != gate.Success {
+		return "its commit is not green: " + gate.Code(status.Description), nil
+	}
+	if err = merger.Merge(ctx, r.repo, r.id.Number, head); hopeless(err) {
+		return "the forge declined: " + gate.Code(err.Error()), nil
+	}
+	// Look again whether or not the forge tells of the bot's own merge.
+	r.notes = append(r.notes, records.Item[records.Note]{Value: records.Note{Again: true}})
+	return "", err
+}
+
+func (r *run) postOnce(ctx context.Context, body string, unsure bool, is func(forge.Comment) bool) (int64, error) {
+	return r.comment(ctx, r.repo, r.id.Number, body, unsure, is)
+}
+
+// comment posts body once, and returns the comment's id. A request that fails
+// may have taken effect all the same, so after one, or if the caller is unsure
+// of an earlier one, it first looks for a comment that is it.
+func (s *site) comment(ctx context.Context, repo forge.Repo, number int, body string, unsure bool, is func(forge.Comment) bool) (int64, error) {
+	try := func() (int64, error) {
+		if unsure {
+			comments, err := s.forge.Comments(ctx, repo, number)
+			if err != nil {
+				return 0, backoff.Permanent(err) // the adapter has tried that again already
+			}
+			if i := slices.IndexFunc(comments, is); i >= 0 {
+				return comments[i].ID, nil
+			}
+		}
+		unsure = true
+		id, err := s.forge.CreateComment(ctx, repo, number, body)
+		if _, limited := errors.AsType[*forge.LimitedError](err); limited || hopeless(err) {
+			return 0, backoff.Permanent(err)
+		}
+		return id, err
+	}
+	return backoff.Retry(ctx, try, backoff.WithBackOff(backoff.NewConstantBackOff(300*time.Millisecond)), backoff.WithMaxTries(4))
+}

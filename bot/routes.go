@@ -1,0 +1,16 @@
+package bot
+
+import (
+	"net/http"
+
+	"humangate/bot/internal/web"
+)
+
+// routes returns everything that the bot serves.
+func (b *bot) routes() (http.Handler, error) {
+	e := web.New(b.store, b.metrics, b.log)
+	for _, s := range b.sites {
+		web.Hook{Site: s.forge, Receive: s.receive, Metrics: b.metrics, Log: b.log}.Mount(e)
+	}
+	return e, nil
+}
