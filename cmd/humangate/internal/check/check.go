@@ -1,0 +1,106 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"humangate/cmd/humangate/internal/checkout"
+	"humangate/cmd/humangate/internal/cli"
+	"humangate/gate"
+)
+
+// Options are the flags of "humangate check".
+type Options struct {
+	Base, Head string
+	Threshold  int // 0 is the policy's
+	JSON       bool
+}
+
+// Run prints the verdict, and exits 42 if a rule trips.
+func Run(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Options) error {
+	q, err := ask(ctx, term, c, o)
+	if err != nil {
+		return err
+	}
+	v, err := Judge(ctx, c, q)
+	if err != nil {
+		return err
+	}
+	if o.JSON {
+		err = term.JSON(v)
+	} else {
+		show(term, v)
+	}
+	if err == nil && v.Gated {
+		return cli.ExitNeedsPerson
+	}
+	return err
+}
+
+func ask(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Options) (q Question, err error) {
+	q.Threshold = o.Threshold
+	remote, err := c.DefaultBranch(ctx)
+	if err != nil {
+		return q, err
+	}
+	q.Target, q.Rules = remote.Ref, remote.Ref
+	if o.Base != "" {
+		if q.Target, err = named(ctx, c, "--base", o.Base); err != nil {
+			return q, err
+		}
+		if remote.Commit == "" || remote.Guessed {
+			q.Rules = q.Target
+		}
+	} else if remote.Guessed {
+		term.Notef("%s", remote.Doubt())
+	}
+
+	var unborn bool
+	if o.Head != "" {
+		head, err := named(ctx, c, "--head", o.Head)
+		if q.Head = head.Commit; err != nil {
+			return q, err
+		}
+	} else {
+		snapshot, err := c.Snapshot(ctx)
+		if q.Head, unborn = snapshot.Commit, snapshot.Head == ""; err != nil {
+			return q, err
+		}
+	}
+	switch {
+	case q.Target.Commit != "" || unborn:
+		return q, nil
+	case remote.Remote == "":
+		return q, errors.New("there is no remote with a default branch to compare with; name a commit with --base, such as --base main or --base HEAD")
+	}
+	return q, fmt.Errorf("%w, or name a commit with --base", remote.Unknown())
+}
+
+func named(ctx context.Context, c *checkout.Checkout, flag, revision string) (checkout.Ref, error) {
+	commit, err := c.Resolve(ctx, revision)
+	switch {
+	case err != nil || commit != "":
+		return checkout.Ref{Name: revision, Commit: commit}, err
+	case c.Shallow:
+		return checkout.Ref{}, fmt.Errorf("%s %s names no commit in this shallow clone; run `git fetch --unshallow`, and fetch that branch", flag, revision)
+	}
+	return checkout.Ref{}, fmt.Errorf("%s %s names no commit here; check the spelling, or fetch it", flag, revision)
+}
+
+func show(term *cli.Terminal, v Verdict) {
+	if v.Gated {
+		term.Println(term.Red("A person must look at this change."))
+		term.Reasons(v.Reasons)
+		term.Println()
+	} else {
+		term.Printf("%s no rule trips (threshold %d).\n", term.Green("Clear:"), v.Threshold)
+	}
+	term.Arithmetic(v.Change)
+	if v.Base.Commit != "" {
+		term.Printf("Compared with %s.\n", gate.Visible(v.Base.String()))
+	}
+	if v.Gated {
+		term.Files(v.Change)
+	}
+}

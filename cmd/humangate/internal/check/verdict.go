@@ -1,0 +1,85 @@
+// Package check judges a change in a local checkout by the bot's rules.
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"humangate/cmd/humangate/internal/checkout"
+	"humangate/forge/git"
+	"humangate/gate"
+)
+
+// Question asks what a commit would do to a branch.
+type Question struct {
+	Head      string
+	Target    checkout.Ref // without a commit, every file is new
+	Rules     checkout.Ref // has the policy and the attributes; without a commit, the defaults apply
+	Threshold int          // 0 is the policy's
+}
+
+// Verdict is the answer. Its JSON is that of "humangate check".
+type Verdict struct {
+	Gated bool `json:"gated"`
+	gate.Counts
+	Threshold int           `json:"threshold"`
+	Hash      string        `json:"diff_sha256"`
+	Base      checkout.Ref  `json:"base,omitzero"`
+	Reasons   []gate.Reason `json:"reasons"`
+	Files     []gate.File   `json:"files"`
+
+	Change  gate.Change `json:"-"`
+	Policy  gate.Policy `json:"-"`
+	Repairs bool        `json:"-"` // the policy is invalid, and the change repairs it
+}
+
+// Judge gathers the facts as the bot does, and applies the rules. An invalid
+// policy is an error, unless the change repairs it and does nothing else.
+func Judge(ctx context.Context, c *checkout.Checkout, q Question) (v Verdict, err error) {
+	query, err := q.query(ctx, c)
+	if err != nil {
+		return v, err
+	}
+	file, err := c.Policy(ctx, query.Rules)
+	if err != nil {
+		return v, err
+	}
+	query.Policy = file.Policy
+	query.Policy.Threshold = cmp.Or(q.Threshold, file.Policy.Threshold)
+	change, err := c.Change(ctx, query)
+	if errors.Is(err, git.ErrNoMergeBase) && c.Shallow {
+		return v, fmt.Errorf("this clone is too shallow to show where the branch left %s; run `git fetch --unshallow`", q.Target.Name)
+	} else if err != nil {
+		return v, err
+	}
+	v = Verdict{Counts: change.Counts(), Threshold: query.Policy.Threshold, Hash: change.Hash, Base: q.Target,
+		Reasons: []gate.Reason{}, Files: change.Files, Change: change, Policy: query.Policy}
+	if file.Problem != "" {
+		if v.Repairs = repairsPolicy(change); !v.Repairs {
+			return v, fmt.Errorf("%s on %s is invalid (%s); nothing passes until a change repairs it and does nothing else",
+				gate.PolicyPath, q.Rules.Name, file.Problem)
+		}
+		v.Reasons = append(v.Reasons, gate.Reason{Cause: gate.CauseInvalidPolicy,
+			Text: "The policy is invalid, and this change repairs it", Detail: gate.Code(file.Problem)})
+	}
+	v.Reasons = append(v.Reasons, gate.Reasons(query.Policy, change)...)
+	v.Gated = len(v.Reasons) > 0
+	return v, nil
+}
+
+func (q Question) query(ctx context.Context, c *checkout.Checkout) (query git.Query, err error) {
+	query = git.Query{Head: q.Head, Target: q.Target.Commit}
+	if query.Target == "" {
+		if query.Target, query.Head, err = c.FromNothing(ctx, q.Head); err != nil {
+			return query, err
+		}
+	}
+	query.Rules = cmp.Or(q.Rules.Commit, query.Target)
+	return query, c.NeedTrees(ctx, query.Head, query.Target, query.Rules)
+}
+
+func repairsPolicy(c gate.Change) bool {
+	return len(c.Files) == 1 && c.Files[0].Path == gate.PolicyPath && c.Files[0].From == "" && c.BreaksPolicy == ""
+}

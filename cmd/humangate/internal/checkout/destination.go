@@ -1,0 +1,161 @@
+package checkout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const branchPrefix = "refs/heads/"
+
+// Destination is where a push goes.
+type Destination struct {
+	Remote string `json:"remote"`
+	URL    string `json:"url"` // the push URL, without credentials
+	Branch string `json:"branch"`
+
+	rawURL      string
+	fetchesHere bool // the remote's fetch URL is the same
+}
+
+func (d Destination) String() string { return d.Remote + "/" + d.Branch }
+
+// settings is git's configuration, each key with its values in order.
+type settings map[string][]string
+
+func (c *Checkout) settings(ctx context.Context) (settings, error) {
+	list, err := c.user.output(ctx, "config", "--list", "-z")
+	all := settings{}
+	for entry := range strings.SplitSeq(list, "\x00") {
+		key, value, valued := strings.Cut(entry, "\n")
+		if !valued {
+			value = "true"
+		}
+		all[key] = append(all[key], value)
+	}
+	return all, err
+}
+
+func (s settings) get(key string) string {
+	if values := s[key]; len(values) > 0 {
+		return values[len(values)-1]
+	}
+	return ""
+}
+
+func (s settings) remotes() []string {
+	var names []string
+	for key := range s {
+		if rest, ok := strings.CutPrefix(key, "remote."); ok {
+			if name, ok := strings.CutSuffix(rest, ".url"); ok {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// remoteOf returns the remote that a branch fetches from, or "" if that is not clear.
+func (s settings) remoteOf(branch string) string {
+	names := s.remotes()
+	for _, name := range []string{s.get("branch." + branch + ".remote"), "origin"} {
+		if slices.Contains(names, name) {
+			return name
+		}
+	}
+	if len(names) == 1 {
+		return names[0]
+	}
+	return ""
+}
+
+// branch returns the name of the current branch, or "" if HEAD is detached.
+func (c *Checkout) branch(ctx context.Context) (string, error) {
+	ref, err := c.user.optional(ctx, "symbolic-ref", "--quiet", "HEAD")
+	return strings.TrimPrefix(ref, branchPrefix), err
+}
+
+// Destination returns where "git push" would send the current branch. A branch
+// without an upstream goes under its own name.
+func (c *Checkout) Destination(ctx context.Context) (d Destination, err error) {
+	local, err := c.branch(ctx)
+	if err != nil {
+		return d, err
+	}
+	if local == "" {
+		return d, errors.New("HEAD is detached, so there is no branch to push; make one with `git switch -c NAME`")
+	}
+	config, err := c.settings(ctx) // afresh, so that a second call sees what a hook has done
+	if err != nil {
+		return d, err
+	}
+	d.Remote = cmp.Or(config.get("branch."+local+".pushremote"), config.get("remote.pushdefault"), config.remoteOf(local))
+	switch names := config.remotes(); {
+	case len(names) == 0:
+		return d, errors.New("this repository has no remote; add one with `git remote add origin URL`")
+	case !slices.Contains(names, d.Remote):
+		return d, errors.New("it is not clear which remote to push to; name one of `git remote` with `git config remote.pushDefault NAME`")
+	}
+	if d.Branch, err = config.pushedAs(local, d.Remote); err != nil {
+		return d, err
+	}
+	return c.withURL(ctx, d)
+}
+
+// pushedAs returns the name that a local branch has on a remote.
+func (s settings) pushedAs(local, remote string) (string, error) {
+	for _, refspec := range s["remote."+remote+".push"] {
+		if ref, ok := mapped(refspec, local); ok {
+			if name := strings.TrimPrefix(ref, branchPrefix); name != ref || !strings.HasPrefix(ref, "refs/") {
+				return name, nil
+			}
+			return "", fmt.Errorf("remote.%s.push sends this branch to %s, and only a branch can be published", remote, ref)
+		}
+	}
+	upstream, isBranch := strings.CutPrefix(s.get("branch."+local+".merge"), branchPrefix)
+	if !isBranch || upstream == local || s.get("branch."+local+".remote") != remote {
+		return local, nil
+	}
+	switch s.get("push.default") {
+	case "upstream", "tracking":
+		return upstream, nil
+	case "current", "matching":
+		return local, nil
+	}
+	return "", fmt.Errorf("%[1]s follows %[2]s/%[3]s, so it is not clear where it should go; run `git config push.default current` for %[2]s/%[1]s, or `git config push.default upstream` for %[2]s/%[3]s",
+		local, remote, upstream)
+}
+
+// mapped returns where a push refspec sends a local branch, if it names both.
+func mapped(refspec, local string) (string, bool) {
+	from, to, _ := strings.Cut(strings.TrimPrefix(refspec, "+"), ":")
+	if to == "" {
+		return "", false
+	}
+	if before, after, glob := strings.Cut(from, "*"); glob {
+		rest, starts := strings.CutPrefix(branchPrefix+local, before)
+		star, ends := strings.CutSuffix(rest, after)
+		return strings.Replace(to, "*", star, 1), starts && ends
+	}
+	return to, slices.Contains([]string{"HEAD", "@", local, "heads/" + local, branchPrefix + local}, from)
+}
+
+func (c *Checkout) withURL(ctx context.Context, d Destination) (_ Destination, err error) {
+	if d.rawURL, err = c.user.output(ctx, "remote", "get-url", "--push", "--all", "--", d.Remote); err != nil {
+		return d, err
+	}
+	if strings.Contains(d.rawURL, "\n") {
+		return d, fmt.Errorf("%s has several push URLs, and a change is judged against one; give each a remote of its own", d.Remote)
+	}
+	fetchURL, err := c.user.output(ctx, "remote", "get-url", "--", d.Remote)
+	d.URL, d.fetchesHere = withoutCredentials(d.rawURL), fetchURL == d.rawURL
+	if host, _, _ := strings.Cut(d.URL, "/"); host != "" && host[0] != '~' && !strings.Contains(host, ":") {
+		d.URL = filepath.Join(c.Root, d.URL) // a relative path names another place in every checkout
+	}
+	return d, err
+}

@@ -1,0 +1,94 @@
+package checkout
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Branches is what a remote holds at one moment.
+type Branches struct {
+	Default string            // empty if the remote's HEAD names no branch that exists
+	Tips    map[string]string // commit by branch name
+}
+
+// reach returns a way to read from the push URL, which need not be the URL that
+// the remote fetches from.
+func (c *Checkout) reach(d Destination) (git runner, remote string) {
+	if d.fetchesHere {
+		return c.quiet, d.Remote
+	}
+	const alias = "humangate-push-url:" // keeps a password out of the arguments
+	return c.quiet.withConfig("url."+d.rawURL+".insteadOf", alias), alias
+}
+
+// Branches asks the push URL for its default branch, d's branch, and the usual
+// names of a default branch.
+func (c *Checkout) Branches(ctx context.Context, d Destination) (Branches, error) {
+	git, remote := c.reach(d)
+	args := []string{"ls-remote", "--symref", "--", remote, "HEAD", branchPrefix + d.Branch}
+	for _, name := range UsualDefaults {
+		args = append(args, branchPrefix+name)
+	}
+	list, err := git.output(ctx, args...)
+	if err != nil {
+		return Branches{}, fmt.Errorf("can't read %s: %w", d.URL, err)
+	}
+	live := Branches{Tips: map[string]string{}}
+	for line := range strings.SplitSeq(list, "\n") {
+		value, ref, _ := strings.Cut(line, "\t")
+		target, symbolic := strings.CutPrefix(value, "ref: ")
+		name, isBranch := strings.CutPrefix(ref, branchPrefix)
+		switch {
+		case ref == "HEAD" && symbolic:
+			live.Default = strings.TrimPrefix(target, branchPrefix)
+		case ref == "HEAD" && live.Default != "":
+			live.Tips[live.Default] = value
+		case symbolic && ref == branchPrefix+d.Branch:
+			return live, fmt.Errorf("%s is only another name for %s; push to that branch", d, target)
+		case isBranch && !symbolic:
+			live.Tips[name] = value
+		}
+	}
+	return live, nil
+}
+
+// Fetch brings commits from the push URL into the scratch folder, unless they
+// are here already. Empty ids are skipped.
+func (c *Checkout) Fetch(ctx context.Context, d Destination, commits ...string) error {
+	commits = slices.DeleteFunc(slices.Clone(commits), func(id string) bool { return id == "" })
+	if len(commits) == 0 {
+		return nil
+	}
+	git, remote := c.reach(d)
+	_, err := git.output(ctx, append(fetch("--", remote), commits...)...)
+	return err
+}
+
+// Push adds commit to d's branch. It never forces, and sends no tag, submodule
+// or other branch, whatever the configuration says. The user's hooks run, and
+// what they and the remote say goes to said.
+func (c *Checkout) Push(ctx context.Context, d Destination, commit string, said func(string)) error {
+	submodules := "no"
+	if slices.Contains([]string{"check", "on-demand", "only"}, c.config.get("push.recursesubmodules")) {
+		submodules = "check"
+	}
+	var report strings.Builder
+	output, err := c.user.withConfig("remote."+d.Remote+".mirror", "false").withConfig("advice.pushUpdateRejected", "false").
+		run(ctx, &report, "push", "--porcelain", "--no-follow-tags", "--recurse-submodules="+submodules,
+			"--", d.Remote, commit+":"+branchPrefix+d.Branch)
+	var verdict, hook string
+	for line := range strings.Lines(report.String()) {
+		if fields := strings.Split(strings.TrimSuffix(line, "\n"), "\t"); len(fields) == 3 && fields[1] == commit+":"+branchPrefix+d.Branch {
+			verdict = fields[2]
+		} else if line != "Done\n" && !strings.HasPrefix(line, "To ") {
+			hook += line
+		}
+	}
+	said(withoutCredentials(hook) + output)
+	if err != nil && verdict != "" {
+		return fmt.Errorf("%s: %w", withoutCredentials(verdict), err)
+	}
+	return err
+}

@@ -1,0 +1,105 @@
+package checkout
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// runner runs git as the user would: with their configuration and credentials.
+type runner struct {
+	dir    string
+	env    []string
+	config [][2]string // travels in the environment, because a URL may hold a password
+	stdin  io.Reader
+}
+
+func (r runner) withEnv(pairs ...string) runner {
+	r.env = slices.Concat(r.env, pairs)
+	return r
+}
+
+func (r runner) withConfig(key, value string) runner {
+	r.config = append(slices.Clip(r.config), [2]string{key, value})
+	return r
+}
+
+func (r runner) reading(stdin io.Reader) runner {
+	r.stdin = stdin
+	return r
+}
+
+func (r runner) environ() []string {
+	env := slices.Concat(os.Environ(), r.env)
+	n, err := strconv.Atoi(cmp.Or(os.Getenv("GIT_CONFIG_COUNT"), "0"))
+	if err != nil || len(r.config) == 0 {
+		return env // git itself refuses a count that is no number
+	}
+	for _, entry := range r.config {
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", n, entry[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", n, entry[1]))
+		n++
+	}
+	return append(env, "GIT_CONFIG_COUNT="+strconv.Itoa(n))
+}
+
+// run returns what git and its hooks wrote to stderr, without credentials.
+func (r runner) run(ctx context.Context, stdout io.Writer, args ...string) (said string, err error) {
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = r.dir, r.environ(), r.stdin, stdout, &stderr
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // lets git remove its locks
+	cmd.WaitDelay = time.Second
+	err = cmd.Run()
+	said = withoutCredentials(stderr.String())
+	switch {
+	case err == nil || errors.Is(err, exec.ErrWaitDelay): // a hook may leave a child behind
+		return said, nil
+	case ctx.Err() != nil:
+		return said, ctx.Err()
+	}
+	return said, err
+}
+
+// output returns git's answer without its last newline. The error quotes git.
+func (r runner) output(ctx context.Context, args ...string) (string, error) {
+	var stdout strings.Builder
+	if said, err := r.run(ctx, &stdout, args...); err != nil {
+		return "", fmt.Errorf("git %s: %s (%w)", args[0], strings.TrimSpace(said), err)
+	}
+	return strings.TrimSuffix(stdout.String(), "\n"), nil
+}
+
+// optional is output for the commands that exit 1 to say "there is none".
+func (r runner) optional(ctx context.Context, args ...string) (string, error) {
+	out, err := r.output(ctx, args...)
+	if saysNo(err) {
+		return "", nil
+	}
+	return out, err
+}
+
+func saysNo(err error) bool {
+	var exit *exec.ExitError
+	return errors.As(err, &exit) && exit.ExitCode() == 1
+}
+
+var (
+	userInfo = regexp.MustCompile(`://[^/\s]*@`)
+	query    = regexp.MustCompile(`(https?://[^\s?]*)\?[^\s'"]*`)
+)
+
+// withoutCredentials drops the user, password and query of every URL in text.
+func withoutCredentials(text string) string {
+	return query.ReplaceAllString(userInfo.ReplaceAllString(text, "://"), "$1")
+}

@@ -1,0 +1,98 @@
+package checkout
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Snapshot is the working tree at one moment.
+type Snapshot struct {
+	Commit string // a scratch commit of it
+	Tree   string
+	Head   string // the commit checked out; empty on a branch without commits
+}
+
+// Snapshot records the working tree as "git add --all" would, with the user's
+// filters and ignore rules, in a copy of the index.
+func (c *Checkout) Snapshot(ctx context.Context) (s Snapshot, err error) {
+	if s.Head, err = c.Resolve(ctx, "HEAD"); err != nil {
+		return s, err
+	}
+	if err := c.copyIndex(); err != nil {
+		return s, err
+	}
+	git := c.quiet.withEnv("GIT_INDEX_FILE=" + c.scratchIndex())
+	if _, err := git.output(ctx, "add", "--all", "--sparse"); err != nil {
+		return s, err
+	}
+	if s.Tree, err = git.output(ctx, "write-tree"); err != nil {
+		return s, err
+	}
+	// What an unfinished merge brings from the target is not this change's.
+	merging, err := os.ReadFile(filepath.Join(c.gitDir, "MERGE_HEAD"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return s, err
+	}
+	s.Commit, err = c.scratchCommit(ctx, s.Tree, strings.Fields(s.Head+" "+string(merging))...)
+	return s, err
+}
+
+// FromNothing returns two scratch commits, between which every file of a
+// commit is added.
+func (c *Checkout) FromNothing(ctx context.Context, commit string) (empty, full string, err error) {
+	tree, err := c.quiet.output(ctx, "mktree")
+	if err != nil {
+		return "", "", err
+	}
+	if empty, err = c.scratchCommit(ctx, tree); err != nil {
+		return "", "", err
+	}
+	full, err = c.scratchCommit(ctx, commit+"^{tree}", empty)
+	return empty, full, err
+}
+
+func (c *Checkout) scratchCommit(ctx context.Context, tree string, parents ...string) (string, error) {
+	args := []string{"commit-tree", "--no-gpg-sign", "-m", "scratch", tree}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
+	}
+	return c.quiet.withEnv("GIT_AUTHOR_NAME=humangate", "GIT_AUTHOR_EMAIL=humangate@invalid",
+		"GIT_COMMITTER_NAME=humangate", "GIT_COMMITTER_EMAIL=humangate@invalid").output(ctx, args...)
+}
+
+func (c *Checkout) scratchIndex() string { return filepath.Join(c.scratch, "snapshot.index") }
+
+func (c *Checkout) copyIndex() error {
+	copied, err := os.Create(c.scratchIndex())
+	if err != nil {
+		return err
+	}
+	if err = fill(copied, c.index); errors.Is(err, fs.ErrNotExist) {
+		return os.Remove(copied.Name()) // nothing was ever staged
+	}
+	return err
+}
+
+// fill copies an index into to, and closes that. The copy keeps the time of
+// the original, by which git notices a file edited in the instant it was staged.
+func fill(to *os.File, index string) (err error) {
+	defer func() { err = errors.Join(err, to.Close()) }()
+	from, err := os.Open(index)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, from.Close()) }()
+	info, err := from.Stat()
+	if err != nil {
+		return err
+	}
+	if _, err := io.Copy(to, from); err != nil {
+		return err
+	}
+	return os.Chtimes(to.Name(), info.ModTime(), info.ModTime())
+}

@@ -1,0 +1,144 @@
+// Package publish commits a working tree and pushes it, unless the gate trips.
+package publish
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+
+	"humangate/cmd/humangate/internal/check"
+	"humangate/cmd/humangate/internal/checkout"
+	"humangate/cmd/humangate/internal/cli"
+	"humangate/gate"
+)
+
+// Options are the flags of "humangate publish".
+type Options struct {
+	Message   string
+	Threshold int // 0 is the policy's
+	Confirm   string
+	JSON      bool
+}
+
+// publication is one run.
+type publication struct {
+	Options
+	term *cli.Terminal
+	*checkout.Checkout
+
+	to          checkout.Destination
+	live        checkout.Branches
+	snapshot    checkout.Snapshot
+	uncommitted []gate.Path
+}
+
+// Run publishes, or exits 42 having changed nothing.
+func Run(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Options) error {
+	p := &publication{Options: o, term: term, Checkout: c}
+	if err := p.look(ctx); err != nil {
+		return err
+	}
+	r := result{Target: p.to, State: stateNothing, Verdict: check.Verdict{Reasons: []gate.Reason{}, Files: []gate.File{}}}
+	news, err := p.hasNews(ctx)
+	if err != nil {
+		return err
+	}
+	if !news {
+		return p.report(r)
+	}
+	if r.Verdict, r.Ungated, err = p.judge(ctx); err != nil {
+		return err
+	}
+	// A token that doesn't fit stops even a change that would pass without one:
+	// whoever confirmed was shown something else.
+	token, given := tokenFor(p.to, r.Hash), strings.ToLower(strings.TrimSpace(o.Confirm))
+	if r.Confirmed = given == token; !r.Confirmed && (r.Gated || given != "") {
+		r.State, r.Gated, r.TokenRefused, r.Token, r.Command = stateWaiting, true, given != "", token, confirmLine(o.Message, token)
+		return errors.Join(p.report(r), cli.ExitNeedsPerson)
+	}
+	if r.Commit, err = p.commit(ctx); err != nil {
+		return err
+	}
+	if err := p.push(ctx, r.Commit); err != nil {
+		return err
+	}
+	r.State = statePublished
+	return p.report(r)
+}
+
+// tokenFor binds a confirmation to a content and a place.
+func tokenFor(to checkout.Destination, hash string) string {
+	sum := sha256.Sum256([]byte("humangate-publish-v1\n" + to.URL + "\x00" + to.Branch + "\x00" + hash))
+	return fmt.Sprintf("%x", sum[:8])
+}
+
+// look reads the remote as it is now, and then the working tree.
+func (p *publication) look(ctx context.Context) (err error) {
+	if err := p.Settled(ctx); err != nil {
+		return err
+	}
+	if p.to, err = p.Destination(ctx); err != nil {
+		return err
+	}
+	if p.live, err = p.Branches(ctx, p.to); err != nil {
+		return err
+	}
+	if err := p.Fetch(ctx, p.to, p.tip(), p.rules().Commit); err != nil {
+		return err
+	}
+	if p.snapshot, err = p.Snapshot(ctx); err != nil {
+		return err
+	}
+	p.uncommitted, err = p.Uncommitted(ctx, p.snapshot)
+	return err
+}
+
+// tip is empty if the remote has no such branch yet.
+func (p *publication) tip() string { return p.live.Tips[p.to.Branch] }
+
+// hasNews reports whether there is anything that the remote branch lacks. It is
+// an error if a push could add that only by force.
+func (p *publication) hasNews(ctx context.Context) (bool, error) {
+	head, dirty := p.snapshot.Head, len(p.uncommitted) > 0
+	switch p.tip() {
+	case "":
+		return dirty || head != "", nil
+	case head:
+		return dirty, nil
+	}
+	if head != "" {
+		if ahead, err := p.Contains(ctx, head, p.tip()); ahead || err != nil {
+			return ahead, err
+		}
+		if behind, err := p.Contains(ctx, p.tip(), head); behind && !dirty || err != nil {
+			return false, err
+		}
+	}
+	return false, fmt.Errorf("%s has commits that this branch lacks, so nothing was committed or pushed; run `%s`, then publish again", p.to, p.pullLine())
+}
+
+func (p *publication) commit(ctx context.Context) (string, error) {
+	if len(p.uncommitted) == 0 {
+		return p.snapshot.Head, nil
+	}
+	message := p.Message
+	switch {
+	case strings.TrimSpace(message) != "":
+	case len(p.uncommitted) == 1:
+		message = "Update " + p.uncommitted[0].String()
+	default:
+		message = "Update " + cli.Count(len(p.uncommitted), "file")
+	}
+	return p.Commit(ctx, p.snapshot, message, p.relay)
+}
+
+// relay passes on what hooks and the remote said.
+func (p *publication) relay(text string) {
+	for line := range strings.Lines(strings.ReplaceAll(text, "\r", "\n")) {
+		if line = strings.TrimRight(line, " \n"); line != "" {
+			fmt.Fprintln(p.term.Err, gate.VisibleLines(line))
+		}
+	}
+}

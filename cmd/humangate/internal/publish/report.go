@@ -1,0 +1,117 @@
+package publish
+
+import (
+	"fmt"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"humangate/cmd/humangate/internal/check"
+	"humangate/cmd/humangate/internal/checkout"
+	"humangate/gate"
+)
+
+type state string
+
+const (
+	stateNothing   state = "nothing"
+	stateWaiting   state = "waiting"
+	statePublished state = "published"
+)
+
+// result is the JSON of "humangate publish".
+type result struct {
+	State        state                `json:"state"`
+	Target       checkout.Destination `json:"target"`
+	Commit       string               `json:"commit,omitempty"`
+	Ungated      bool                 `json:"ungated,omitempty"`
+	Confirmed    bool                 `json:"confirmed,omitempty"`
+	TokenRefused bool                 `json:"token_refused,omitempty"`
+	Token        string               `json:"token,omitempty"`
+	Command      string               `json:"command,omitempty"`
+	Instruction  string               `json:"instruction,omitempty"`
+	check.Verdict
+}
+
+const instruction = "Agents: show all of this to a person, and stop. Do not confirm it yourself, split the change or push it another way."
+
+func (p *publication) report(r result) error {
+	if r.State == stateWaiting {
+		r.Instruction = instruction
+	}
+	if p.JSON {
+		return p.term.JSON(r)
+	}
+	term, to := p.term, gate.Visible(r.Target.String())
+	switch r.State {
+	case stateNothing:
+		term.Printf("Nothing to publish: %s has all that is here.\n", to)
+	case stateWaiting:
+		p.explain(r)
+	case statePublished:
+		why := "No rule trips."
+		if r.Confirmed {
+			why = "The token fits this change."
+		} else if r.Ungated {
+			why = "The policy does not gate this branch."
+		}
+		term.Printf("%s %.7s to %s. %s\n", term.Green("Published"), r.Commit, to, why)
+		term.Arithmetic(r.Change)
+	}
+	return nil
+}
+
+// explain is the whole procedure. It names no way around the gate.
+func (p *publication) explain(r result) {
+	term := p.term
+	term.Println(term.Red("A person must look at this change."), "Nothing was staged, committed or pushed.")
+	if r.TokenRefused {
+		term.Println("  - The token does not fit: it is mistyped, or was made for other content, another remote or another branch")
+	}
+	term.Reasons(r.Reasons)
+	term.Println()
+	term.Arithmetic(r.Change)
+	fresh := ""
+	if p.tip() == "" {
+		fresh = ", a new branch"
+	}
+	term.Println(gate.Visible(fmt.Sprintf("Target: %s%s, at %s", r.Target, fresh, r.Target.URL)))
+	term.Files(r.Change)
+	term.Printf("\n%s\n", term.Bold(r.Instruction))
+	term.Printf("Once a person has read it and agrees, this publishes exactly this change:\n\n  %s\n", r.Command)
+}
+
+func confirmLine(message, token string) string {
+	line := "humangate publish "
+	switch {
+	case strings.HasPrefix(message, "-"):
+		line += "--message=" + quote(message) + " "
+	case message != "":
+		line += "-m " + quote(message) + " "
+	}
+	return line + "--confirm " + token
+}
+
+func (p *publication) pullLine() string {
+	return "git pull --rebase --autostash " + quote(p.to.Remote) + " " + quote(p.to.Branch)
+}
+
+// quote returns one shell word for text, on one line and all of it visible.
+func quote(text string) string {
+	if gate.Visible(text) == text {
+		return shellescape.Quote(text)
+	}
+	// Not every sh knows $'...', but every printf knows these escapes.
+	var escaped strings.Builder
+	for _, b := range []byte(text) {
+		switch {
+		case b == '\n':
+			escaped.WriteString(`\n`)
+		case b < ' ' || b > '~' || strings.IndexByte(`\'"!`, b) >= 0:
+			fmt.Fprintf(&escaped, `\0%03o`, b)
+		default:
+			escaped.WriteByte(b)
+		}
+	}
+	return `"$(printf %b '` + escaped.String() + `')"`
+}

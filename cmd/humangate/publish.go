@@ -1,0 +1,26 @@
+package main
+
+import (
+	"context"
+
+	"humangate/cmd/humangate/internal/checkout"
+	"humangate/cmd/humangate/internal/cli"
+	"humangate/cmd/humangate/internal/publish"
+)
+
+type publishCmd struct {
+	Message   string       `short:"m" placeholder:"MESSAGE" help:"The commit message."`
+	Threshold cli.Positive `placeholder:"N" help:"Gate at this many counted files, instead of the policy's number."`
+	Confirm   string       `placeholder:"TOKEN" help:"The token of a gated change that a person has read and agreed to."`
+	JSON      bool         `help:"Print JSON."`
+}
+
+func (publishCmd) Help() string {
+	return "Judges all that a push would add to the remote branch: unpushed commits and the working tree. If a rule trips, it changes nothing and exits 42: show the output to a person, and stop."
+}
+
+func (c publishCmd) Run(ctx context.Context, term *cli.Terminal) error {
+	return checkout.With(ctx, func(here *checkout.Checkout) error {
+		return publish.Run(ctx, term, here, publish.Options{Message: c.Message, Threshold: int(c.Threshold), Confirm: c.Confirm, JSON: c.JSON})
+	})
+}
