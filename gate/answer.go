@@ -17,7 +17,7 @@ func (d *decision) command(in Input) {
 		return
 	}
 	// Where there is no gate to speak of, the word may be meant for another bot.
-	quiet := d.Observing || !d.facts.Policy.Gates(d.facts.Pull.Target, d.facts.DefaultBranch) && (c.Verb != Deny || d.Change.Hash == "")
+	quiet := d.facts.observing() || !d.facts.Policy.Gates(d.facts.Pull.Target, d.facts.DefaultBranch) && (c.Verb != Deny || d.Change.Hash == "")
 	if quiet && in.Via != ViaPage {
 		return
 	}
@@ -28,7 +28,7 @@ func (d *decision) command(in Input) {
 	}
 	switch {
 	case why != "":
-		d.note(EventRefused, why)
+		d.note(EventRefused, strings.TrimSpace(why))
 		d.reply(in, "`/"+string(c.Verb)+"` was refused: "+why)
 		return
 	case c.Verb == Merge:

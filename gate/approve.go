@@ -49,6 +49,9 @@ func (d *decision) approve(in Input, who Member) string {
 	if why := d.unvotable(in, who); why != "" {
 		return why
 	}
+	if d.overtaken {
+		return "a hold was set before it could be processed. Read the new reason on the card, then approve again"
+	}
 	g := d.Gate
 	if least := d.facts.Policy.MinReview; least > 0 && in.At.Before(g.OpenedAt.Add(least)) {
 		return "it came too soon. The policy's `min_review` allows an approval " + span(least) +
@@ -82,6 +85,8 @@ func (d *decision) delegate(in Input, who Member) string {
 	g, login := d.Gate, Code(in.Command.To)
 	i := slices.IndexFunc(d.facts.Members, func(m Member) bool { return strings.EqualFold(m.Login, in.Command.To) })
 	switch {
+	case d.unseen || in.At.Before(g.OpenedAt): // it names no digest, so only its time ties it to a gate
+		return "the gate that it was meant for has ended. Read the card again, then delegate again"
 	case !who.matches(g.Terms.Approvers()):
 		return "a vote that is shared with you can't be passed on"
 	case i < 0 || d.facts.Members[i].Role < RoleWrite:

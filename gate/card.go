@@ -59,8 +59,10 @@ func paragraphs(parts ...string) string {
 // over is the card of a pull request that had a gate and has none now.
 func (c card) over() string {
 	switch {
-	case c.Pull.Merged && c.Before != nil && c.Before.Approved && hashRows(c.Before.Rows) == c.Change.Hash:
+	case c.MergedAs == Approved:
 		return "### ✅ Approved and merged\n\n" + c.Change.Arithmetic() + "."
+	case c.MergedAs != "" && c.MergedAs != Clear:
+		return "### ⚠️ Merged without approval\n\nThe gate's state was `" + string(c.MergedAs) + "`. " + c.Change.Arithmetic() + "."
 	case c.Pull.Merged:
 		return "### Merged\n\nNo gate is open."
 	case c.Pull.Closed:
@@ -99,23 +101,19 @@ func (c card) reasons() string {
 	return bullets(lines)
 }
 
-// bullets writes a list within partBytes, and numbers what it leaves out.
 func bullets(lines []string) string {
-	shown := fit(lines, partBytes, len("- \n"))
-	if left := len(lines) - len(shown); left > 0 {
-		shown = append(slices.Clip(shown), "and "+number(left)+" more")
-	}
-	if len(shown) == 0 {
+	if len(lines) == 0 {
 		return ""
 	}
-	return "- " + strings.Join(shown, "\n- ")
+	return "- " + strings.Join(fit(lines), "\n- ")
 }
 
-// fit returns as many of the first lines as take room bytes, with extra for each.
-func fit(lines []string, room, extra int) []string {
+// fit returns as many of the first lines as go into partBytes, and numbers the rest.
+func fit(lines []string) []string {
+	room := partBytes
 	for i, line := range lines {
-		if room -= len(line) + extra; room < 0 {
-			return lines[:i]
+		if room -= len(line) + len("- \n"); room < 0 {
+			return append(lines[:i:i], "and "+number(len(lines)-i)+" more")
 		}
 	}
 	return lines
@@ -193,7 +191,7 @@ func (c card) facts() string {
 		lines = append(lines, "Risk: "+strings.Join(c.Kinds, ", "))
 	}
 	if c.State == Waiting && c.Gate.Terms.Blocked == "" {
-		lines = append(lines, fit(c.deciders(), partBytes, 3)...)
+		lines = append(lines, fit(c.deciders())...)
 	}
 	return strings.Join(lines, "  \n")
 }

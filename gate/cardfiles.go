@@ -50,7 +50,7 @@ func few(lines []string, most int) string {
 
 // fileLine shows a file, with label in front.
 func fileLine(f File, label string) string {
-	sign, size, name := " ", "", f.Path.String()
+	sign, size, name := " ", "", shortPath(f.Path)
 	switch {
 	case f.Op == Deleted:
 		sign = "-"
@@ -63,7 +63,7 @@ func fileLine(f File, label string) string {
 		size = plusMinus(*f.Lines)
 	}
 	if f.From != "" {
-		name = f.From.String() + " → " + name
+		name = shortPath(f.From) + " → " + name
 	}
 	if marks := f.Marks(); len(marks) > 0 {
 		name += "  [" + strings.Join(marks, ", ") + "]"
@@ -81,7 +81,7 @@ func fileLines(files []File) []string {
 
 // areaLine sums up an area.
 func areaLine(a Area) string {
-	line := "# " + cmp.Or(a.Folder, "/").String() + "  " + plural(len(a.Files), "file")
+	line := "# " + shortPath(cmp.Or(a.Folder, "/")) + "  " + plural(len(a.Files), "file")
 	if sum, known := sumLines(a.Files); known {
 		line += ", " + plusMinus(sum)
 	}
@@ -231,7 +231,7 @@ func (c card) folded(areas []Area, room int) string {
 func patches(files []File, patch map[Path]string, room int) []string {
 	var texts []string
 	for _, f := range files {
-		if text := VisibleLines(strings.TrimSuffix(patch[f.Path], "\n")); text != "" && len(text) < room {
+		if text := breakTicks(VisibleLines(strings.TrimSuffix(patch[f.Path], "\n"))); text != "" && len(text) < room {
 			texts, room = append(texts, text), room-len(text)-1
 		}
 	}

@@ -16,8 +16,10 @@ type decision struct {
 	at    time.Time // the time of what is being handled
 	input *Input    // what is being handled, if anything
 
-	opened int  // gates opened in this run
-	unseen bool // the gate was opened in this run, so nobody has its digest
+	opened    int  // gates opened in this run
+	unseen    bool // the gate was opened in this run, so nobody has its digest
+	unjudged  bool // the audit has no verdict on this change yet
+	overtaken bool // the facts brought a hold that no input's sender could have seen
 }
 
 // Decide brings a record up to date with the facts, applies inputs in their
@@ -25,6 +27,7 @@ type decision struct {
 // changes none of its arguments, and with nothing new it changes nothing.
 func Decide(r Record, f Facts, inputs []Input, now time.Time) Outcome {
 	d := &decision{Record: r.clone(), facts: f, was: r, now: now, at: now}
+	d.Agents = f.Policy.agents()
 	if !f.Pull.Closed && slices.ContainsFunc(inputs, func(in Input) bool { return in.Closed }) {
 		d.end("the pull request was closed")
 	}
@@ -65,12 +68,8 @@ func (d *decision) look() {
 	default:
 		d.end("the content changed")
 	}
-	if d.State == Clear && (moved || d.Change.Hash != f.Change.Hash) {
-		d.State = "" // so that the audit has a verdict on every change
-	}
-	d.Pull, d.Change = f.Pull, f.Change
-	d.Agents, d.Kinds = f.Policy.agents(), f.Policy.kinds(f.Change)
-	d.checkBudget()
+	d.unjudged = moved || d.Change.Hash != f.Change.Hash
+	d.Pull, d.Change, d.Kinds = f.Pull, f.Change, f.Policy.kinds(f.Change)
 	if f.Denial != nil && f.Denial.Number != f.Pull.Number {
 		d.deniedElsewhere(*f.Denial)
 	}
@@ -88,6 +87,9 @@ func (d *decision) leave() {
 		why = "the pull request was closed"
 	}
 	if state := d.State; state != "" {
+		if what == EventMerged && d.Pull.Head == d.facts.Pull.Head {
+			d.MergedAs = state
+		}
 		d.end(why)
 		d.move(what, "", why).From = state
 	}
@@ -104,22 +106,13 @@ func (d *decision) judge() {
 	if !d.facts.Judged() {
 		return
 	}
-	observing := d.facts.Policy.Observe && d.facts.PolicyProblem == ""
-	reasons := append(d.reasonsFor(d.Change), d.holdReasons()...)
-	if len(reasons) == 0 {
-		reasons = d.consultClassifier(observing)
+	observing, reasons := d.facts.observing(), d.liveReasons()
+	if why := d.outlived(reasons); why != "" {
+		d.end(why)
+		reasons = d.liveReasons() // a settled gate had kept its budget from being read again
 	}
-	switch {
-	case d.Gate == nil:
-	case observing:
-		d.end("the policy went to mode: observe")
-	case len(reasons) == 0:
-		d.end("no rule trips any more")
-	case d.liveTerms().text() != d.Gate.Terms.text():
-		d.end("the terms changed")
-	}
-	news := d.State != Clear || len(d.Reasons) == 0 != (len(reasons) == 0)
-	d.Reasons, d.Observing = reasons, observing
+	news := d.unjudged || d.State != Clear || len(d.Reasons) == 0 != (len(reasons) == 0)
+	d.Reasons, d.Observing, d.unjudged = reasons, observing, false
 	switch {
 	case len(reasons) == 0:
 		if news {
@@ -139,6 +132,32 @@ func (d *decision) judge() {
 		d.setTimer()
 		d.completeNarrowing()
 	}
+}
+
+// liveReasons returns all reasons why the change needs a person now.
+func (d *decision) liveReasons() []Reason {
+	d.checkBudget()
+	if reasons := append(d.reasonsFor(d.Change), d.holdReasons()...); len(reasons) > 0 {
+		return reasons
+	}
+	if reasons := d.consultClassifier(); len(reasons) > 0 {
+		return reasons
+	}
+	return d.claimBudget()
+}
+
+// outlived returns why the gate no longer fits the policy and the reasons, or "".
+func (d *decision) outlived(reasons []Reason) string {
+	switch {
+	case d.Gate == nil:
+	case d.facts.observing():
+		return "the policy went to mode: observe"
+	case len(reasons) == 0:
+		return "no rule trips any more"
+	case d.liveTerms().text() != d.Gate.Terms.text():
+		return "the terms changed"
+	}
+	return ""
 }
 
 // reasonsFor returns why c, by this author, needs a person, holds and the

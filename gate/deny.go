@@ -15,10 +15,11 @@ func (d *decision) deny(who Member, reason string) string {
 		return why
 	}
 	denial := Denial{By: Person{ID: who.ID, Login: who.Login}, At: d.at, Reason: clip(reason, maxQuote), Number: d.Pull.Number}
-	d.out.Denials = append(d.out.Denials, KeyedDenial{DenialKey(d.Pull.Target, d.Change), denial})
-	if was := d.was; was.Change.Hash != "" && (was.Change.Hash != d.Change.Hash || was.Pull.Target != d.Pull.Target) {
+	key := DenialKey(d.Pull.Target, d.Change)
+	d.out.Denials = append(d.out.Denials, KeyedDenial{key, denial})
+	if before := DenialKey(d.was.Pull.Target, d.was.Change); d.was.Change.Hash != "" && before != key {
 		// A push overtook the denial, which may have been meant for either version.
-		d.out.Denials = append(d.out.Denials, KeyedDenial{DenialKey(was.Pull.Target, was.Change), denial})
+		d.out.Denials = append(d.out.Denials, KeyedDenial{before, denial})
 	}
 	d.hold(Hold{Kind: HoldDenied, By: who.Login, Note: denial.Reason})
 	d.judge() // a clear pull request now has a gate to deny; a closed one has only the hold

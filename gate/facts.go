@@ -126,3 +126,7 @@ func DenialKey(target string, c Change) string {
 	}
 	return hexSum("%s\x00%s\x00%s", target, c.Hash, hashRows(unhashed))
 }
+
+// observing reports whether mode: observe applies. It doesn't while the policy
+// is invalid, since the broken file may be the one that ends it.
+func (f Facts) observing() bool { return f.Policy.Observe && f.PolicyProblem == "" }

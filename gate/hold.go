@@ -76,7 +76,8 @@ func (d *decision) hold(h Hold) bool {
 
 // tighten sets a hold that none of this gate's approvers asked for. An approval
 // given without knowing of it ends; a no stays a no; and a question that is
-// already open is not asked again, unless it now needs the top level's quorum.
+// already open is not asked again, unless it has votes or now needs the top
+// level's quorum.
 func (d *decision) tighten(h Hold) {
 	if !d.hold(h) {
 		return
@@ -84,9 +85,10 @@ func (d *decision) tighten(h Hold) {
 	if event := d.note(EventHeld, h.reason().String()); h.Kind == HoldEscalated {
 		event.Source = h.By
 	}
-	if d.State == Approved || d.State == Narrowed || d.State == Waiting && !d.Gate.Terms.top() {
+	if d.State == Approved || d.State == Narrowed || d.State == Waiting && (len(d.Gate.Votes) > 0 || !d.Gate.Terms.top()) {
 		d.end("a hold was set")
 	}
+	d.overtaken = d.overtaken || d.input == nil
 }
 
 func (d *decision) deniedElsewhere(denial Denial) {
@@ -98,7 +100,7 @@ func (d *decision) deniedElsewhere(denial Denial) {
 func (d *decision) tampered(in Input) {
 	h := Hold{Kind: HoldTampered, By: in.By.Login, Note: in.Tamper}
 	d.note(EventTampered, Code(cmp.Or(h.By, "someone"))+" "+in.Tamper)
-	if d.Observing || d.Pull.Merged {
+	if d.facts.observing() || d.Pull.Merged {
 		return
 	}
 	d.hold(h)

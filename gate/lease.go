@@ -63,28 +63,45 @@ func (p Policy) agents() []string {
 	return logins
 }
 
-// checkBudget works out what the author's other pull requests have spent.
+// checkBudget measures a new change against its author's budget. After that the
+// verdict stands, except that one which waits for being over gains what other
+// pull requests give back.
 func (d *decision) checkBudget() {
-	lease := d.facts.Policy.lease(d.Pull.Author)
-	if lease == nil || lease.Per == 0 {
+	lease, b := d.facts.Policy.lease(d.Pull.Author), d.Budget
+	switch {
+	case lease == nil || lease.Per == 0:
 		d.Budget = nil
-		return
+	case b == nil || b.Hash != d.Change.Hash || b.Files != lease.Files || b.Per != lease.Per:
+		d.Budget = &Budget{Hash: d.Change.Hash, Files: lease.Files, Per: lease.Per}
+		d.measureBudget(d.now)
+	case b.Over && (d.Gate == nil || d.State == Waiting):
+		d.measureBudget(b.At)
+	default:
+		b.Over = b.exceededBy(d.Change.Counts().Counted)
 	}
-	counted := d.Change.Counts().Counted
-	b := Budget{Hash: d.Change.Hash, Files: lease.Files, Per: lease.Per, At: d.now}
-	if old := d.Budget; old != nil && old.Hash == b.Hash && old.Files == b.Files && old.Per == b.Per {
-		if d.State == Clear && !old.Over && old.Reserved == counted || d.Gate != nil && d.State != Waiting {
-			return // the verdict has been given
-		}
-		b.At = old.At
+}
+
+// claimBudget is the last step before Clear. Unless the files are reserved
+// already it measures afresh, since others may have spent while this one waited.
+func (d *decision) claimBudget() []Reason {
+	if d.Budget == nil || d.Budget.Reserved == d.Change.Counts().Counted {
+		return nil
 	}
+	d.measureBudget(d.now)
+	return d.leaseReasons(d.Change)
+}
+
+// measureBudget adds up what the author's other pull requests have spent in
+// the window that ends at at, and since.
+func (d *decision) measureBudget(at time.Time) {
+	b := d.Budget
+	b.At, b.Spent = at, 0
 	for _, r := range d.facts.Ledger {
-		if r.Number != d.Pull.Number && r.At.After(b.At.Add(-b.Per.Duration())) {
+		if r.Number != d.Pull.Number && r.At.After(at.Add(-b.Per.Duration())) {
 			b.Spent += r.Files
 		}
 	}
-	b.Over = b.exceededBy(counted)
-	d.Budget = &b
+	b.Over = b.exceededBy(d.Change.Counts().Counted)
 }
 
 func (b Budget) exceededBy(counted int) bool { return counted > 0 && b.Spent+counted > b.Files }

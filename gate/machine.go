@@ -51,7 +51,7 @@ func (r Report) summary(most int) string {
 		items []string
 	}{{"taint", r.Taint}, {"read", r.Sources}, {"says", r.Reasons}, {"run", r.Runs}} {
 		if len(list.items) > 0 {
-			parts = append(parts, list.name+" "+some(list.items, most, func(s string) string { return Code(clip(s, maxQuote)) }))
+			parts = append(parts, list.name+" "+some(list.items, most, func(s string) string { return Code(clip(Visible(s), maxQuote)) }))
 		}
 	}
 	if len(parts) == 0 {
@@ -80,7 +80,7 @@ func (d *decision) escalate(source, reason string) {
 }
 
 // consultClassifier returns what stands between a change that trips no rule and Clear.
-func (d *decision) consultClassifier(observing bool) []Reason {
+func (d *decision) consultClassifier() []Reason {
 	switch opinion := d.facts.Opinion; {
 	case opinion.Unasked || opinion.Failure != "":
 		d.out.NeedsOpinion = true
@@ -91,7 +91,7 @@ func (d *decision) consultClassifier(observing bool) []Reason {
 		return []Reason{reason}
 	case !opinion.Escalate:
 		return nil
-	case observing:
+	case d.facts.observing():
 		return []Reason{{Cause: CauseClassifier, Text: "The classifier calls for a person"}}
 	default:
 		d.escalate(classifierSource, opinion.Reason)

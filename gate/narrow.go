@@ -68,7 +68,9 @@ func (r Record) MustGo() []File {
 		return nil
 	}
 	approved := setOf(r.Gate.Part)
-	return slices.DeleteFunc(slices.Clone(r.Change.Files), func(f File) bool { return !f.Hashed || approved[f.Rows[0]] })
+	return slices.DeleteFunc(slices.Clone(r.Change.Files), func(f File) bool {
+		return !f.Hashed || !slices.ContainsFunc(f.Rows, func(r Row) bool { return !approved[r] })
+	})
 }
 
 func setOf[T comparable](items []T) map[T]bool {

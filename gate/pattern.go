@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -37,7 +38,7 @@ func ParsePattern(text string) (Pattern, error) {
 	switch {
 	case len(glob) > maxPatternBytes:
 		return p, fmt.Errorf("a pattern may have at most %d bytes", maxPatternBytes)
-	case strings.ContainsFunc(glob, hidden):
+	case strings.ContainsFunc(glob, hidden) || !utf8.ValidString(glob):
 		return p, errors.New("the pattern has a hidden character; type it again")
 	case strings.HasPrefix(p.text, "#"):
 		return p, errors.New(`"#" starts a comment; write "\#" for a name that starts with it`)

@@ -30,6 +30,7 @@ func (s State) Open() bool { return s == Waiting || s == Narrowed }
 type Record struct {
 	Pull      Pull      `json:"pull"`
 	State     State     `json:"state,omitempty"`
+	MergedAs  State     `json:"merged_as,omitempty"` // the state in which it was merged, if that head had been judged
 	Observing bool      `json:"observing,omitempty"` // mode: observe; the state is Clear, whatever the reasons
 	Change    Change    `json:"change"`
 	Reasons   []Reason  `json:"reasons,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Context returns the status context for pull requests into target, so that
@@ -26,10 +27,17 @@ func Context(target, defaultBranch string) string {
 		}
 		b.WriteRune(r)
 	}
-	if b.Len() > longest {
+	if b.Len() > longest || strings.ContainsFunc(target, ambiguous) {
 		return "humangate/~~" + hexSum("%s", target)
 	}
 	return b.String()
+}
+
+// ambiguous reports whether r could pass for another letter once case is
+// ignored, as the Kelvin sign does for K, or stands for bytes that are not UTF-8.
+func ambiguous(r rune) bool {
+	small, capital := unicode.ToLower(r), unicode.ToUpper(r)
+	return r == utf8.RuneError || unicode.ToUpper(small) != capital || unicode.ToLower(capital) != small
 }
 
 // NewStatus returns a status whose description both forges take.
@@ -110,5 +118,8 @@ func Worst(claims []Claim) Status {
 }
 
 func (c Claim) severity() int {
+	if c.State.Green() && c.Status.Signal != Success {
+		c.State = "" // a green that was taken back must not lose to one that wasn't
+	}
 	return slices.Index([]State{Clear, Approved, Waiting, Narrowed, Expired, "", Denied}, c.State)
 }

@@ -78,13 +78,20 @@ func spellOut(s, keep string) string {
 // Code puts outside text in a Markdown code span, the one inline place where
 // both forges leave mentions, links and markup alone.
 func Code(s string) string {
-	s = Visible(s)
+	s = breakTicks(Visible(s))
 	if s == "" || strings.Contains(s, "`") {
 		s = " " + s + " "
 	}
 	ticks := strings.Repeat("`", longestTicks(s)+1)
 	return ticks + s + ticks
 }
+
+var manyTicks = strings.Repeat("`", 32)
+
+// breakTicks spells out a backtick now and then in a long run of them. GitHub's
+// renderer knows no code span of over 80 backticks and cuts a fence to 255, so
+// a longer delimiter would let the text out.
+func breakTicks(s string) string { return strings.ReplaceAll(s, manyTicks, manyTicks[1:]+`\x60`) }
 
 func longestTicks(s string) int {
 	longest, run := 0, 0
@@ -107,15 +114,19 @@ func clip(s string, n int) string {
 	return string([]rune(s)[:n-1]) + "…"
 }
 
-// codePath is Code for a path, shortened in the middle where it is absurdly long.
-func codePath(p Path) string {
+// shortPath shows a path, shortened in the middle where it is absurdly long, so
+// that one name can't push the others off a card.
+func shortPath(p Path) string {
 	const most = 240
-	s := []rune(p.String())
-	if len(s) > most {
-		return Code(string(s[:most/2]) + "…" + string(s[len(s)-most/2:]))
+	s := p.String()
+	if utf8.RuneCountInString(s) > most {
+		runes := []rune(s)
+		s = string(runes[:most/2]) + "…" + string(runes[len(runes)-most/2:])
 	}
-	return Code(string(s))
+	return breakTicks(s)
 }
+
+func codePath(p Path) string { return Code(shortPath(p)) }
 
 // number writes n with thousands separators.
 func number(n int) string {
