@@ -1,0 +1,187 @@
+package standin
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"humangate/forge"
+	"humangate/gate"
+)
+
+const queueRefs = heads + "gh-readonly-queue/"
+
+// ErrBlocked says that a required check, or being a draft, stops a merge.
+var ErrBlocked = errors.New("the merge is blocked")
+
+type requiredCheck struct {
+	context string
+	pinned  bool // only the App's status counts
+}
+
+// group is an entry of a merge queue.
+type group struct {
+	pull       *pull
+	base, head string
+}
+
+func (g group) ref() string {
+	return fmt.Sprintf("%s%s/pr-%d-%s", queueRefs, g.pull.target, g.pull.number, g.base)
+}
+
+// Protect requires a status context for merging into branch, and lets only admins push to it.
+func (r *Repo) Protect(branch, context string, pinned bool) {
+	defer r.s.lock()()
+	r.required[branch] = append(r.required[branch], requiredCheck{context, pinned})
+}
+
+// destination is the branch whose checks p must pass.
+func (p *pull) destination() string { return cmp.Or(p.trunk, p.target) }
+
+func (r *Repo) passes(commit, branch string) bool {
+	for _, check := range r.required[branch] {
+		latest := r.latestStatuses(commit)
+		at := slices.IndexFunc(latest, func(s *status) bool { return strings.EqualFold(s.context, check.context) })
+		if at < 0 || latest[at].Signal != gate.Success || check.pinned && latest[at].creator.kind != kindBot {
+			return false
+		}
+	}
+	return true
+}
+
+// merging runs do if the person may merge that pull request now.
+func (r *Repo) merging(who gate.Person, number int, do func(*account, *pull) error) error {
+	return r.act(who, gate.RoleWrite, func(as *account) error {
+		switch p, err := r.pull(number); {
+		case err != nil:
+			return err
+		case !p.open():
+			return invalid("pull request %d is closed", number)
+		case p.draft || !r.passes(p.head, p.destination()):
+			return ErrBlocked
+		default:
+			return do(as, p)
+		}
+	})
+}
+
+// Merge merges a pull request with a merge commit, or returns [ErrBlocked].
+func (r *Repo) Merge(who gate.Person, number int) error {
+	return r.merging(who, number, func(as *account, p *pull) error {
+		id, err := r.mergeCommit(r.refs[heads+p.target], p)
+		if err != nil {
+			return err
+		}
+		return p.land(as, id)
+	})
+}
+
+func (p *pull) land(as *account, commit string) error {
+	p.mergedBy, p.mergeCommit = as, commit
+	if err := p.close(as); err != nil {
+		return err
+	}
+	return p.repo.moveRef(as, heads+p.target, commit)
+}
+
+// Enqueue adds a pull request to its target's merge queue, or returns [ErrBlocked].
+func (r *Repo) Enqueue(who gate.Person, number int) error {
+	return r.merging(who, number, func(as *account, p *pull) error {
+		if p.place() >= 0 {
+			return invalid("pull request %d is queued already", number)
+		}
+		return p.enqueue(as)
+	})
+}
+
+// place returns p's index in its queue, or -1.
+func (p *pull) place() int {
+	return slices.IndexFunc(p.repo.queues[p.target], func(g group) bool { return g.pull == p })
+}
+
+func (p *pull) enqueue(as *account) (err error) {
+	r, queue := p.repo, p.repo.queues[p.target]
+	g := group{pull: p, base: r.refs[heads+p.target]}
+	if len(queue) > 0 {
+		g.base = queue[len(queue)-1].head
+	}
+	if g.head, err = r.mergeCommit(g.base, p); err != nil {
+		return err
+	}
+	r.queues[p.target] = append(queue, g)
+	if err := r.moveRef(as, g.ref(), g.head); err != nil {
+		return err
+	}
+	g.emit("checks_requested", "", as)
+	return nil
+}
+
+// Dequeue takes a pull request out of its queue. The groups behind it are built anew.
+func (r *Repo) Dequeue(who gate.Person, number int) error {
+	return r.edit(who, number, func(as *account, p *pull) error {
+		if p.place() < 0 {
+			return invalid("pull request %d is not queued", number)
+		}
+		return p.dequeue(as)
+	})
+}
+
+// dequeue does nothing to a pull request that isn't queued.
+func (p *pull) dequeue(as *account) error {
+	r, at := p.repo, p.place()
+	if at < 0 {
+		return nil
+	}
+	gone := slices.Clone(r.queues[p.target][at:])
+	r.queues[p.target] = r.queues[p.target][:at]
+	reason := "dequeued"
+	for _, g := range gone {
+		if err := g.destroy(reason, as); err != nil {
+			return err
+		}
+		reason = "invalidated"
+	}
+	for _, g := range gone[1:] {
+		if err := g.pull.enqueue(as); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g group) destroy(reason string, as *account) error {
+	g.emit("destroyed", reason, as)
+	return g.pull.repo.moveRef(as, g.ref(), "")
+}
+
+// MergeGroup merges the first group of target's queue, or returns [ErrBlocked].
+func (r *Repo) MergeGroup(who gate.Person, target string) error {
+	return r.act(who, gate.RoleWrite, func(as *account) error {
+		queue := r.queues[target]
+		switch {
+		case len(queue) == 0:
+			return invalid("the queue of %s is empty", target)
+		case queue[0].base != r.refs[heads+target]:
+			return invalid("%s has moved under its queue; queue the pull request again", target)
+		case !r.passes(queue[0].head, target):
+			return ErrBlocked
+		}
+		r.queues[target] = queue[1:]
+		if err := queue[0].destroy("merged", as); err != nil {
+			return err
+		}
+		return queue[0].pull.land(as, queue[0].head)
+	})
+}
+
+// Groups returns the groups in target's merge queue, first to last.
+func (r *Repo) Groups(target string) []forge.Group {
+	defer r.s.lock()()
+	var groups []forge.Group
+	for _, g := range r.queues[target] {
+		groups = append(groups, forge.Group{Head: g.head, Base: g.base, Target: target, Number: g.pull.number})
+	}
+	return groups
+}
