@@ -81,13 +81,14 @@ func lacking(found map[string]object, ids []string) []string {
 // needBlobs makes sure that the store has the blobs, or fails with ErrTooLarge
 // if together they have more than most bytes. That answer doesn't depend on
 // which of them were there already, so that every mirror and checkout agrees.
+// A blob counts each time that it is named, since each time it will be read.
 func (r *Repo) needBlobs(ctx context.Context, ids []string, most int64) error {
-	if ids = distinct(ids); len(ids) > maxBlobs {
+	if len(ids) > maxBlobs {
 		return errBlobLimit
 	}
 	found, err := r.stat(ctx, ids)
 	if missing := lacking(found, ids); err == nil && len(missing) > 0 && r.getBlobs != nil {
-		if err = r.getBlobs(ctx, missing); err == nil {
+		if err = r.getBlobs(ctx, distinct(missing)); err == nil {
 			found, err = r.stat(ctx, ids)
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"compress/zlib"
 	"context"
-	"crypto/sha1" //nolint:gosec // git's name for an object, not a safeguard
+	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -101,7 +101,7 @@ var (
 // processes that a patch costs.
 func (b *sandbox) put(kind string, content []byte) (string, error) {
 	whole := append(fmt.Appendf(nil, "%s %d\x00", kind, len(content)), content...)
-	h := sha1.New() //nolint:gosec // see the import
+	h := sha1.New()
 	if b.format == formatSHA256 {
 		h = sha256.New()
 	}

@@ -1,0 +1,138 @@
+package git
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"humangate/gate"
+)
+
+// Commit is one step of a branch's first-parent history.
+type Commit struct {
+	ID      string
+	Subject string      // the author's words
+	Change  gate.Change // against the first parent
+}
+
+// step is a commit as the log has it.
+type step struct {
+	id, parent, subject string
+	rows                []gate.Row
+}
+
+// History returns up to last commits that lead to tip, newest first, each with
+// what [Repo.Change] would say of it under p and tip's attributes. A commit
+// without a parent changes nothing that existed, and is left out. Unless p
+// limits lines, the number of git processes doesn't grow with the commits.
+//
+// progress is called once for each commit, perhaps from several goroutines.
+func (r *Repo) History(ctx context.Context, tip string, last int, p gate.Policy, progress func()) ([]Commit, error) {
+	steps, generated, err := r.steps(ctx, tip, last)
+	if err != nil {
+		return nil, err
+	}
+	commits := make([]Commit, len(steps))
+	changes := make([]*gate.Change, len(steps))
+	for i, s := range steps {
+		commits[i] = Commit{s.id, s.subject, gate.Classify(p, s.rows, generated, nil)}
+		changes[i] = &commits[i].Change
+		changes[i].Bases = []string{s.parent}
+		if slices.ContainsFunc(changes[i].Files, touchesPolicy) {
+			file, err := r.Policy(ctx, s.id)
+			if err != nil {
+				return nil, err
+			}
+			changes[i].BreaksPolicy = file.Problem
+		}
+	}
+	if err := r.pairAll(ctx, changes); err != nil {
+		return nil, err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(maxProcesses)
+	for _, c := range changes {
+		if p.Lines == 0 {
+			progress()
+			continue
+		}
+		group.Go(func() error {
+			defer progress()
+			_, err := r.diffFiles(ctx, c.Files, counted(*c), 0)
+			if errors.Is(err, ErrTooLarge) {
+				c.Oversize, err = true, nil
+			}
+			return err
+		})
+	}
+	return commits, group.Wait()
+}
+
+// steps reads the log, and the attributes of every path in it.
+func (r *Repo) steps(ctx context.Context, tip string, last int) (steps []step, generated map[gate.Path]bool, err error) {
+	if err := checkIDs(tip); err != nil {
+		return nil, nil, err
+	}
+	group, both := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		_, err := r.generated(both, tip, nil) // finds the .gitattributes files meanwhile
+		return err
+	})
+	group.Go(func() error {
+		c := command{args: []string{"log", "--first-parent", "--min-parents=1", "--max-count=" + strconv.Itoa(last),
+			"--format=%H%x00%P%x00%<(200,trunc)%s", "--diff-merges=first-parent",
+			"--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none", "--no-mailmap", tip, "--"}}
+		return r.run(both, c, func(out *bufio.Reader) (err error) {
+			steps, err = readSteps(out)
+			return err
+		})
+	})
+	if err := group.Wait(); err != nil {
+		return nil, nil, err
+	}
+	var rows []gate.Row
+	for _, s := range steps {
+		rows = append(rows, s.rows...)
+	}
+	generated, err = r.generated(ctx, tip, rows)
+	return steps, generated, err
+}
+
+// readSteps parses a log: three fields for each commit, then two for each of its rows.
+func readSteps(out *bufio.Reader) ([]step, error) {
+	var steps []step
+	for {
+		first, err := field(out, 0)
+		if errors.Is(err, io.EOF) {
+			return steps, nil
+		} else if err != nil {
+			return nil, err
+		}
+		second, err := field(out, 0)
+		if err != nil {
+			return nil, unexpected(err)
+		}
+		about, isRow := strings.CutPrefix(strings.TrimPrefix(first, "\n"), ":")
+		switch f := strings.Split(about, " "); {
+		case isRow && len(f) == 5 && len(steps) > 0:
+			s := &steps[len(steps)-1]
+			s.rows = append(s.rows, gate.Row{OldMode: f[0], NewMode: f[1], OldID: f[2], NewID: f[3], Path: gate.Path(second)})
+		case fullID.MatchString(first):
+			subject, err := field(out, 0)
+			if err != nil {
+				return nil, unexpected(err)
+			}
+			parent, _, _ := strings.Cut(second, " ")
+			steps = append(steps, step{id: first, parent: parent, subject: strings.TrimSpace(subject)})
+		default:
+			return nil, fmt.Errorf("git log printed %.200q", first)
+		}
+	}
+}
