@@ -20,6 +20,8 @@ type commands struct {
 	Serve      serveCmd      `cmd:"" help:"Run the bot."`
 	Check      checkCmd      `cmd:"" help:"Say whether the change in this checkout needs a person."`
 	Publish    publishCmd    `cmd:"" help:"Commit everything and push, unless the change needs a person."`
+	Init       initCmd       `cmd:"" help:"Write a first .humangate.yml from this repository's history."`
+	Calibrate  calibrateCmd  `cmd:"" help:"Show how often a policy would have asked for a person."`
 	Completion completionCmd `cmd:"" help:"Print the script that makes a shell complete humangate's commands."`
 }
 

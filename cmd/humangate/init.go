@@ -1,0 +1,24 @@
+package main
+
+import (
+	"context"
+
+	"humangate/cmd/humangate/internal/checkout"
+	"humangate/cmd/humangate/internal/cli"
+	"humangate/cmd/humangate/internal/propose"
+)
+
+type initCmd struct {
+	Strict bool `help:"Gate every change."`
+	Solo   bool `help:"Let a lone maintainer approve their own pull requests, with a passkey."`
+}
+
+func (initCmd) Help() string {
+	return "Proposes exemptions and a threshold so that about one change in ten, or fewer, needs a person. It drops no protection, and never overwrites a policy."
+}
+
+func (c initCmd) Run(ctx context.Context, term *cli.Terminal) error {
+	return checkout.With(ctx, func(here *checkout.Checkout) error {
+		return propose.Run(ctx, term, here, propose.Options(c))
+	})
+}

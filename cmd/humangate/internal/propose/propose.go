@@ -1,0 +1,116 @@
+// Package propose writes a first policy from a repository's own history.
+package propose
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"humangate/cmd/humangate/internal/calibrate"
+	"humangate/cmd/humangate/internal/checkout"
+	"humangate/cmd/humangate/internal/cli"
+	"humangate/gate"
+)
+
+// Options are the flags of "humangate init".
+type Options struct {
+	Strict, Solo bool
+}
+
+// proposal is a draft with what the history says of it.
+type proposal struct {
+	draft
+	refused       []finding
+	before, after calibrate.History
+}
+
+// Run writes the policy file, unless there is one, and explains it.
+func Run(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Options) error {
+	if c.Root == "" {
+		return errors.New("there is no working tree here to write the policy into; run this in a checkout")
+	}
+	file := filepath.Join(c.Root, string(gate.PolicyPath))
+	if _, err := os.Lstat(file); err == nil {
+		return fmt.Errorf("%s exists, and is left as it is; edit it, and try it with `humangate calibrate --policy %[1]s`", gate.PolicyPath)
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	branch, err := calibrate.Branch(ctx, term, c)
+	if err != nil {
+		return err
+	}
+	files, err := filesOf(ctx, c, branch)
+	if err != nil {
+		return err
+	}
+	p, err := propose(o, files, func(policy gate.Policy) (calibrate.History, error) {
+		return calibrate.Replay(ctx, term, c, branch, calibrate.DefaultLast, policy)
+	})
+	if err != nil {
+		return err
+	}
+	if c.Shallow && len(p.before.Commits) < calibrate.DefaultLast {
+		term.Notef("This clone is shallow; after `git fetch --unshallow` there is more to learn from.")
+	}
+	if err := create(file, p.text()); err != nil {
+		return err
+	}
+	p.explain(term, branch)
+	return nil
+}
+
+// filesOf refuses a branch with a policy, whose protections a new one would drop.
+func filesOf(ctx context.Context, c *checkout.Checkout, branch checkout.Ref) ([]gate.Path, error) {
+	if branch.Commit == "" {
+		return nil, nil
+	}
+	files, err := c.Files(ctx, branch.Commit)
+	if slices.Contains(files, gate.PolicyPath) {
+		return nil, fmt.Errorf("%s has a %s, which a new one would replace; get it with `git checkout %[1]s -- %[2]s`, and edit that", branch.Name, gate.PolicyPath)
+	}
+	return files, err
+}
+
+func propose(o Options, files []gate.Path, replay func(gate.Policy) (calibrate.History, error)) (p proposal, err error) {
+	p.draft = draft{Options: o, threshold: 1}
+	if p.before, err = replay(gate.DefaultPolicy()); err != nil {
+		return p, err
+	}
+	if !o.Strict {
+		p.threshold = thresholds[0]
+		for _, f := range (survey{files, p.before}).findings() {
+			if f.refusal == "" {
+				p.exemptions = append(p.exemptions, f)
+			} else {
+				p.refused = append(p.refused, f)
+			}
+		}
+	}
+	policy, err := p.policy()
+	if err != nil {
+		return p, err
+	}
+	if p.after, err = replay(policy); err != nil || o.Strict {
+		return p, err
+	}
+	p.threshold = thresholdFor(p.after)
+	p.after = p.after.WithThreshold(p.threshold)
+	return p, nil
+}
+
+// create leaves no file if it can't write a whole one.
+func create(name, text string) error {
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	if err = errors.Join(err, file.Close()); err != nil {
+		return errors.Join(err, os.Remove(name))
+	}
+	return nil
+}
