@@ -1,0 +1,135 @@
+package stats
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"humangate/bot/internal/records"
+	"humangate/gate"
+)
+
+const (
+	mostFolders = 10
+	// A gate that is nearly always approved is on its way to being a rubber stamp.
+	stampPercent = 95
+	stampGates   = 20
+)
+
+// tally adds up events, which come in their order for each pull request.
+type tally struct {
+	gated   map[records.PullID]bool // has every pull request that got a verdict
+	gates   int
+	answers map[string]gate.EventType // by gate id
+	unasked map[string]bool           // the gates that a /deny opened and answered at once
+	waits   []gate.Seconds
+	causes  map[gate.Cause]int
+	folders map[area]int
+}
+
+type area struct {
+	repo   records.RepoID
+	folder gate.Path
+}
+
+func newTally() *tally {
+	return &tally{gated: map[records.PullID]bool{}, answers: map[string]gate.EventType{}, unasked: map[string]bool{},
+		causes: map[gate.Cause]int{}, folders: map[area]int{}}
+}
+
+func (t *tally) add(e records.Event) {
+	switch e.Type {
+	case gate.EventCleared:
+		if !t.gated[e.PullID] {
+			t.gated[e.PullID] = false
+		}
+	case gate.EventOpened:
+		t.gates++
+		if e.Command == gate.Deny {
+			t.unasked[e.GateID] = true
+		}
+		t.blame(e)
+	case gate.EventObserved:
+		t.blame(e)
+	case gate.EventApproved, gate.EventNarrowed, gate.EventDenied, gate.EventExpired:
+		// A gate's answer is what took it out of waiting, unless someone denies it later.
+		if e.From == gate.Waiting || e.Type == gate.EventDenied {
+			t.answers[e.GateID] = e.Type
+		}
+		if e.Waited != nil && e.Type != gate.EventExpired && !t.unasked[e.GateID] {
+			t.waits = append(t.waits, *e.Waited)
+		}
+	}
+}
+
+func (t *tally) blame(e records.Event) {
+	t.gated[e.PullID] = true
+	for _, cause := range e.Causes {
+		t.causes[cause]++
+	}
+	for _, folder := range e.Folders {
+		t.folders[area{e.RepoID, folder}]++
+	}
+}
+
+func (t *tally) figures() Figures {
+	f := Figures{PullRequests: len(t.gated), Gates: t.gates}
+	for _, gated := range t.gated {
+		if gated {
+			f.Gated++
+		}
+	}
+	answers := map[gate.EventType]int{}
+	for _, answer := range t.answers {
+		answers[answer]++
+	}
+	f.Approved, f.Narrowed = answers[gate.EventApproved], answers[gate.EventNarrowed]
+	f.Denied, f.Expired = answers[gate.EventDenied], answers[gate.EventExpired]
+	f.GatedShare, f.ApprovalRate = share(f.Gated, f.PullRequests), share(f.Approved, f.Answered())
+	slices.Sort(t.waits)
+	f.Median, f.P90 = percentile(t.waits, 50), percentile(t.waits, 90)
+	return f
+}
+
+func share(part, whole int) *float64 {
+	if whole == 0 {
+		return nil
+	}
+	return new(float64(part) / float64(whole))
+}
+
+// percentile goes by nearest rank, so it is a time that some decision took.
+func percentile(sorted []gate.Seconds, percent int) *gate.Seconds {
+	if len(sorted) == 0 {
+		return nil
+	}
+	return &sorted[(len(sorted)*percent+99)/100-1]
+}
+
+func (t *tally) summary(names map[records.RepoID]string) Summary {
+	s := Summary{Figures: t.figures(), Causes: []Cause{}, Folders: []Folder{}}
+	for cause, n := range t.causes {
+		s.Causes = append(s.Causes, Cause{cause, n})
+	}
+	slices.SortFunc(s.Causes, func(a, b Cause) int { return cmp.Or(b.Gates-a.Gates, cmp.Compare(a.Cause, b.Cause)) })
+	for a, n := range t.folders {
+		s.Folders = append(s.Folders, Folder{names[a.repo], a.folder, n})
+	}
+	slices.SortFunc(s.Folders, func(a, b Folder) int {
+		return cmp.Or(b.Gates-a.Gates, cmp.Compare(a.Repository, b.Repository), cmp.Compare(a.Folder, b.Folder))
+	})
+	s.Folders = s.Folders[:min(len(s.Folders), mostFolders)]
+	s.Advice = s.advice()
+	return s
+}
+
+func (s Summary) advice() string {
+	if n := s.Answered(); n < stampGates || 100*s.Approved < stampPercent*n {
+		return ""
+	}
+	text := fmt.Sprintf("The gate may be asking too often: %d of %d gates were approved.", s.Approved, s.Answered())
+	if len(s.Causes) > 0 {
+		text += fmt.Sprintf(" The commonest cause is %q.", s.Causes[0].Cause)
+	}
+	return text + " `humangate calibrate` shows what another policy would have asked."
+}
