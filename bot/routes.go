@@ -11,6 +11,7 @@ func (b *bot) routes() (http.Handler, error) {
 	e := web.New(b.store, b.metrics, b.log)
 	for _, s := range b.sites {
 		web.Hook{Site: s.forge, Receive: s.receive, Metrics: b.metrics, Log: b.log}.Mount(e)
+		s.mountOperator(e)
 	}
 	return e, nil
 }

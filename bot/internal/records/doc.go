@@ -18,6 +18,7 @@
 //	logins/FORGE/USER-ID        []string: every login that an author has had
 //	seen/REPO/WHAT              Seen: a delivery or comment that has been taken in
 //	answer/INPUT-ID             gate.Answer, to a command from a page
+//	nonce/FORGE/NONCE           Seen: an operator's request that has been used
 //
 // Lists:
 //

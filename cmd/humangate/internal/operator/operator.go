@@ -1,0 +1,106 @@
+// Package operator asks the running bot, through its signed routes.
+package operator
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"humangate/bot"
+	"humangate/config"
+)
+
+// Patience is how long a command waits for the bot.
+const Patience = 20 * time.Second
+
+const maxAnswer = 16 << 20
+
+// A redirect would hand a request that is still good to someone else.
+var direct = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+// Client asks the bot about one forge.
+type Client struct {
+	url, forge string
+	secret     config.Secret
+}
+
+// New returns a client for "gitea" or "github". The settings must have been
+// loaded. An error names the setting that is missing.
+func New(settings *config.Forges, forge string) (*Client, error) {
+	c := &Client{url: settings.PublicURL, forge: forge, secret: settings.Gitea.WebhookSecret}
+	if forge == "github" {
+		c.secret = settings.GitHub.WebhookSecret
+	}
+	switch {
+	case c.url == "":
+		return nil, errors.New("HUMANGATE_PUBLIC_URL is not set; set it to the address of the running bot")
+	case !c.secret.IsSet():
+		return nil, fmt.Errorf("%s is not set; set it as the bot has it", c.SecretName())
+	}
+	return c, nil
+}
+
+// SecretName returns the variable that holds the client's secret.
+func (c *Client) SecretName() string {
+	return "HUMANGATE_" + strings.ToUpper(c.forge) + "_WEBHOOK_SECRET"
+}
+
+// Error is any answer but a success.
+type Error struct {
+	Status  int
+	Message string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Ask puts a question to the route of that name, and waits for at most
+// [Patience]. If there was a reply but no answer, the error is an [*Error].
+func Ask[Answer, Question any](ctx context.Context, c *Client, name string, question Question) (answer Answer, err error) {
+	body, err := json.Marshal(question)
+	if err != nil {
+		return answer, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, Patience, errors.New("nothing came in 20 s"))
+	defer cancel()
+	request, err := bot.NewOperatorRequest(ctx, c.url, c.forge, c.secret.Reveal(), name, body)
+	if err != nil {
+		return answer, err
+	}
+	response, err := direct.Do(request)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return answer, fmt.Errorf("the bot at %s doesn't answer: %w", c.url, failed.Err)
+	} else if err != nil {
+		return answer, err
+	}
+	defer response.Body.Close()
+	reply := json.NewDecoder(io.LimitReader(response.Body, maxAnswer))
+	if response.StatusCode != http.StatusOK {
+		return answer, c.refusal(response, reply)
+	}
+	if err := reply.Decode(&answer); err != nil {
+		return answer, &Error{response.StatusCode, fmt.Sprintf("what answers at %s is not the bot; check HUMANGATE_PUBLIC_URL", c.url)}
+	}
+	return answer, nil
+}
+
+func (c *Client) refusal(response *http.Response, reply *json.Decoder) *Error {
+	var said struct{ Message string }
+	e := &Error{Status: response.StatusCode}
+	switch {
+	case e.Status == http.StatusNotFound:
+		e.Message = fmt.Sprintf("%s has no operator routes for %s; check HUMANGATE_PUBLIC_URL, that the bot serves this forge, and that a proxy passes /operator/ on", c.url, c.forge)
+	case reply.Decode(&said) != nil || said.Message == "":
+		e.Message = fmt.Sprintf("%s answers %s in place of the bot; check HUMANGATE_PUBLIC_URL, and that the bot runs", c.url, response.Status)
+	case e.Status == http.StatusUnauthorized:
+		e.Message = fmt.Sprintf("the bot refuses a request signed with %s: %s", c.SecretName(), said.Message)
+	default:
+		e.Message = "the bot says: " + said.Message
+	}
+	return e
+}
