@@ -33,10 +33,17 @@ func (d *decision) command(in Input) {
 		return
 	case c.Verb == Merge:
 		answer.Merge = d.Pull.Head
-	case in.At.After(d.DecidedAt):
-		d.DecidedAt = in.At
 	}
 	d.out.Answers = append(d.out.Answers, answer)
+}
+
+// decided marks the command in hand as a decision, which supersedes any earlier
+// comment whose delivery was lost. A vote, a delegation or the author's /gate
+// must not: each would bury a lost /deny.
+func (d *decision) decided() {
+	if d.at.After(d.DecidedAt) {
+		d.DecidedAt = d.at
+	}
 }
 
 // apply carries out a command, or changes nothing and returns why not.

@@ -73,6 +73,7 @@ func (d *decision) approve(in Input, who Member) string {
 		return ""
 	}
 	g.QuorumAt = in.At
+	d.decided()
 	d.move(EventApproved, Approved, "every quorum is reached")
 	d.setTimer()
 	return ""

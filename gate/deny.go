@@ -14,6 +14,7 @@ func (d *decision) deny(who Member, reason string) string {
 	if why := d.mayTighten(who); why != "" {
 		return why
 	}
+	d.decided()
 	denial := Denial{By: Person{ID: who.ID, Login: who.Login}, At: d.at, Reason: clip(reason, maxQuote), Number: d.Pull.Number}
 	key := DenialKey(d.Pull.Target, d.Change)
 	d.out.Denials = append(d.out.Denials, KeyedDenial{key, denial})
@@ -39,14 +40,13 @@ func (d *decision) regate(who Member, reason string) string {
 		t := d.termsFor(d.Change, true)
 		why = d.notAmong(who, t, t.Approvers()) // a shared vote doesn't undo a decision
 	}
-	if why != "" && who.ID == d.Pull.Author.ID {
-		why = ""
-		if d.State != Clear && d.State != Expired {
-			why = "the author can open a gate only when the pull request is clear or expired, and it is " + string(d.State) + ". Ask an approver"
-		}
-	}
-	if why != "" {
+	switch {
+	case why == "":
+		d.decided()
+	case who.ID != d.Pull.Author.ID:
 		return why
+	case d.State != Clear && d.State != Expired:
+		return "the author can open a gate only when the pull request is clear or expired, and it is " + string(d.State) + ". Ask an approver"
 	}
 	d.hold(Hold{Kind: HoldGated, By: who.Login, Note: clip(reason, maxQuote)})
 	d.end("a fresh gate was asked for")

@@ -136,7 +136,12 @@ func (w *world) checkMachines(p *pull, f gate.Facts, out gate.Outcome) {
 	human := slices.DeleteFunc(slices.Clone(p.inbox), func(in gate.Input) bool { return in.Report != nil })
 	if out.Record.State.Green() && (len(human) < len(p.inbox) || f.Opinion != gate.Opinion{}) {
 		f.Opinion = gate.Opinion{}
-		w.require(gate.Decide(p.record, f, human, w.now).Record.State.Green(), "a machine made it green")
+		silent := gate.Decide(p.record, f, human, w.now)
+		// The author may ask for a gate on a change that is clear, but not on one that is approved.
+		asked := slices.ContainsFunc(silent.Events, func(e gate.Event) bool {
+			return e.Type == gate.EventOpened && e.Command == gate.Regate && e.Actor.ID == p.Author.ID
+		})
+		w.require(silent.Record.State.Green() || asked, "a machine made it green")
 	}
 }
 
@@ -183,6 +188,9 @@ func (w *world) checkNeedless(p *pull, out gate.Outcome, see sight) {
 	if p.ask == nil || was != see || w.invalid || !old.Gate.ExpiresAt.IsZero() && !w.now.Before(old.Gate.ExpiresAt) {
 		return
 	}
+	if p.mayBeOver && old.State == gate.Waiting && (r.Gate == nil || r.Gate.ID != old.Gate.ID) && r.Budget != nil && !r.Budget.Over {
+		return // another pull request gave budget back, which checkBudget judges
+	}
 	if len(p.inbox) == 0 {
 		w.require(r.Gate != nil && r.Gate.ID == old.Gate.ID && r.State == old.State, "nothing that matters changed, but the gate did")
 		return
@@ -200,7 +208,7 @@ func (w *world) checkNeedless(p *pull, out gate.Outcome, see sight) {
 // follow takes the model through the inputs, and checks what the gate accepted.
 func (w *world) follow(p *pull, out gate.Outcome, see sight) {
 	live := w.judged(p) && (!w.settings.observe || w.invalid)
-	if live && see.deniedOn != 0 && see.deniedOn != p.Number {
+	if live && see.refusal.on != 0 && see.refusal.on != p.Number {
 		p.held = true
 	}
 	p.mayHold = p.mayHold || see.opinion.Escalate
@@ -232,9 +240,10 @@ func (w *world) follow(p *pull, out gate.Outcome, see sight) {
 	default:
 		w.require(!w.digests[g.Digest], "a gate outlived its change, target or terms, or a digest came back")
 		w.digests[g.Digest], p.wasHeld = true, p.held
+		denied := out.Record.State == gate.Denied // then its hold may be younger than its terms
 		p.ask = &ask{
 			digest: g.Digest, content: see.content, target: p.Target, under: w.settings, openedAt: g.OpenedAt,
-			top: see.trips || p.held || w.invalid || !w.settings.touchesRule(see.content), denied: out.Record.State == gate.Denied,
+			top: see.trips || p.held && !denied || w.invalid || !w.settings.touchesRule(see.content), denied: denied,
 		}
 	}
 	if old := p.record.Gate; old != nil && (g == nil || g.ID != old.ID) {
@@ -251,10 +260,10 @@ func (w *world) obey(p *pull, in gate.Input, see sight) {
 		w.require(w.settings.fit(by, p.Author), "someone denied without the right to")
 		p.held = true
 		if w.judged(p) {
-			w.refused[w.proposal(p)] = p.Number
+			w.refused[w.proposal(p)] = refusal{p.Number, in.At}
 		}
 		if last := p.lastJudged; last.target != "" {
-			w.refused[last] = p.Number // the denial may have been meant for that
+			w.refused[last] = refusal{p.Number, in.At} // the denial may have been meant for that
 		}
 		if p.ask != nil {
 			p.ask.denied, p.ask.part = true, nil

@@ -33,6 +33,7 @@ func (d *decision) narrow(c Command, who Member, votes []Vote) string {
 	}
 	g := d.Gate
 	g.Terms, g.Votes, g.Progress, g.Part, g.QuorumAt = terms, votes, progress, hashedRows(part.Files), d.at
+	d.decided()
 	d.move(EventNarrowed, Narrowed, "only "+some(part.paths(File.Counted), 20, codePath))
 	d.hold(Hold{Kind: HoldNarrowed, By: who.Login})
 	d.judge()

@@ -42,7 +42,7 @@ type Record struct {
 	Budget    *Budget   `json:"budget,omitempty"`
 	Agents    []string  `json:"agents,omitempty"`    // the policy's agents, who can't approve
 	Replied   []Replies `json:"replied,omitempty"`   // since the gate last changed
-	DecidedAt time.Time `json:"decided_at,omitzero"` // when the last accepted command arrived
+	DecidedAt time.Time `json:"decided_at,omitzero"` // when an approver last settled or reopened the question
 }
 
 // Gate is one request for approval.

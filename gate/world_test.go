@@ -24,8 +24,8 @@ type world struct {
 	draws    uint64
 
 	opinions map[content]gate.Opinion
-	refused  map[proposal]int // the changes that someone denied, and on which pull request
-	digests  map[string]bool  // every digest ever shown
+	refused  map[proposal]refusal // the changes that someone denied
+	digests  map[string]bool      // every digest ever shown
 
 	ledger  []gate.Reservation
 	denials map[string]gate.Denial
@@ -34,6 +34,11 @@ type world struct {
 type proposal struct {
 	content content
 	target  string
+}
+
+type refusal struct {
+	on int // the pull request
+	at time.Time
 }
 
 type pull struct {
@@ -59,7 +64,7 @@ type sight struct {
 	settings       settings
 	invalid, trips bool
 	opinion        gate.Opinion
-	deniedOn       int
+	refusal        refusal
 }
 
 func newWorld(t *rapid.T) *world {
@@ -67,7 +72,7 @@ func newWorld(t *rapid.T) *world {
 		t: t, now: start,
 		members:  []gate.Member{author, agent, maintainer, admin, security, writer, reader, app},
 		settings: settings{threshold: 3, approvals: 1, ruleApprovals: 1, timeout: week, ttl: week, release: true},
-		opinions: map[content]gate.Opinion{}, refused: map[proposal]int{}, digests: map[string]bool{},
+		opinions: map[content]gate.Opinion{}, refused: map[proposal]refusal{}, digests: map[string]bool{},
 		denials: map[string]gate.Denial{},
 	}
 	w.settings.rule, w.settings.leased = w.oneIn(2), w.oneIn(2)
