@@ -123,7 +123,8 @@ func TestTheRecipeInTheDocsGivesTheHash(t *testing.T) {
 	for _, f := range []format{formatSHA1, formatSHA256} {
 		o := newOriginOf(t, f)
 		change := revisions{"old": {}, "new": plain(poem), "a/b": plain("1"), "a.b": plain("2"), "a0": plain("3"), "kind": {}, "kind/x": plain("4"),
-			"work/x": plain("5"), "INDEX.md": plain("6"), "a/INDEX.md": plain("7"), "kb/log.md": plain("8"), "x.gen": plain("9")}
+			"work/x": plain("5"), "INDEX.md": plain("6"), "a/INDEX.md": plain("7"), "kb/log.md": plain("8"), "x.gen": plain("9"),
+			"work/CODEOWNERS": plain("10"), ".github/actions/INDEX.md": plain("11"), "b/INDEX.md/c": plain("12")}
 		for _, name := range oddNames {
 			change[name] = plain(name)
 		}
