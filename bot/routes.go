@@ -9,6 +9,7 @@ import (
 // routes returns everything that the bot serves.
 func (b *bot) routes() (http.Handler, error) {
 	e := web.New(b.store, b.metrics, b.log)
+	b.api().Mount(e)
 	for _, s := range b.sites {
 		web.Hook{Site: s.forge, Receive: s.receive, Metrics: b.metrics, Log: b.log}.Mount(e)
 		s.mountOperator(e)

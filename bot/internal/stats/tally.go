@@ -53,7 +53,7 @@ func (t *tally) add(e records.Event) {
 		t.blame(e)
 	case gate.EventApproved, gate.EventNarrowed, gate.EventDenied, gate.EventExpired:
 		// A gate's answer is what took it out of waiting, unless someone denies it later.
-		if e.From == gate.Waiting || e.Type == gate.EventDenied {
+		if e.From == gate.Waiting || e.Type == gate.EventDenied && e.GateID != "" {
 			t.answers[e.GateID] = e.Type
 		}
 		if e.Waited != nil && e.Type != gate.EventExpired && !t.unasked[e.GateID] {

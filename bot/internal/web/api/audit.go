@@ -1,0 +1,53 @@
+package api
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"humangate/bot/internal/records"
+)
+
+type auditPage struct {
+	Events []event `json:"events"`
+	Next   string  `json:"next_cursor,omitempty"`
+}
+
+type event struct {
+	ID string `json:"id"` // also a cursor
+	records.Event
+}
+
+func (a API) audit(c echo.Context) error {
+	q, err := a.read(c, "forge repo number gate_id type actor since until order limit cursor")
+	if err != nil {
+		return err
+	}
+	ctx, list := c.Request().Context(), records.Audit
+	q.GateID = strings.ToLower(q.GateID)
+	switch {
+	case q.GateID != "":
+		g, err := a.findGate(ctx, q.GateID)
+		if err != nil {
+			return err
+		}
+		list = g.History()
+	case q.Number != 0:
+		list = q.repo.Pull(q.Number).History()
+	case q.Repo != "":
+		list = q.repo.Audit()
+	}
+	found, next, err := page(list.Walk(ctx, a.Store, q.span()), q.Limit, func(e records.Event) bool {
+		return q.covers(e.Place) && q.Type.allow(string(e.Type)) && (q.GateID == "" || q.GateID == e.GateID) &&
+			(q.Actor == "" || e.Actor != nil && strings.EqualFold(q.Actor, e.Actor.Login))
+	})
+	if err != nil {
+		return err
+	}
+	answer := auditPage{Events: []event{}, Next: next}
+	for _, item := range found {
+		answer.Events = append(answer.Events, event{item.Key, item.Value})
+	}
+	return c.JSON(http.StatusOK, answer)
+}

@@ -1,0 +1,198 @@
+package api
+
+import (
+	"slices"
+	"time"
+
+	"humangate/bot/internal/records"
+	"humangate/gate"
+)
+
+// ended is the state of a gate that no longer applies. It keeps a program that
+// polls a gate from taking a voided approval for a live one.
+const ended = "ended"
+
+// card is a gate as JSON.
+type card struct {
+	GateID string `json:"gate_id"`
+	records.Place
+	URL     string `json:"url,omitempty"`
+	PageURL string `json:"page_url,omitempty"`
+
+	State   string     `json:"state"`
+	Outcome gate.State `json:"outcome"`
+	Digest  string     `json:"digest"`
+	Head    string     `json:"head"`
+	Author  person     `json:"author"`
+	Draft   bool       `json:"draft"`
+
+	Run     string        `json:"run"`
+	Action  action        `json:"action"`
+	Why     string        `json:"why"`
+	Reasons []gate.Reason `json:"reasons"`
+	Risk    risk          `json:"risk"`
+	Options []string      `json:"options"`
+	Default string        `json:"default"`
+
+	OpenedAt  time.Time  `json:"opened_at"`
+	ExpiresAt *time.Time `json:"expires_at"`
+	EndedAt   time.Time  `json:"ended_at,omitzero"`
+	EndedWhy  string     `json:"ended_why,omitempty"`
+
+	Quorums      []quorum      `json:"quorums"`
+	Passkey      bool          `json:"passkey"`
+	Lease        *gate.Lease   `json:"lease,omitempty"`
+	Reports      []gate.Report `json:"reports"`
+	Decisions    []decision    `json:"decisions"`
+	Counts       gate.Counts   `json:"counts"`
+	Files        []file        `json:"files"`
+	FilesOmitted int           `json:"files_omitted,omitempty"`
+}
+
+type person struct {
+	ID    int64  `json:"id"`
+	Login string `json:"login"`
+}
+
+type action struct {
+	Op           string `json:"op"`
+	From         string `json:"from"`
+	Fork         string `json:"fork,omitempty"`
+	Into         string `json:"into"`
+	FilesChanged int    `json:"files_changed"`
+	Hash         string `json:"diff_sha256"`
+}
+
+type risk struct {
+	Taint       []string `json:"session_taint"`
+	Sources     []string `json:"sources"`
+	Destructive bool     `json:"destructive"`
+	Egress      bool     `json:"egress"`
+	Kinds       []string `json:"kinds"`
+}
+
+type quorum struct {
+	gate.Quorum
+	Have int `json:"have"`
+}
+
+type decision struct {
+	Type    gate.Verb `json:"type"`
+	By      person    `json:"by"`
+	At      time.Time `json:"at"`
+	Passkey bool      `json:"passkey,omitempty"`
+	To      *person   `json:"to,omitempty"`
+	Reason  string    `json:"reason,omitempty"`
+}
+
+type file struct {
+	Path    gate.Path  `json:"path"`
+	From    gate.Path  `json:"from,omitempty"`
+	Op      gate.Op    `json:"op"`
+	Class   gate.Class `json:"class"`
+	Counted bool       `json:"counted"`
+	MustGo  bool       `json:"must_go,omitempty"`
+}
+
+func stateOf(r gate.Record) string {
+	if !r.Gate.EndedAt.IsZero() {
+		return ended
+	}
+	return string(r.State)
+}
+
+func personOf(p gate.Person) person { return person{p.ID, p.Login} }
+
+func (a API) card(stored records.Gate) card {
+	r, g := stored.Record, stored.Record.Gate
+	c := card{
+		GateID: g.ID, Place: stored.Place, State: stateOf(r), Outcome: r.State, Digest: g.Digest,
+		Head: r.Pull.Head, Author: personOf(r.Pull.Author), Draft: r.Pull.Draft,
+		Action: action{"merge", r.Pull.From, r.Pull.Fork, r.Pull.Target, len(r.Change.Files), g.Hash},
+		Why:    r.Why(), Reasons: append([]gate.Reason{}, r.Reasons...), Risk: riskOf(r), Options: optionsOf(r), Default: "deny",
+		OpenedAt: g.OpenedAt, EndedAt: g.EndedAt, EndedWhy: g.EndedWhy,
+		Passkey: g.Terms.Passkey, Lease: g.Terms.Lease, Reports: append([]gate.Report{}, r.Reports...),
+		Decisions: decisionsOf(g), Counts: r.Change.Counts(), Files: filesOf(r),
+	}
+	c.URL, c.PageURL = a.Forges.Links(stored.Place, g.ID)
+	if !g.ExpiresAt.IsZero() {
+		c.ExpiresAt = &g.ExpiresAt
+	}
+	if i := slices.IndexFunc(r.Reports, func(r gate.Report) bool { return len(r.Runs) > 0 }); i >= 0 {
+		c.Run = r.Reports[i].Runs[len(r.Reports[i].Runs)-1]
+	}
+	for i, q := range g.Terms.Quorums {
+		if c.Quorums = append(c.Quorums, quorum{Quorum: q}); i < len(g.Progress) {
+			c.Quorums[i].Have = g.Progress[i]
+		}
+	}
+	return c
+}
+
+func (c card) shortened(files int) card {
+	if len(c.Files) > files {
+		c.Files, c.FilesOmitted = slices.Clone(c.Files[:files]), len(c.Files)-files
+	}
+	return c
+}
+
+func riskOf(r gate.Record) risk {
+	k := risk{Taint: []string{}, Sources: []string{}, Kinds: append([]string{}, r.Kinds...), Egress: slices.Contains(r.Kinds, "egress")}
+	k.Destructive = slices.ContainsFunc(r.Change.Files, func(f gate.File) bool { return f.Counted() && f.Op == gate.Deleted })
+	for _, report := range r.Reports {
+		k.Taint, k.Sources = union(k.Taint, report.Taint), union(k.Sources, report.Sources)
+	}
+	return k
+}
+
+func union(have, more []string) []string {
+	for _, item := range more {
+		if !slices.Contains(have, item) {
+			have = append(have, item)
+		}
+	}
+	return have
+}
+
+// optionsOf returns the decisions that a person can still make on the gate.
+func optionsOf(r gate.Record) []string {
+	switch {
+	case stateOf(r) == ended || r.State == gate.Denied:
+		return []string{}
+	case r.State == gate.Waiting && r.Gate.Terms.Blocked == "":
+		return []string{"approve", "approve_narrowed", "deny"}
+	}
+	return []string{"deny"}
+}
+
+func decisionsOf(g *gate.Gate) []decision {
+	decisions := []decision{}
+	for _, d := range g.Delegations {
+		decisions = append(decisions, decision{Type: gate.Delegate, By: personOf(d.From), At: d.At, To: new(personOf(d.To))})
+	}
+	for _, v := range g.Votes {
+		decisions = append(decisions, decision{Type: gate.Approve, By: personOf(v.By), At: v.At, Passkey: v.Passkey})
+	}
+	if d := g.Denial; d != nil {
+		decisions = append(decisions, decision{Type: gate.Deny, By: personOf(d.By), At: d.At, Reason: d.Reason})
+	}
+	slices.SortStableFunc(decisions, func(a, b decision) int { return a.At.Compare(b.At) })
+	return decisions
+}
+
+// filesOf lists the counted files, and then the rest.
+func filesOf(r gate.Record) []file {
+	mustGo := map[gate.Path]bool{}
+	for _, f := range r.MustGo() {
+		mustGo[f.Path] = true
+	}
+	files := make([]file, 0, len(r.Change.Files))
+	for _, counted := range []bool{true, false} {
+		for _, f := range r.Change.Files {
+			if f.Counted() == counted {
+				files = append(files, file{f.Path, f.From, f.Op, f.Class, counted, mustGo[f.Path]})
+			}
+		}
+	}
+	return files
+}

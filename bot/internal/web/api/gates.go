@@ -1,0 +1,103 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"humangate/bot/internal/records"
+	"humangate/bot/internal/store"
+	"humangate/gate"
+)
+
+// listedFiles is how many of a gate's files a list shows.
+const listedFiles = 100
+
+var gateID = regexp.MustCompile(`^[0-9a-f]{32}$`)
+
+type gatePage struct {
+	Gates []card `json:"gates"`
+	Next  string `json:"next_cursor,omitempty"`
+}
+
+func (a API) gate(c echo.Context) error {
+	g, err := a.findGate(c.Request().Context(), strings.ToLower(c.Param("id")))
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, a.card(g))
+}
+
+func (a API) findGate(ctx context.Context, id string) (records.Gate, error) {
+	if gateID.MatchString(id) {
+		if g, err := records.GateByID(id).Load(ctx, a.Store); err != nil || g.Found() {
+			return g.Value, err
+		}
+	}
+	return records.Gate{}, refuse(http.StatusNotFound, "there is no such gate; its id is the 32 hex digits of gate_id, not the digest")
+}
+
+func (a API) gates(c echo.Context) error {
+	q, err := a.read(c, "forge repo number state outcome since until order limit cursor")
+	outcomes := []string{string(gate.Waiting), string(gate.Narrowed), string(gate.Approved), string(gate.Denied), string(gate.Expired)}
+	if err := cmp.Or(err, q.State.within("state", append(outcomes, ended)...), q.Outcome.within("outcome", outcomes...)); err != nil {
+		return err
+	}
+	ctx, list := c.Request().Context(), records.Gates
+	if q.Repo != "" {
+		list = q.repo.Gates()
+	}
+	summaries := list.Walk(ctx, a.Store, q.span())
+	if !q.State.allow(ended) {
+		summaries = a.live(ctx, q.span())
+	}
+	found, next, err := page(summaries, q.Limit, func(s records.Summary) bool {
+		return q.covers(s.Place) && q.State.allow(stateOf(s.Record)) && q.Outcome.allow(string(s.Record.State))
+	})
+	if err != nil {
+		return err
+	}
+	answer := gatePage{Gates: []card{}, Next: next}
+	for _, item := range found {
+		g, err := records.GateByID(item.Value.Record.Gate.ID).Load(ctx, a.Store)
+		if err != nil {
+			return err
+		} else if g.Found() {
+			answer.Gates = append(answer.Gates, a.card(g.Value).shortened(listedFiles))
+		}
+	}
+	return c.JSON(http.StatusOK, answer)
+}
+
+// live is a span of the list of all gates, less those that have ended, at a
+// cost that doesn't grow with them.
+func (a API) live(ctx context.Context, span store.Span) iter.Seq2[records.Item[records.Summary], error] {
+	return func(yield func(records.Item[records.Summary], error) bool) {
+		var items []records.Item[records.Summary]
+		for item, err := range records.LiveGates.Walk(ctx, a.Store, store.Span{}) {
+			if err != nil {
+				yield(item, err)
+				return
+			}
+			g := item.Value.Record.Gate
+			if item.Key = records.Stamp(g.OpenedAt) + "-" + g.ID; item.Key > span.After && (span.Before == "" || item.Key < span.Before) {
+				items = append(items, item)
+			}
+		}
+		slices.SortFunc(items, func(a, b records.Item[records.Summary]) int { return strings.Compare(a.Key, b.Key) })
+		if span.Reverse {
+			slices.Reverse(items)
+		}
+		for _, item := range items {
+			if !yield(item, nil) {
+				return
+			}
+		}
+	}
+}
