@@ -64,13 +64,7 @@ var gitea = sync.OnceValues(func() (*forgetest.Gitea, error) {
 	return host, err
 })
 
-var github = sync.OnceValues(func() (*forgetest.GitHub, error) {
-	host, err := forgetest.StartGitHub(forgetest.GitHubOptions{})
-	if err == nil {
-		closeLater(host.Close)
-	}
-	return host, err
-})
+var githubs sync.Map // *forgetest.GitHub by testing.TB
 
 var binary = sync.OnceValues(func() (string, error) {
 	if built := os.Getenv("HUMANGATE_TEST_BINARY"); built != "" {
@@ -106,10 +100,25 @@ func Gitea(t testing.TB) *forgetest.Gitea {
 	return must(t, gitea)
 }
 
-// GitHub returns the GitHub stand-in that this package's tests share.
+// GitHub returns the GitHub stand-in of this very test. A bot sweeps every
+// repository that has the App, so bots with stores of their own can't share one.
 func GitHub(t testing.TB) *forgetest.GitHub {
 	t.Helper()
-	return must(t, github)
+	if host, ok := githubs.Load(t); ok {
+		return host.(*forgetest.GitHub)
+	}
+	host := StartGitHub(t, forgetest.GitHubOptions{})
+	githubs.Store(t, host)
+	t.Cleanup(func() { githubs.Delete(t) })
+	return host
+}
+
+// StartGitHub starts a stand-in that ends with the test.
+func StartGitHub(t testing.TB, options forgetest.GitHubOptions) *forgetest.GitHub {
+	t.Helper()
+	host := must(t, func() (*forgetest.GitHub, error) { return forgetest.StartGitHub(options) })
+	t.Cleanup(host.Close)
+	return host
 }
 
 // Binary returns the path of the program: the one that HUMANGATE_TEST_BINARY
@@ -120,7 +129,8 @@ func Binary(t testing.TB) string {
 }
 
 // OnBoth tells a story on each forge, in parallel subtests. The caller decides
-// whether t itself is parallel.
+// whether t itself is parallel. A story that wants several bots with stores of
+// their own calls OnBoth once for each: see [GitHub].
 func OnBoth(t *testing.T, story func(t *testing.T, host forgetest.Host)) {
 	t.Helper()
 	t.Run("gitea", func(t *testing.T) {

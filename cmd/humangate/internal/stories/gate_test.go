@@ -16,13 +16,13 @@ var uncounted = rig.Join(rig.Files("work", 3), map[string]string{
 
 func TestAMassUpdateIsRedUntilAMaintainerApprovesThatExactChange(t *testing.T) {
 	t.Parallel()
-	rig.OnBoth(t, func(t *testing.T, host forgetest.Host) {
-		t.Run("embedded", func(t *testing.T) {
-			t.Parallel()
-			mainStory(t, rig.NewStory(t, host, nil))
-		})
-		t.Run("redis", func(t *testing.T) {
-			t.Parallel()
+	t.Run("embedded", func(t *testing.T) {
+		t.Parallel()
+		rig.OnBoth(t, func(t *testing.T, host forgetest.Host) { mainStory(t, rig.NewStory(t, host, nil)) })
+	})
+	t.Run("redis", func(t *testing.T) {
+		t.Parallel()
+		rig.OnBoth(t, func(t *testing.T, host forgetest.Host) {
 			mainStory(t, rig.NewStory(t, host, nil, rig.StartRedis(t).Env()))
 		})
 	})
