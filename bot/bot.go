@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"humangate/bot/internal/metrics"
+	"humangate/bot/internal/notify"
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/store"
 	"humangate/bot/internal/web"
@@ -33,6 +34,7 @@ type bot struct {
 	store    store.Store
 	mirrors  *git.Mirrors
 	metrics  *metrics.Metrics
+	notifier *notify.Notifier
 	log      *slog.Logger
 	sites    map[string]*site // by name
 }
@@ -83,11 +85,13 @@ func (b *bot) run(ctx context.Context) error {
 	}
 	b.log.Info("listening", "address", listener.Addr().String())
 	b.metrics.WatchQueue(b.store, records.WorkQueue)
+	b.notifier = b.newNotifier()
 
 	group, ctx := errgroup.WithContext(ctx)
 	background := func(run func(context.Context)) { group.Go(func() error { run(ctx); return nil }) }
 	group.Go(func() error { return web.Serve(ctx, listener, routes, b.log) })
 	background(worker.Pool{Store: b.store, Queue: records.WorkQueue, Size: b.settings.Workers, Log: b.log, Lane: repoLane, Work: b.work}.Run)
+	background(b.notifier.Run)
 	background(b.keepMirrors)
 	for _, s := range b.sites {
 		background(s.discover)

@@ -86,6 +86,7 @@ func (r *run) save(ctx context.Context, out gate.Outcome) error {
 		}
 	}
 	r.place().Record(tx, now, out.Events...)
+	r.notifier.Schedule(tx, r.id, r.decision.Value, out.Record)
 	if err := r.spreadDenials(ctx, tx, out.Denials); err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@
 //	opinion/REPO/HASH           gate.Opinion: the classifier's answer
 //	logins/FORGE/USER-ID        []string: every login that an author has had
 //	seen/REPO/WHAT              Seen: a delivery or comment that has been taken in
+//	told/CHANNEL/PULL           Told: what a channel has carried of the latest gate
 //	answer/INPUT-ID             gate.Answer, to a command from a page
 //	nonce/FORGE/NONCE           Seen: an operator's request that has been used
 //
@@ -31,6 +32,7 @@
 //	audit, audit/REPO, history/PULL    Event by time of writing
 //
 // The queue "work" has the jobs REPO/pull/NUMBER, REPO/news and REPO/sweep.
+// The queue "notify" has the jobs CHANNEL/PULL.
 //
 // Every value is {"v": FORMAT, "data": ...}. A release reads all formats up to
 // its own, and refuses later ones.

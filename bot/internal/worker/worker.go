@@ -2,6 +2,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +36,9 @@ type Pool struct {
 	// Lane returns the start of a job's id that it shares with jobs of the same
 	// origin. A busy lane always leaves workers free for the others.
 	Lane func(id string) string
+	// PerLane, if set, is how many jobs of one lane run at once. It is for a few
+	// known lanes, all of which may be stuck together.
+	PerLane int
 	// Work does a job, and commits a transaction that finishes it. After an
 	// error the job is tried again soon. Its context ends if the lock lapses.
 	Work func(ctx context.Context, job *store.Job) error
@@ -52,7 +56,7 @@ func (p Pool) Run(ctx context.Context) {
 
 	for down := false; ctx.Err() == nil; {
 		if free > 0 && len(done) == 0 {
-			job, err := p.Store.Claim(jobs, p.Queue, time.Now(), crowded(busy, free))
+			job, err := p.Store.Claim(jobs, p.Queue, time.Now(), p.crowded(busy, free))
 			if err != nil && !down {
 				p.Log.Error("the store doesn't answer; work waits until it does", "queue", p.Queue, "error", err)
 			}
@@ -79,11 +83,12 @@ func (p Pool) Run(ctx context.Context) {
 	running.Wait()
 }
 
-// crowded returns the lanes that have three workers for each that is free.
-func crowded(busy map[string]int, free int) []string {
+// crowded returns the lanes that have their share: PerLane workers, or else
+// three for each that is free.
+func (p Pool) crowded(busy map[string]int, free int) []string {
 	var lanes []string
 	for lane, n := range busy {
-		if n >= 3*free || free == 1 {
+		if n >= cmp.Or(p.PerLane, 3*free) || free == 1 {
 			lanes = append(lanes, lane)
 		}
 	}
