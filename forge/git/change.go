@@ -24,25 +24,36 @@ func (r *Repo) Change(ctx context.Context, q Query) (gate.Change, error) {
 	if err != nil {
 		return gate.Change{}, err
 	}
-	if slices.ContainsFunc(c.Files, touchesPolicy) {
-		file, err := r.Policy(ctx, q.Head)
-		if err != nil {
-			return gate.Change{}, err
-		}
-		c.BreaksPolicy = file.Problem
+	if err := r.checkPolicy(ctx, &c, q.Head); err != nil {
+		return gate.Change{}, err
 	}
-	if c, err = r.pairRenames(ctx, c); err != nil {
+	if err := r.pairRenames(ctx, &c); err != nil {
 		return gate.Change{}, err
 	}
 	if q.Policy.Lines > 0 {
-		_, err := r.diffFiles(ctx, c.Files, counted(c), 0)
-		if errors.Is(err, ErrTooLarge) {
-			c.Oversize = true
-		} else if err != nil {
+		if err := r.countLines(ctx, &c); err != nil {
 			return gate.Change{}, err
 		}
 	}
 	return c, nil
+}
+
+// checkPolicy notes what is wrong with the policy at head, if c touches it.
+func (r *Repo) checkPolicy(ctx context.Context, c *gate.Change, head string) error {
+	if !slices.ContainsFunc(c.Files, touchesPolicy) {
+		return nil
+	}
+	file, err := r.Policy(ctx, head)
+	c.BreaksPolicy = file.Problem
+	return err
+}
+
+func (r *Repo) countLines(ctx context.Context, c *gate.Change) error {
+	_, err := r.diffFiles(ctx, c.Files, counted(*c), 0)
+	if errors.Is(err, ErrTooLarge) {
+		c.Oversize, err = true, nil
+	}
+	return err
 }
 
 func (r *Repo) classify(ctx context.Context, q Query) (gate.Change, error) {

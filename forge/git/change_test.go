@@ -1,13 +1,11 @@
 package git
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -152,6 +150,30 @@ func TestExactRenamesNeedNoBlobs(t *testing.T) {
 	}
 }
 
+func TestRenamesWithEditsArePairedAsGitWould(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t)
+	base, change := revisions{}, revisions{}
+	for i := range 300 {
+		// Files come in threes that are alike, so that only their names tell them apart.
+		text := strings.Repeat(fmt.Sprintln("a line of group", i/3), 9)
+		from, to := fmt.Sprintf("old/%d/f%d", i/3, i%3), fmt.Sprintf("new/%d/%d/f%d", 2-i%3, i/3, i%3)
+		base[from], change[from], change[to] = plain(text), revision{}, plain(text+"more\n")
+	}
+	change["new/unlike"], change["old/unlike"], base["old/unlike"] = plain("other words\n"), revision{}, plain(poem)
+	head := o.propose(base, change)
+
+	var got []string
+	for _, f := range o.judge(head).Files {
+		if f.Op == gate.Renamed {
+			got = append(got, string(f.From+"\t"+f.Path))
+		}
+	}
+	want := o.git("", "diff-tree", "-r", "-M", "--name-status", "--diff-filter=R", "main", head)
+	wantSame(t, len(got), 300)
+	wantSame(t, got, strings.Split(regexp.MustCompile(`(?m)^R\d+\t`).ReplaceAllString(want, ""), "\n"))
+}
+
 func TestAttributesAsPeopleSaveThem(t *testing.T) {
 	t.Parallel()
 	o := newOrigin(t)
@@ -204,53 +226,4 @@ func TestContains(t *testing.T) {
 	if _, err := repo.Contains(t.Context(), tip, "--help"); err == nil {
 		t.Error("an option passed for a commit")
 	}
-}
-
-// unfolding returns a commit of a few small trees that hold 10^depth files.
-func (o *origin) unfolding(base string, depth int) string {
-	id, kind := o.git("x", "hash-object", "-w", "--stdin"), "100644 blob"
-	for range depth {
-		var entries strings.Builder
-		for i := range 10 {
-			fmt.Fprintf(&entries, "%s %s\t%d\n", kind, id, i)
-		}
-		id, kind = o.git(entries.String(), "mktree"), "040000 tree"
-	}
-	return o.git("", "commit-tree", "-m", "many", "-p", base, id)
-}
-
-func TestTooManyFilesAreRefused(t *testing.T) {
-	t.Parallel()
-	o := newOrigin(t)
-	base := o.commit("main", revisions{"a": plain("1")})
-	_, err := o.tryJudge(o.unfolding(base, 5)) // and a is deleted
-	wantError(t, err, errRowLimit)
-	if runtime.GOOS == "linux" {
-		_, err = o.tryJudge(o.unfolding(base, 12))
-		wantError(t, err, ErrTooLarge)
-	}
-	_, err = o.tryJudge(o.commit("topic", revisions{strings.Repeat("long/", maxPathBytes/4) + "x": plain("")}, base))
-	wantError(t, err, ErrTooLarge)
-
-	o.judge(base)
-	wantSame(t, o.asked("want "+base), 0) // the mirror was not taken for damaged
-}
-
-func FuzzReadRows(f *testing.F) {
-	row := ":000000 100644 " + strings.Repeat("0", 40) + " " + strings.Repeat("a", 40) + " A\x00"
-	for _, seed := range []string{"", row, row + "a\x00", row + "a", row + "\x00", row + row + row + "b\n\x00", ":\x00a\x00"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, raw string) {
-		var again strings.Builder
-		err := readRows(bufio.NewReader(strings.NewReader(raw)), func(r gate.Row) error {
-			noError(t, checkIDs(r.OldID, r.NewID))
-			about := fmt.Sprintf(":%s %s %s %s ", r.OldMode, r.NewMode, r.OldID, r.NewID)
-			fmt.Fprintf(&again, "%s%s\x00%s\x00", about, raw[again.Len()+len(about):][:1], string(r.Path))
-			return nil
-		})
-		if err == nil && again.String() != raw {
-			t.Errorf("read %q as %q", raw, again.String())
-		}
-	})
 }

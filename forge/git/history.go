@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -31,11 +30,15 @@ type step struct {
 // History returns up to last commits that lead to tip, newest first, each with
 // what [Repo.Change] would say of it under p and tip's attributes. A commit
 // without a parent changes nothing that existed, and is left out. Unless p
-// limits lines, the number of git processes doesn't grow with the commits.
+// limits lines, only a commit that touches the policy costs processes of its own.
 //
 // progress is called once for each commit, perhaps from several goroutines.
 func (r *Repo) History(ctx context.Context, tip string, last int, p gate.Policy, progress func()) ([]Commit, error) {
-	steps, generated, err := r.steps(ctx, tip, last)
+	logged := progress
+	if p.Lines > 0 {
+		logged = func() {} // most of the time goes into counting them
+	}
+	steps, generated, err := r.steps(ctx, tip, last, logged)
 	if err != nil {
 		return nil, err
 	}
@@ -45,38 +48,29 @@ func (r *Repo) History(ctx context.Context, tip string, last int, p gate.Policy,
 		commits[i] = Commit{s.id, s.subject, gate.Classify(p, s.rows, generated, nil)}
 		changes[i] = &commits[i].Change
 		changes[i].Bases = []string{s.parent}
-		if slices.ContainsFunc(changes[i].Files, touchesPolicy) {
-			file, err := r.Policy(ctx, s.id)
-			if err != nil {
-				return nil, err
-			}
-			changes[i].BreaksPolicy = file.Problem
+		if err := r.checkPolicy(ctx, changes[i], s.id); err != nil {
+			return nil, err
 		}
 	}
-	if err := r.pairAll(ctx, changes); err != nil {
+	if err := r.pairRenames(ctx, changes...); err != nil {
 		return nil, err
+	}
+	if p.Lines == 0 {
+		return commits, nil
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(maxProcesses)
 	for _, c := range changes {
-		if p.Lines == 0 {
-			progress()
-			continue
-		}
 		group.Go(func() error {
 			defer progress()
-			_, err := r.diffFiles(ctx, c.Files, counted(*c), 0)
-			if errors.Is(err, ErrTooLarge) {
-				c.Oversize, err = true, nil
-			}
-			return err
+			return r.countLines(ctx, c)
 		})
 	}
 	return commits, group.Wait()
 }
 
 // steps reads the log, and the attributes of every path in it.
-func (r *Repo) steps(ctx context.Context, tip string, last int) (steps []step, generated map[gate.Path]bool, err error) {
+func (r *Repo) steps(ctx context.Context, tip string, last int, progress func()) (steps []step, generated map[gate.Path]bool, err error) {
 	if err := checkIDs(tip); err != nil {
 		return nil, nil, err
 	}
@@ -90,7 +84,7 @@ func (r *Repo) steps(ctx context.Context, tip string, last int) (steps []step, g
 			"--format=%H%x00%P%x00%<(200,trunc)%s", "--diff-merges=first-parent",
 			"--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none", "--no-mailmap", tip, "--"}}
 		return r.run(both, c, func(out *bufio.Reader) (err error) {
-			steps, err = readSteps(out)
+			steps, err = readSteps(out, progress)
 			return err
 		})
 	})
@@ -106,7 +100,7 @@ func (r *Repo) steps(ctx context.Context, tip string, last int) (steps []step, g
 }
 
 // readSteps parses a log: three fields for each commit, then two for each of its rows.
-func readSteps(out *bufio.Reader) ([]step, error) {
+func readSteps(out *bufio.Reader, progress func()) ([]step, error) {
 	var steps []step
 	for {
 		first, err := field(out, 0)
@@ -131,6 +125,7 @@ func readSteps(out *bufio.Reader) ([]step, error) {
 			}
 			parent, _, _ := strings.Cut(second, " ")
 			steps = append(steps, step{id: first, parent: parent, subject: strings.TrimSpace(subject)})
+			progress()
 		default:
 			return nil, fmt.Errorf("git log printed %.200q", first)
 		}

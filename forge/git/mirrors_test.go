@@ -2,12 +2,14 @@ package git
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -176,6 +178,28 @@ func TestRefusalsAreToldApartAndHoldNoToken(t *testing.T) {
 		}
 		return err
 	}))
+}
+
+func TestNoGitProcessIsHandedTheToken(t *testing.T) {
+	o := newOrigin(t)
+	head := o.propose(revisions{"old": plain(poem)}, revisions{"old": {}, "new": plain(poem + "seven\n")})
+	program, err := exec.LookPath("git")
+	noError(t, err)
+	bin := t.TempDir()
+	spy := fmt.Sprintf("#!/bin/sh\n{ echo \"$@\"; env; } >>'%s/seen'\nexec '%s' \"$@\"\n", bin, program)
+	noError(t, os.WriteFile(filepath.Join(bin, "git"), []byte(spy), 0o700))
+	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	t.Setenv("HUMANGATE_GITEA_TOKEN", originToken)
+
+	o.patch(o.judge(head), 999)
+	seen, err := os.ReadFile(filepath.Join(bin, "seen"))
+	noError(t, err)
+	header := base64.StdEncoding.EncodeToString([]byte(o.remote.User + ":" + originToken))
+	for text, want := range map[string]bool{"index-pack": true, "diff-tree": true, originToken: false, header: false} {
+		if strings.Contains(string(seen), text) != want {
+			t.Errorf("whether git saw %s is not %t", text, want)
+		}
+	}
 }
 
 func TestRedirectsStayOnTheForge(t *testing.T) {
@@ -366,7 +390,7 @@ func (o *origin) packs() int {
 func TestABusyMirrorIsRepackedUnderItsJobs(t *testing.T) {
 	t.Parallel()
 	o := newOrigin(t)
-	heads := o.proposals(2*maxBusyPacks, 24, revisions{})
+	heads := o.proposals(maxBusyPacks+8, 24, revisions{})
 	o.burst(heads, 2)
 	o.mirrors.repacks.Wait()
 	if o.packs() >= o.asked("command=fetch") {

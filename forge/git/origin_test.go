@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"log"
 	"maps"
 	"net/http"
 	"net/http/cgi"
@@ -44,7 +45,7 @@ func newOriginOf(t testing.TB, f format) *origin {
 	o.git("", "config", "uploadpack.allowFilter", "true")
 	program, err := exec.LookPath("git")
 	noError(t, err)
-	backend := &cgi.Handler{Path: program, Args: []string{"http-backend"}, Stderr: io.Discard,
+	backend := &cgi.Handler{Path: program, Args: []string{"http-backend"}, Stderr: io.Discard, Logger: log.New(io.Discard, "", 0),
 		Env: []string{"GIT_PROJECT_ROOT=" + filepath.Dir(o.dir), "GIT_HTTP_EXPORT_ALL=1"}}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)

@@ -127,22 +127,17 @@ func TestADownloadStopsAtTheBlobLimit(t *testing.T) {
 	wantSame(t, o.asked("command=fetch"), downloads)
 }
 
-func TestBlobsThatCompressWellMeetTheSameLimit(t *testing.T) {
+// The download is small here, since it has the blob once and compressed.
+func TestTheBlobLimitGoesByWhatIsRead(t *testing.T) {
 	t.Parallel()
 	o := newOrigin(t)
-	p := o.patch(o.judge(o.propose(nil, revisions{"a": plain("1\n"), "work/big": plain(strings.Repeat("\n", maxBlobBytes))})), 1<<20)
-	wantSame(t, p.Change.Oversize, true)
-	wantSame(t, linesByPath(p.Change), map[gate.Path]gate.Lines{"a": {Added: 1}})
-}
-
-func TestOneBlobUnderManyNamesMeetsTheLimit(t *testing.T) {
-	t.Parallel()
-	o := newOrigin(t)
-	j := o.judge(o.propose(nil, revisions{"a": plain(strings.Repeat("\n", 1<<20))}))
-	for i := range 200 {
-		f := j.Files[0]
+	j := o.judge(o.propose(nil, revisions{"a": plain("1\n"), "work/big": plain(strings.Repeat("\n", 1<<20))}))
+	for i := range maxBlobBytes>>20 - 1 {
+		f := j.Files[1]
 		f.Path += gate.Path(pairName(i))
 		j.Files = append(j.Files, f)
 	}
-	wantSame(t, o.patch(j, 1<<20).Change.Oversize, true)
+	p := o.patch(j, 1<<20)
+	wantSame(t, p.Change.Oversize, true)
+	wantSame(t, linesByPath(p.Change), map[gate.Path]gate.Lines{"a": {Added: 1}})
 }

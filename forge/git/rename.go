@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -12,9 +12,16 @@ import (
 	"humangate/gate"
 )
 
-// pairRenames makes one file of each counted deletion and addition that git
-// would call a rename.
-func (r *Repo) pairRenames(ctx context.Context, c gate.Change) (gate.Change, error) {
+// unpaired is a change whose exact renames are known, with the files that may
+// still be renames with edits.
+type unpaired struct {
+	change         *gate.Change
+	renames        map[gate.Path]gate.Path
+	deleted, added []entry
+}
+
+// pairExact pairs the copies, which needs no blob: first those that keep their name.
+func pairExact(c *gate.Change) unpaired {
 	var deleted, added []entry
 	for _, f := range c.Files {
 		switch row := f.Rows[0]; {
@@ -24,23 +31,11 @@ func (r *Repo) pairRenames(ctx context.Context, c gate.Change) (gate.Change, err
 			added = append(added, entry{row.NewMode, row.NewID, f.Path})
 		}
 	}
-	if len(deleted) == 0 || len(added) == 0 {
-		return c, nil
-	}
-
 	renames := map[gate.Path]gate.Path{}
 	deleted, added = pairBy(func(e entry) string { return e.content() + path.Base(string(e.path)) }, renames, deleted, added)
 	deleted, added = pairBy(entry.content, renames, deleted, added)
-
 	special := func(e entry) bool { return !isFile(e.mode) }
-	similar, err := r.similar(ctx, slices.DeleteFunc(deleted, special), slices.DeleteFunc(added, special))
-	if errors.Is(err, ErrTooLarge) {
-		c.Oversize = true
-	} else if err != nil {
-		return c, err
-	}
-	maps.Copy(renames, similar)
-	return c.Pair(renames), nil
+	return unpaired{c, renames, slices.DeleteFunc(deleted, special), slices.DeleteFunc(added, special)}
 }
 
 // content is the same for files that are exact copies, executable or not.
@@ -64,48 +59,106 @@ func pairBy(key func(entry) string, renames map[gate.Path]gate.Path, deleted, ad
 	return slices.DeleteFunc(deleted, func(e entry) bool { return taken[e.path] }), stillAdded
 }
 
-// similar has git pair files by likeness, between two trees that hold nothing else.
-func (r *Repo) similar(ctx context.Context, deleted, added []entry) (renames map[gate.Path]gate.Path, err error) {
-	if len(deleted) == 0 || len(added) == 0 {
-		return nil, nil
-	}
-	var files []entry
-	var ids []string
-	for side, entries := range map[gate.Path][]entry{"old/": deleted, "new/": added} {
-		for _, e := range entries {
-			files, ids = append(files, entry{e.mode, e.id, side + e.path}), append(ids, e.id)
+// pairRenames makes one file of each counted deletion and addition that git
+// would call a rename. Many changes take no more processes than one.
+func (r *Repo) pairRenames(ctx context.Context, changes ...*gate.Change) error {
+	var all, inexact []unpaired
+	for _, c := range changes {
+		u := pairExact(c)
+		if all = append(all, u); len(u.deleted) > 0 && len(u.added) > 0 {
+			inexact = append(inexact, u)
 		}
 	}
-	if err := r.needBlobs(ctx, ids, maxBlobBytes); err != nil {
-		return nil, err
-	}
-	// An index is quick to fill in order. git may skip every real path, and each
-	// side must still exist.
-	files = append(files, entry{modeFile, ids[0], "old/" + placeholder}, entry{modeFile, ids[0], "new/" + placeholder})
-	slices.SortFunc(files, func(a, b entry) int { return cmp.Compare(a.path, b.path) })
-
-	var out string
-	err = r.inSandbox(formatOf(ids[0]), func(b *sandbox) error {
-		if err := r.stage(ctx, b, files); err != nil {
-			return err
-		}
-		tree, err := r.output(ctx, command{in: b, args: []string{"write-tree"}})
-		if err != nil {
-			return err
-		}
-		tree = strings.TrimSpace(tree)
-		out, err = r.output(ctx, command{in: b, budget: blobBudget,
-			args: []string{"diff-tree", "-r", "-z", "-M", "-l1000", "--name-status", "--diff-filter=R", tree + ":old", tree + ":new"}})
+	if err := r.pairSimilar(ctx, inexact); err != nil {
 		return err
-	})
-	if err != nil {
-		return nil, err
 	}
-	renames = map[gate.Path]gate.Path{}
-	for f := strings.Split(out, "\x00"); len(f) > 3; f = f[3:] { // status, from, to
-		renames[gate.Path(f[2])] = gate.Path(f[1])
+	for _, u := range all {
+		if len(u.renames) > 0 {
+			*u.change = u.change.Pair(u.renames)
+		}
 	}
-	return renames, nil
+	return nil
 }
 
-const placeholder = ".humangate-placeholder"
+// pairSimilar has git pair files by likeness. It halves the batch until its
+// blobs are within the limit for one change.
+func (r *Repo) pairSimilar(ctx context.Context, batch []unpaired) error {
+	var ids []string
+	for _, u := range batch {
+		for _, e := range slices.Concat(u.deleted, u.added) {
+			ids = append(ids, e.id)
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	err := r.needBlobs(ctx, ids, maxBlobBytes)
+	if err == nil {
+		err = r.inSandbox(formatOf(ids[0]), func(b *sandbox) error { return r.compareSides(ctx, b, batch) })
+	}
+	switch {
+	case !errors.Is(err, ErrTooLarge):
+		return err
+	case len(batch) == 1:
+		batch[0].change.Oversize = true
+		return nil
+	}
+	if err := r.pairSimilar(ctx, batch[:len(batch)/2]); err != nil {
+		return err
+	}
+	return r.pairSimilar(ctx, batch[len(batch)/2:])
+}
+
+func (r *Repo) compareSides(ctx context.Context, b *sandbox, batch []unpaired) error {
+	script, aliases := sides(batch)
+	commits, err := r.output(ctx, command{in: b, stdin: script, args: []string{"fast-import", "--quiet", "--depth=0"}})
+	if err != nil {
+		return err
+	}
+	out, err := r.output(ctx, command{in: b, budget: blobBudget, stdin: commits,
+		args: []string{"diff-tree", "--stdin", "--no-commit-id", "-r", "-M", "-l1000", "--name-status", "--diff-filter=R"}})
+	if err != nil {
+		return err
+	}
+	for line := range strings.Lines(out) {
+		f := strings.Fields(line) // status, from, to
+		if len(f) != 3 || aliases[f[1]].path == "" || aliases[f[2]].path == "" {
+			return fmt.Errorf("git diff-tree printed %.200q", line)
+		}
+		from, to := aliases[f[1]], aliases[f[2]]
+		batch[to.change].renames[to.path] = from.path
+	}
+	return nil
+}
+
+// alias is the file that a made-up path stands for.
+type alias struct {
+	change int // its index in the batch
+	path   gate.Path
+}
+
+// sides returns a script for fast-import, which writes all trees into one file.
+// For each change it makes a commit with only the deleted files, and on top one
+// with only the added files, whose id it prints.
+//
+// The paths are made up, since git refuses some that an author can push. They
+// keep what git goes by: the files' order, and which have the same name.
+func sides(batch []unpaired) (string, map[string]alias) {
+	var script strings.Builder
+	aliases, names := map[string]alias{}, map[string]int{}
+	for n, u := range batch {
+		for _, side := range [][]entry{u.deleted, u.added} {
+			script.WriteString("commit refs/heads/sides\nmark :1\ncommitter humangate <> 0 +0000\ndata 0\ndeleteall\n")
+			for _, e := range side {
+				name := path.Base(string(e.path))
+				names[name] = cmp.Or(names[name], len(names)+1)
+				// Two levels, because fast-import searches a folder from its start.
+				madeUp := fmt.Sprintf("%03d/%03d/%d", len(aliases)/256, len(aliases)%256, names[name])
+				aliases[madeUp] = alias{n, e.path}
+				fmt.Fprintf(&script, "M %s %s %s\n", e.mode, e.id, madeUp)
+			}
+		}
+		script.WriteString("\nget-mark :1\n")
+	}
+	return script.String(), aliases
+}

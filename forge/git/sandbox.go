@@ -39,6 +39,8 @@ func (f format) config() string {
 	fsync = none
 	deltaBaseCacheLimit = 32m
 	bigFileThreshold = 64m
+[fastimport]
+	unpackLimit = 0
 [pack]
 	threads = 1
 	writeReverseIndex = false
