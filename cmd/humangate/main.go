@@ -20,6 +20,9 @@ type commands struct {
 	Serve      serveCmd      `cmd:"" help:"Run the bot."`
 	Check      checkCmd      `cmd:"" help:"Say whether the change in this checkout needs a person."`
 	Publish    publishCmd    `cmd:"" help:"Commit everything and push, unless the change needs a person."`
+	List       listCmd       `cmd:"" help:"List the gates of all repositories."`
+	Stats      statsCmd      `cmd:"" help:"Show how often the gate asks, and what people answer."`
+	Audit      auditCmd      `cmd:"" help:"Show who decided what, and when."`
 	Init       initCmd       `cmd:"" help:"Write a first .humangate.yml from this repository's history."`
 	Calibrate  calibrateCmd  `cmd:"" help:"Show how often a policy would have asked for a person."`
 	Completion completionCmd `cmd:"" help:"Print the script that makes a shell complete humangate's commands."`

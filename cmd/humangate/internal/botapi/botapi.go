@@ -1,0 +1,117 @@
+// Package botapi reads the bot's JSON API.
+package botapi
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"humangate/config"
+)
+
+const (
+	maxAnswer = 256 << 20
+	pageSize  = 100
+)
+
+// The token goes to the configured address and nowhere else, so no redirect is followed.
+var direct = &http.Client{Timeout: time.Minute, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+// Client reads one bot.
+type Client struct{ settings *config.Client }
+
+// New loads the settings. An error names the one that is missing or wrong.
+func New(settings *config.Client) (*Client, error) {
+	if err := settings.Load(); err != nil {
+		return nil, err
+	}
+	return &Client{settings}, nil
+}
+
+// Whole is the fields of an answer that a command uses. As JSON it is all that
+// the bot sent, so that an older command drops nothing of a newer bot's.
+type Whole[T any] struct {
+	Value T
+	raw   json.RawMessage
+}
+
+// UnmarshalJSON fills Value, and keeps the text.
+func (w *Whole[T]) UnmarshalJSON(text []byte) error {
+	w.raw = append(json.RawMessage{}, text...)
+	return json.Unmarshal(text, &w.Value)
+}
+
+// MarshalJSON returns what the bot sent.
+func (w Whole[T]) MarshalJSON() ([]byte, error) { return w.raw, nil }
+
+// Gate looks a gate up by its id.
+func (c *Client) Gate(ctx context.Context, id string) (Gate, error) {
+	return get[Gate](ctx, c, "gates/"+url.PathEscape(id), nil)
+}
+
+// Gates returns up to limit gates, the newest first, and whether there are more.
+func (c *Client) Gates(ctx context.Context, f Filter, limit int) (gates []Whole[Gate], more bool, err error) {
+	return list[Gate](ctx, c, "gates", f, limit)
+}
+
+// Audit returns up to limit events, the newest first, and whether there are more.
+func (c *Client) Audit(ctx context.Context, f Filter, limit int) (events []Whole[Event], more bool, err error) {
+	return list[Event](ctx, c, "audit", f, limit)
+}
+
+// Stats returns the statistics of a period.
+func (c *Client) Stats(ctx context.Context, f Filter) (Whole[Stats], error) {
+	return get[Whole[Stats]](ctx, c, "stats", f.values())
+}
+
+func list[T any](ctx context.Context, c *Client, route string, f Filter, limit int) (items []Whole[T], more bool, err error) {
+	items, query := []Whole[T]{}, f.values()
+	for len(items) < limit {
+		query.Set("limit", strconv.Itoa(min(pageSize, limit-len(items))))
+		page, err := get[struct {
+			Gates, Events []Whole[T]
+			Next          string `json:"next_cursor"`
+		}](ctx, c, route, query)
+		if err != nil {
+			return nil, false, err
+		}
+		if items = append(append(items, page.Gates...), page.Events...); page.Next == "" {
+			return items, false, nil
+		}
+		query.Set("cursor", page.Next)
+	}
+	return items, true, nil
+}
+
+func get[T any](ctx context.Context, c *Client, route string, query url.Values) (answer T, err error) {
+	bot := c.settings.PublicURL
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, bot+"/api/v1/"+route+"?"+query.Encode(), nil)
+	if err != nil {
+		return answer, err
+	}
+	request.Header.Set("Authorization", "Bearer "+c.settings.APIToken.Reveal())
+	response, err := direct.Do(request)
+	if err != nil {
+		return answer, fmt.Errorf("the bot at %s doesn't answer: %w", bot, errors.Unwrap(err))
+	}
+	defer response.Body.Close()
+	body := json.NewDecoder(io.LimitReader(response.Body, maxAnswer))
+	var refusal struct{ Message string }
+	switch {
+	case response.StatusCode == http.StatusOK && body.Decode(&answer) == nil:
+		return answer, nil
+	case response.StatusCode == http.StatusOK || body.Decode(&refusal) != nil || refusal.Message == "":
+		return answer, fmt.Errorf("%s answers %s, but not as the bot does; check HUMANGATE_PUBLIC_URL", bot, response.Status)
+	case response.StatusCode == http.StatusUnauthorized:
+		return answer, errors.New("the bot refuses HUMANGATE_API_TOKEN; set it as the bot has it")
+	case refusal.Message == http.StatusText(http.StatusNotFound):
+		return answer, fmt.Errorf("%s has no API; start the bot with HUMANGATE_API_TOKEN, or check HUMANGATE_PUBLIC_URL", bot)
+	}
+	return answer, errors.New(refusal.Message)
+}

@@ -1,0 +1,98 @@
+package botapi
+
+import (
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"humangate/gate"
+)
+
+// Filter selects what to read. Zero fields select everything.
+type Filter struct {
+	Forge, Repo   string
+	Number        int
+	Since, Until  time.Time
+	States, Types []string
+	GateID, Actor string
+}
+
+func (f Filter) values() url.Values {
+	values := url.Values{}
+	set := func(name, value string, given bool) {
+		if given && value != "" {
+			values.Set(name, value)
+		}
+	}
+	set("forge", f.Forge, true)
+	set("repo", f.Repo, true)
+	set("number", strconv.Itoa(f.Number), f.Number != 0)
+	set("since", f.Since.UTC().Format(time.RFC3339Nano), !f.Since.IsZero())
+	set("until", f.Until.UTC().Format(time.RFC3339Nano), !f.Until.IsZero())
+	set("state", strings.Join(f.States, ","), true)
+	set("type", strings.Join(f.Types, ","), true)
+	set("gate_id", f.GateID, true)
+	set("actor", f.Actor, true)
+	return values
+}
+
+// Place says which pull request something is about.
+type Place struct {
+	Forge      string `json:"forge"`
+	Repository string `json:"repository"` // owner/name
+	Number     int    `json:"number"`
+}
+
+// Gate is one request for approval.
+type Gate struct {
+	Place
+	ID        string        `json:"gate_id"`
+	URL       string        `json:"url"`     // of its pull request
+	State     string        `json:"state"`   // a gate.State, or "ended"
+	Outcome   gate.State    `json:"outcome"` // the state that it has, or had when it ended
+	Author    gate.Person   `json:"author"`
+	Reasons   []gate.Reason `json:"reasons"`
+	Counts    gate.Counts   `json:"counts"`
+	OpenedAt  time.Time     `json:"opened_at"`
+	ExpiresAt time.Time     `json:"expires_at"` // zero is never
+}
+
+// Event is an entry of the audit trail.
+type Event struct {
+	Place
+	gate.Event
+}
+
+// Stats is the statistics of a period.
+type Stats struct {
+	Since, Until time.Time
+	Summary
+	Repositories []struct {
+		Repository string
+		Summary
+	}
+}
+
+// Summary is the figures of one repository, or of all. A nil one has nothing to be taken of.
+type Summary struct {
+	PullRequests int      `json:"pull_requests"`
+	GatedShare   *float64 `json:"gated_share"`
+
+	Gated, Gates, Approved, Narrowed, Denied, Expired int
+
+	ApprovalRate *float64      `json:"approval_rate"`
+	Median       *gate.Seconds `json:"median_seconds_to_decision"`
+	P90          *gate.Seconds `json:"p90_seconds_to_decision"`
+
+	Causes []struct {
+		Cause gate.Cause
+		Gates int
+	}
+	Folders []struct {
+		Repository string
+		Folder     gate.Path
+		Gates      int
+	}
+	Advice string
+}

@@ -1,0 +1,54 @@
+package overview
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"humangate/cmd/humangate/internal/botapi"
+	"humangate/cmd/humangate/internal/cli"
+)
+
+// Audit shows up to limit events. Of only, it reads what Options doesn't have.
+func Audit(ctx context.Context, term *cli.Terminal, o *Options, only botapi.Filter, limit int) error {
+	if only.Number != 0 && o.Repo == "" {
+		return cli.Usagef("--pr needs --repo")
+	}
+	bot, filter, err := o.open()
+	if err != nil {
+		return err
+	}
+	filter.Number, filter.GateID, filter.Types, filter.Actor = only.Number, only.GateID, only.Types, only.Actor
+	events, more, err := bot.Audit(ctx, filter, limit)
+	if err != nil {
+		return err
+	}
+	if more {
+		defer term.Notef("These are the newest %d; raise --limit for more.", limit)
+	}
+	if o.JSON {
+		return term.JSON(events)
+	} else if len(events) == 0 {
+		term.Println("No event matches.")
+		return nil
+	}
+	var rows [][]string
+	for _, e := range events {
+		rows = append(rows, eventRow(e.Value))
+	}
+	term.Table([]string{"TIME", "PULL REQUEST", "EVENT", "BY", "HASH", "WHY"}, rows)
+	return nil
+}
+
+func eventRow(e botapi.Event) []string {
+	by, what := e.Source, string(e.Type)
+	if e.Actor != nil {
+		by = e.Actor.Login
+	}
+	if len(e.Assertion) > 0 {
+		what += " (passkey)"
+	}
+	// A column of eight, so that nobody takes it for a digest.
+	hash := e.Hash[:min(8, len(e.Hash))]
+	return []string{e.At.Local().Format(time.DateTime), cmp.Or(pullName(e.Place), "-"), what, cmp.Or(by, "-"), cmp.Or(hash, "-"), brief(e.Why)}
+}

@@ -1,0 +1,72 @@
+package overview
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/dustin/go-humanize"
+
+	"humangate/cmd/humangate/internal/botapi"
+	"humangate/cmd/humangate/internal/cli"
+	"humangate/gate"
+)
+
+// List shows up to limit gates that are in any of states. Besides the API's
+// states there are "open" and "all".
+func List(ctx context.Context, term *cli.Terminal, o *Options, states []string, limit int) error {
+	bot, filter, err := o.open()
+	if err != nil {
+		return err
+	}
+	for _, state := range states {
+		if state == "open" {
+			filter.States = append(filter.States, string(gate.Waiting), string(gate.Narrowed))
+		} else {
+			filter.States = append(filter.States, state)
+		}
+	}
+	if slices.Contains(states, "all") {
+		filter.States = nil
+	}
+	gates, more, err := bot.Gates(ctx, filter, limit)
+	if err != nil {
+		return err
+	}
+	if more {
+		defer term.Notef("These are the newest %d; raise --limit for more.", limit)
+	}
+	switch {
+	case o.JSON:
+		return term.JSON(gates)
+	case len(gates) == 0 && slices.Equal(states, []string{"open"}):
+		term.Println("No gate is open. --state all shows the others.")
+		return nil
+	case len(gates) == 0:
+		term.Println("No gate matches.")
+		return nil
+	}
+	var rows [][]string
+	for _, g := range gates {
+		rows = append(rows, gateRow(g.Value))
+	}
+	term.Table([]string{"PULL REQUEST", "STATE", "AUTHOR", "FILES", "OPENED", "EXPIRES", "GATE", "WHY"}, rows)
+	return nil
+}
+
+func gateRow(g botapi.Gate) []string {
+	state, expires, why := g.State, "-", ""
+	if state != string(g.Outcome) {
+		state += " (" + string(g.Outcome) + ")"
+	} else if !g.ExpiresAt.IsZero() {
+		expires = humanize.Time(g.ExpiresAt)
+	}
+	if len(g.Reasons) > 0 {
+		why = brief(g.Reasons[0].Text)
+	}
+	if len(g.Reasons) > 1 {
+		why += fmt.Sprintf(", and %d more", len(g.Reasons)-1)
+	}
+	return []string{pullName(g.Place), state, g.Author.Login, strconv.Itoa(g.Counts.Counted), humanize.Time(g.OpenedAt), expires, g.ID, why}
+}

@@ -1,0 +1,98 @@
+package overview
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/xhit/go-str2duration/v2"
+
+	"humangate/cmd/humangate/internal/botapi"
+	"humangate/cmd/humangate/internal/cli"
+	"humangate/gate"
+)
+
+// Stats shows how often the gate has asked, what people answered, and why it asked.
+func Stats(ctx context.Context, term *cli.Terminal, o *Options) error {
+	bot, filter, err := o.open()
+	if err != nil {
+		return err
+	}
+	answer, err := bot.Stats(ctx, filter)
+	if err != nil {
+		return err
+	} else if o.JSON {
+		return term.JSON(answer)
+	}
+	s := answer.Value
+	const minute = "2006-01-02 15:04"
+	term.Printf("From %s to %s\n\n", s.Since.Local().Format(minute), s.Until.Local().Format(minute))
+	if len(s.Repositories) == 0 {
+		term.Println("No pull request was judged.")
+		return nil
+	}
+	var rows [][]string
+	for _, repo := range s.Repositories {
+		rows = append(rows, figuresRow(repo.Repository, repo.Summary))
+	}
+	if len(rows) > 1 {
+		rows = append(rows, figuresRow("all", s.Summary))
+	}
+	term.Table([]string{"REPOSITORY", "PULL REQUESTS", "GATED", "APPROVED", "NARROWED", "DENIED", "EXPIRED", "MEDIAN WAIT", "90% WITHIN"}, rows)
+	showCauses(term, s.Summary)
+	showAdvice(term, s)
+	return nil
+}
+
+func figuresRow(name string, s botapi.Summary) []string {
+	return []string{name, strconv.Itoa(s.PullRequests), withShare(s.Gated, s.GatedShare), withShare(s.Approved, s.ApprovalRate),
+		strconv.Itoa(s.Narrowed), strconv.Itoa(s.Denied), strconv.Itoa(s.Expired), wait(s.Median), wait(s.P90)}
+}
+
+func withShare(n int, share *float64) string {
+	if share == nil {
+		return strconv.Itoa(n)
+	}
+	return fmt.Sprintf("%d (%.0f%%)", n, 100**share)
+}
+
+func wait(seconds *gate.Seconds) string {
+	if seconds == nil {
+		return "-"
+	} else if *seconds >= 3600 {
+		return str2duration.String((*seconds - *seconds%60).Duration())
+	}
+	return str2duration.String(seconds.Duration())
+}
+
+func showCauses(term *cli.Terminal, s botapi.Summary) {
+	var causes, folders [][]string
+	for _, c := range s.Causes {
+		causes = append(causes, []string{strconv.Itoa(c.Gates), string(c.Cause)})
+	}
+	for _, f := range s.Folders {
+		folders = append(folders, []string{strconv.Itoa(f.Gates), f.Folder.String(), f.Repository})
+	}
+	if len(causes) > 0 {
+		term.Println()
+		term.Table([]string{"GATES", "CAUSE"}, causes)
+	}
+	if len(folders) > 0 {
+		term.Println()
+		term.Table([]string{"GATES", "FOLDER", "REPOSITORY"}, folders)
+	}
+}
+
+// showAdvice names each repository that asks too often, or else speaks of them all.
+func showAdvice(term *cli.Terminal, s botapi.Stats) {
+	named := false
+	for _, repo := range s.Repositories {
+		if repo.Advice != "" {
+			named = true
+			term.Printf("\n%s\n", term.Yellow(gate.Visible(repo.Repository+": "+repo.Advice)))
+		}
+	}
+	if !named && s.Advice != "" {
+		term.Printf("\n%s\n", term.Yellow(gate.Visible(s.Advice)))
+	}
+}
