@@ -26,25 +26,12 @@ func readComments(reply []payload.IssueComment) ([]forge.Comment, int, error) {
 }
 
 // Comments returns the comments, oldest first.
-func (f *Forge) Comments(ctx context.Context, repo forge.Repo, number int) ([]forge.Comment, error) {
-	var all []forge.Comment
-	err := f.in(ctx, repo, "listing the comments", func(s *session) error {
-		all = nil
-		for page := 1; page <= rest.MaxPages; page++ {
-			path := fmt.Sprintf("repos/%s/issues/%d/comments?per_page=%d&page=%d", rest.RepoPath(repo), number, pageSize, page)
-			got, err := recall(ctx, s, f.comments, question{path: path}, readComments)
-			all = append(all, got.value...)
-			// A full page stays unchanged when a new one begins after it.
-			if err != nil || !got.more && len(got.value) < pageSize {
-				return err
-			}
-		}
-		return rest.ErrEndless
+func (f *Forge) Comments(ctx context.Context, repo forge.Repo, number int) (all []forge.Comment, err error) {
+	err = f.in(ctx, repo, "listing the comments", func(s *session) (err error) {
+		all, err = recallAll(ctx, s, f.comments, fmt.Sprintf("repos/%s/issues/%d/comments?", rest.RepoPath(repo), number), readComments)
+		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return all, nil
+	return all, err
 }
 
 // CreateComment returns the new comment's id.

@@ -34,7 +34,10 @@ type Forge struct {
 	token       *session // nil as an App
 	self        rest.Self
 
-	// What the sweep reads again and again, about 8 MiB in all.
+	// What the sweep reads again and again, 11 MiB at most.
+	repos    *memory[forge.Repo]
+	numbers  *memory[[]int]
+	groups   *memory[[]forge.Group]
 	pulls    *memory[repoPull]
 	statuses *memory[statusPage]
 	comments *memory[[]forge.Comment]
@@ -54,6 +57,9 @@ func New(o Options) (*Forge, error) {
 	site, api := addresses(*address)
 	f := &Forge{
 		url: site, secret: o.WebhookSecret,
+		repos:    newMemory[forge.Repo](1 << 20),
+		numbers:  newMemory[[]int](1 << 20),
+		groups:   newMemory[[]forge.Group](1 << 20),
 		pulls:    newMemory[repoPull](2 << 20),
 		statuses: newMemory[statusPage](2 << 20),
 		comments: newMemory[[]forge.Comment](4 << 20),

@@ -50,7 +50,7 @@ func (f *Forge) Member(ctx context.Context, repo forge.Repo, who gate.Person) (m
 			return err
 		}
 		// A 404 may as well be about the repository, and that is no answer about the person.
-		if _, err := s.repo(ctx, repo); err != nil {
+		if _, err := f.repo(ctx, s, repo); err != nil {
 			return err
 		}
 		now, _, err := s.Users.GetByID(ctx, who.ID)

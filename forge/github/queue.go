@@ -30,26 +30,37 @@ func groupAt(ref, head string) forge.Group {
 	return group
 }
 
+// groupOverhead is about the size of a forge.Group with its two commit ids.
+const groupOverhead = 192
+
+func readGroups(refs []*sdk.Reference) (groups []forge.Group, size int, err error) {
+	for _, ref := range refs {
+		head := ref.GetObject().GetSHA()
+		if !payload.IsCommit(head) {
+			return nil, 0, errors.New("a group has a bad commit id")
+		}
+		if group := groupAt(ref.GetRef(), head); strings.HasPrefix(ref.GetRef(), "refs/"+queueRefs) && group.Target != "" {
+			groups, size = append(groups, group), size+groupOverhead+len(group.Target)
+		}
+	}
+	return groups, size, nil
+}
+
 // Groups returns the groups in the merge queues, as their branches show them.
 func (f *Forge) Groups(ctx context.Context, repo forge.Repo) (groups []forge.Group, err error) {
 	err = f.in(ctx, repo, "listing the merge queue", func(s *session) error {
-		refs, err := list(func(page sdk.ListOptions) ([]*sdk.Reference, *sdk.Response, error) {
+		groups = nil
+		for page := 1; page <= rest.MaxPages; page++ {
 			address := "repos/" + rest.RepoPath(repo) + "/git/matching-refs/" + queueRefs
-			if page.Page > 1 { // documented as one page, so only a Link header leads here
-				address += "?page=" + strconv.Itoa(page.Page)
+			if page > 1 { // documented as one page, so only a Link header leads here
+				address += "?page=" + strconv.Itoa(page)
 			}
-			return get[[]*sdk.Reference](ctx, s, address, "")
-		})
-		for _, ref := range refs {
-			head := ref.GetObject().GetSHA()
-			if !payload.IsCommit(head) {
-				return errors.New("a group has a bad commit id")
-			}
-			if group := groupAt(ref.GetRef(), head); strings.HasPrefix(ref.GetRef(), "refs/"+queueRefs) && group.Target != "" {
-				groups = append(groups, group)
+			got, err := recall(ctx, s, f.groups, question{path: address}, readGroups)
+			if groups = append(groups, got.value...); err != nil || !got.more {
+				return err
 			}
 		}
-		return err
+		return rest.ErrEndless
 	})
 	if err != nil {
 		return nil, err

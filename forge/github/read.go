@@ -2,6 +2,7 @@ package github
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 
 	sdk "github.com/google/go-github/v66/github"
@@ -98,4 +99,22 @@ func recall[Reply, V any](ctx context.Context, s *session, m *memory[V], q quest
 		m.answers.Set(q, fresh, ttlcache.NoTTL)
 	}
 	return fresh, nil
+}
+
+// recallAll is recall for every page of a list. convert must keep every item.
+// path ends where the page's own parameters go.
+func recallAll[Reply, V any](ctx context.Context, s *session, m *memory[[]V], path string, convert func(Reply) ([]V, int, error)) ([]V, error) {
+	var all []V
+	for page := 1; page <= rest.MaxPages; page++ {
+		got, err := recall(ctx, s, m, question{path: fmt.Sprintf("%sper_page=%d&page=%d", path, pageSize, page)}, convert)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, got.value...)
+		// A full page stays unchanged when a new one begins after it.
+		if !got.more && len(got.value) < pageSize {
+			return all, nil
+		}
+	}
+	return nil, rest.ErrEndless
 }

@@ -62,24 +62,28 @@ func (s *session) repos(ctx context.Context) ([]forge.Repo, error) {
 // Repo looks a repository up by its id, or by name if it has none.
 func (f *Forge) Repo(ctx context.Context, repo forge.Repo) (found forge.Repo, err error) {
 	err = f.in(ctx, repo, "reading the repository", func(s *session) (err error) {
-		found, err = s.repo(ctx, repo)
+		found, err = f.repo(ctx, s, repo)
 		return err
 	})
 	return found, err
 }
 
-func (s *session) repo(ctx context.Context, repo forge.Repo) (forge.Repo, error) {
+func readRepo(reply payload.Repository) (forge.Repo, int, error) {
+	repo, err := reply.Repo()
+	return repo, len(repo.Owner) + len(repo.Name) + len(repo.DefaultBranch), err
+}
+
+func (f *Forge) repo(ctx context.Context, s *session, repo forge.Repo) (forge.Repo, error) {
 	path := fmt.Sprintf("repositories/%d", repo.ID)
 	if repo.ID == 0 {
 		path = "repos/" + rest.RepoPath(repo)
 	}
-	reply, _, err := get[payload.Repository](ctx, s, path, "")
+	got, err := recall(ctx, s, f.repos, question{path: path}, readRepo)
 	if err != nil {
 		return forge.Repo{}, err
 	}
-	found, err := reply.Repo()
-	found.Installation = s.installation
-	return found, err
+	got.value.Installation = s.installation
+	return got.value, nil
 }
 
 // Remote returns the repository's address and a live token. It usually calls nobody.
@@ -87,7 +91,7 @@ func (f *Forge) Remote(ctx context.Context, repo forge.Repo) (forge.Remote, erro
 	remote := forge.Remote{URL: f.url + "/" + rest.RepoPath(repo) + ".git", User: "x-access-token"}
 	err := f.in(ctx, repo, "getting a token for git", func(s *session) (err error) {
 		if tokens, ok := s.tokens.(*installationTokens); ok && tokens.lend(time.Now()) {
-			if _, err := s.repo(ctx, repo); err != nil {
+			if _, err := f.repo(ctx, s, repo); err != nil {
 				return err
 			}
 		}
@@ -130,19 +134,22 @@ func (f *Forge) Pull(ctx context.Context, repo forge.Repo, number int) (forge.Re
 	return found.repo, found.pull, nil
 }
 
-// OpenPulls returns the numbers of the open pull requests, in rising order.
-func (f *Forge) OpenPulls(ctx context.Context, repo forge.Repo) ([]int, error) {
-	type numbered struct {
-		Number int `json:"number"`
+type numbered struct {
+	Number int `json:"number"`
+}
+
+func readNumbers(reply []numbered) ([]int, int, error) {
+	numbers := make([]int, len(reply))
+	for i, p := range reply {
+		numbers[i] = p.Number
 	}
-	var numbers []int
-	err := f.in(ctx, repo, "listing the pull requests", func(s *session) error {
-		pulls, err := list(func(page sdk.ListOptions) ([]numbered, *sdk.Response, error) {
-			return get[[]numbered](ctx, s, fmt.Sprintf("repos/%s/pulls?state=open&per_page=%d&page=%d", rest.RepoPath(repo), page.PerPage, page.Page), "")
-		})
-		for _, p := range pulls {
-			numbers = append(numbers, p.Number)
-		}
+	return numbers, 8 * len(numbers), nil
+}
+
+// OpenPulls returns the numbers of the open pull requests, in rising order.
+func (f *Forge) OpenPulls(ctx context.Context, repo forge.Repo) (numbers []int, err error) {
+	err = f.in(ctx, repo, "listing the pull requests", func(s *session) (err error) {
+		numbers, err = recallAll(ctx, s, f.numbers, "repos/"+rest.RepoPath(repo)+"/pulls?state=open&", readNumbers)
 		return err
 	})
 	slices.Sort(numbers)

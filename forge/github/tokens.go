@@ -36,10 +36,13 @@ func (t *installationTokens) get(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer t.turn.Release(1)
-	token, err := t.currentSource().Token(ctx)
+	source := t.currentSource()
+	token, err := source.Token(ctx)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.latest = token
+	if source == t.source { // else it was rejected meanwhile, and must not end its successor
+		t.latest = token
+	}
 	return token, err
 }
 
