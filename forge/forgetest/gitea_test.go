@@ -9,18 +9,13 @@ import (
 	"testing"
 
 	sdk "code.gitea.io/sdk/gitea"
-	"github.com/google/go-cmp/cmp"
 
 	"humangate/gate"
 )
 
 func TestGiteaDoesWhatAStoryAsks(t *testing.T) {
 	t.Parallel()
-	g, err := StartGitea()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(g.Close)
+	g := sharedGitea(t)
 	for name, story := range map[string]func(*testing.T, *Gitea){
 		"life of a pull request": giteaLifeOfAPull,
 		"protection":             giteaProtects,
@@ -32,13 +27,6 @@ func TestGiteaDoesWhatAStoryAsks(t *testing.T) {
 			t.Parallel()
 			story(t, g)
 		})
-	}
-}
-
-func giteaWant[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Fatalf("%s (-want +got):\n%s", what, diff)
 	}
 }
 
@@ -56,21 +44,21 @@ func giteaTopic(t *testing.T, g *Gitea) (repo *GiteaRepo, work *Work, head strin
 func giteaLifeOfAPull(t *testing.T, g *Gitea) {
 	agent := g.Cast().Agent
 	repo, work, head := giteaTopic(t, g)
-	giteaWant(t, "files", work.Git(t, "ls-files"), "README.md\ndocs/new.md")
+	wantSame(t, "files", work.Git(t, "ls-files"), "README.md\ndocs/new.md")
 	work.PushTo(t, "origin", "main:refs/heads/release")
 
 	n := repo.OpenDraft(t, agent, "fix/topic", "main")
 	want := gate.Pull{Number: n, Author: agent.Person, Head: head, From: "fix/topic", Target: "main", Draft: true}
-	giteaWant(t, "the draft", repo.Pull(t, n), want)
+	wantSame(t, "the draft", repo.Pull(t, n), want)
 	repo.Ready(t, agent, n)
 	repo.Retarget(t, agent, n, "release")
 	repo.Close(t, agent, n)
 	want.Draft, want.Target, want.Closed = false, "release", true
-	giteaWant(t, "ready, retargeted and closed", repo.Pull(t, n), want)
+	wantSame(t, "ready, retargeted and closed", repo.Pull(t, n), want)
 	repo.Reopen(t, agent, n)
-	giteaWant(t, "closed after reopening", repo.Pull(t, n).Closed, false)
+	wantSame(t, "closed after reopening", repo.Pull(t, n).Closed, false)
 	repo.DeleteBranch(t, agent, "fix/topic")
-	giteaWant(t, "the deleted branch", work.Git(t, "ls-remote", "origin", "fix/topic"), "")
+	wantSame(t, "the deleted branch", work.Git(t, "ls-remote", "origin", "fix/topic"), "")
 }
 
 func giteaProtects(t *testing.T, g *Gitea) {
@@ -83,18 +71,18 @@ func giteaProtects(t *testing.T, g *Gitea) {
 	n := repo.Open(t, cast.Agent, "fix/topic", "main")
 
 	repo.PostStatus(t, cast.Writer, head, "humangate", gate.Failure)
-	giteaWant(t, "merged while red", repo.Merge(t, cast.Maintainer, n), false)
+	wantSame(t, "merged while red", repo.Merge(t, cast.Maintainer, n), false)
 	repo.PostStatus(t, cast.Agent, head, "humangate", gate.Success)
-	giteaWant(t, "statuses", repo.Statuses(t, head), []Status{
+	wantSame(t, "statuses", repo.Statuses(t, head), []Status{
 		{Status: gate.Status{Signal: gate.Failure}, Context: "humangate", Creator: cast.Writer.Person},
 		{Status: gate.Status{Signal: gate.Success}, Context: "humangate", Creator: cast.Agent.Person},
 	})
-	giteaWant(t, "merged from outside the allow-list", repo.Merge(t, cast.Agent, n), false)
-	giteaWant(t, "merged while green", repo.Merge(t, cast.Maintainer, n), true)
-	giteaWant(t, "merged", repo.Pull(t, n).Merged, true)
+	wantSame(t, "merged from outside the allow-list", repo.Merge(t, cast.Agent, n), false)
+	wantSame(t, "merged while green", repo.Merge(t, cast.Maintainer, n), true)
+	wantSame(t, "merged", repo.Pull(t, n).Merged, true)
 
 	admin := Clone(t, repo, cast.Admin)
-	giteaWant(t, "commits after a squash", admin.Git(t, "rev-list", "--count", "main"), "2")
+	wantSame(t, "commits after a squash", admin.Git(t, "rev-list", "--count", "main"), "2")
 	admin.Branch(t, "main", "main~")
 	admin.Push(t) // by force, through the protection
 }
@@ -109,7 +97,7 @@ func giteaConversation(t *testing.T, g *Gitea) {
 	t.Cleanup(receiver.Close)
 	await := func(delivery string) {
 		t.Helper()
-		giteaWant(t, delivery, Poll(func() bool { _, ok := arrived.Load(delivery); return ok }), true)
+		wantSame(t, delivery, Poll(func() bool { _, ok := arrived.Load(delivery); return ok }), true)
 	}
 
 	repo.Hook(t, receiver.URL, false)
@@ -121,7 +109,7 @@ func giteaConversation(t *testing.T, g *Gitea) {
 	repo.Review(t, cast.Second, n, "a remark", false)
 	await("pull_request_comment as application/x-www-form-urlencoded")
 	repo.Hook(t, "", false)
-	giteaWant(t, "hooks left", len(giteaPages[sdk.Hook](t, g, repo.path("/hooks?"))), 0)
+	wantSame(t, "hooks left", len(giteaPages[sdk.Hook](t, g, repo.path("/hooks?"))), 0)
 
 	kept := repo.Comment(t, cast.Reader, n, "first")
 	repo.DeleteComment(t, cast.Writer, repo.Comment(t, cast.Agent, n, "second"))
@@ -133,7 +121,7 @@ func giteaConversation(t *testing.T, g *Gitea) {
 	if err := g.Adapter().ThumbsUp(t.Context(), repo.Ref(), kept); err != nil {
 		t.Fatal(err)
 	}
-	giteaWant(t, "thumbs", repo.ThumbsUp(t, kept), []gate.Person{cast.Bot})
+	wantSame(t, "thumbs", repo.ThumbsUp(t, kept), []gate.Person{cast.Bot})
 }
 
 func giteaOutsiders(t *testing.T, g *Gitea) {
@@ -142,17 +130,17 @@ func giteaOutsiders(t *testing.T, g *Gitea) {
 	work := Clone(t, repo, reader)
 	head := work.Commit(t, map[string]string{"a": "1\n"})
 	work.PushTo(t, repo.Fork(t, reader), "HEAD:refs/heads/idea")
-	giteaWant(t, "a second Fork", work.Git(t, "ls-remote", repo.Fork(t, reader), "idea"), head+"\trefs/heads/idea")
+	wantSame(t, "a second Fork", work.Git(t, "ls-remote", repo.Fork(t, reader), "idea"), head+"\trefs/heads/idea")
 	n := repo.Open(t, reader, "reader:idea", "main")
-	giteaWant(t, "from the fork", repo.Pull(t, n), gate.Pull{
+	wantSame(t, "from the fork", repo.Pull(t, n), gate.Pull{
 		Number: n, Author: reader.Person, Head: head, From: "idea", Fork: "reader/" + repo.Ref().Name, Target: "main",
 	})
 
-	giteaWant(t, "AGit's pull request", repo.AGit(t, work, "main", "topic"), n+1)
+	wantSame(t, "AGit's pull request", repo.AGit(t, work, "main", "topic"), n+1)
 	work.Branch(t, "other", "origin/main")
 	head = work.Commit(t, map[string]string{"b": "2\n"})
-	giteaWant(t, "the same topic again", repo.AGit(t, work, "main", "topic"), n+1)
-	giteaWant(t, "its head", repo.Pull(t, n+1).Head, head)
+	wantSame(t, "the same topic again", repo.AGit(t, work, "main", "topic"), n+1)
+	wantSame(t, "its head", repo.Pull(t, n+1).Head, head)
 }
 
 func giteaRolesAndNames(t *testing.T, g *Gitea) {
@@ -174,11 +162,11 @@ func giteaRolesAndNames(t *testing.T, g *Gitea) {
 	}
 	newcomer := g.RenameAccount(t, g.NewAccount(t))
 	repo.SetRole(t, newcomer, gate.RoleMaintain)
-	giteaWant(t, "a new maintainer", access(newcomer), "admin")
+	wantSame(t, "a new maintainer", access(newcomer), "admin")
 	repo.SetRole(t, newcomer, gate.RoleNone)
-	giteaWant(t, "a former one", access(newcomer), "none")
+	wantSame(t, "a former one", access(newcomer), "none")
 	team, hidden := repo.NewTeam(t, newcomer), repo.NewHiddenTeam(t, newcomer)
-	giteaWant(t, "a team's member", access(newcomer), "write")
+	wantSame(t, "a team's member", access(newcomer), "write")
 	members, err := g.Adapter().Team(t.Context(), repo.Ref(), team)
 	if !slices.ContainsFunc(members, func(p gate.Person) bool { return p.Login == newcomer.Login }) {
 		t.Errorf("the bot reads %s as %v, %v", team, members, err)
@@ -187,7 +175,7 @@ func giteaRolesAndNames(t *testing.T, g *Gitea) {
 		t.Errorf("the bot reads the hidden team as %v", members)
 	}
 
-	giteaWant(t, "the bot", access(g.site.Bot), "admin")
+	wantSame(t, "the bot", access(g.site.Bot), "admin")
 	repo.DemoteBot(t)
 	before := repo.Ref()
 	repo.Rename(t)
@@ -200,7 +188,7 @@ func giteaRolesAndNames(t *testing.T, g *Gitea) {
 	for _, who := range []Account{cast.Admin, cast.Maintainer, cast.Second, cast.Writer, cast.Agent, g.site.Bot, cast.Reader, cast.Stranger} {
 		roles = append(roles, access(who))
 	}
-	giteaWant(t, "roles after the move", strings.Join(roles, " "), "admin admin admin write write write read none")
+	wantSame(t, "roles after the move", strings.Join(roles, " "), "admin admin admin write write write read none")
 
 	if id, secret := g.NewOAuthApp(t, "http://localhost/callback"); id == "" || secret == "" {
 		t.Error("the OAuth application lacks an id or a secret")
