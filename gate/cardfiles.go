@@ -79,13 +79,13 @@ func fileLines(files []File) []string {
 	return lines
 }
 
-// areaLine sums up an area.
-func areaLine(a Area) string {
-	line := "# " + shortPath(cmp.Or(a.Folder, "/")) + "  " + plural(len(a.Files), "file")
+// areaLine sums up an area, in the shape of a hunk's header, which both forges set apart.
+func areaLine(a Area, more string) string {
+	line := "@@ " + shortPath(cmp.Or(a.Folder, "/")) + "  " + plural(len(a.Files), "file")
 	if sum, known := sumLines(a.Files); known {
 		line += ", " + plusMinus(sum)
 	}
-	return line
+	return line + more + " @@"
 }
 
 // opCounts says how many files of an area are added, deleted and so on.
@@ -103,7 +103,7 @@ func opCounts(a Area) string {
 func listAreas(areas []Area) []string {
 	var lines []string
 	for _, a := range areas {
-		lines = append(append(lines, areaLine(a)), fileLines(a.Files)...)
+		lines = append(append(lines, areaLine(a, "")), fileLines(a.Files)...)
 	}
 	return lines
 }
@@ -127,7 +127,7 @@ func (c card) overview(areas []Area) string {
 	var sums []string
 	var notable []File
 	for _, a := range areas {
-		sums = append(sums, areaLine(a)+opCounts(a))
+		sums = append(sums, areaLine(a, opCounts(a)))
 		notable = append(notable, slices.DeleteFunc(slices.Clone(a.Files), func(f File) bool { return f.Op != Deleted && len(f.Marks()) == 0 })...)
 	}
 	if len(notable) == 0 {
@@ -204,7 +204,7 @@ func (c card) folded(areas []Area, room int) string {
 	n := c.Change.Counts()
 	if _, shown := c.wholeList(areas); !shown {
 		sections = append(sections, section("The "+plural(n.Counted, "counted file"), listAreas(areas),
-			func(line string) bool { return line[0] != '#' }, n.Counted))
+			func(line string) bool { return line[0] != '@' }, n.Counted))
 	}
 	var order []File
 	for _, a := range areas {

@@ -240,10 +240,9 @@ func (w *world) follow(p *pull, out gate.Outcome, see sight) {
 	default:
 		w.require(!w.digests[g.Digest], "a gate outlived its change, target or terms, or a digest came back")
 		w.digests[g.Digest], p.wasHeld = true, p.held
-		denied := out.Record.State == gate.Denied // then its hold may be younger than its terms
 		p.ask = &ask{
 			digest: g.Digest, content: see.content, target: p.Target, under: w.settings, openedAt: g.OpenedAt,
-			top: see.trips || p.held && !denied || w.invalid || !w.settings.touchesRule(see.content), denied: denied,
+			top: see.trips || p.held || w.invalid || !w.settings.touchesRule(see.content), denied: out.Record.State == gate.Denied,
 		}
 	}
 	if old := p.record.Gate; old != nil && (g == nil || g.ID != old.ID) {
