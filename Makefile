@@ -1,5 +1,4 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-PREFIX ?= $(HOME)/.local
 
 # make test PKG=./bot/... TESTFLAGS='-run Story -v'
 PKG ?= ./...
@@ -13,9 +12,9 @@ race := $(if $(filter 1,$(RACE)),-race)
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/humangate ./cmd/humangate
 
-install: build
-	install -d '$(DESTDIR)$(PREFIX)/bin'
-	install bin/humangate '$(DESTDIR)$(PREFIX)/bin/humangate'
+install:
+	go install -ldflags '-X main.version=$(VERSION)' ./cmd/humangate
+	@go list -f 'Installed {{.Target}}' ./cmd/humangate
 
 dist:
 	VERSION='$(VERSION)' deploy/dist.sh
