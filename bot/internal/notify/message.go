@@ -18,7 +18,7 @@ const (
 	maxMentions = 50
 )
 
-// Message says that a gate waits. Channels can't reach the digest or the
+// Message says that a gate waits. Its texts leave out the digest and the
 // author's words, so that nobody can approve blind, or be phished, through one.
 type Message struct {
 	Repo     forge.Repo
