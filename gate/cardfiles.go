@@ -141,7 +141,7 @@ func (c card) mustGo() string {
 	if c.State != Narrowed {
 		return ""
 	}
-	return paragraphs("**Not approved, and must go:**", few(fileLines(c.MustGo()), listedFiles))
+	return paragraphs("**Not approved, and must go:**", few(fileLines(c.MustGo()), listedFiles), "**The whole change:**")
 }
 
 // earlier names the version that the card compares with.
@@ -193,7 +193,10 @@ func (c card) folded(areas []Area, room int) string {
 			}
 		}
 		note := ""
-		if total > 0 {
+		switch {
+		case n == 0:
+			note = "Not shown here; see " + rest + " for " + agree(total, "this file.", "these "+number(total)+" files.")
+		case total > 0:
 			note = plural(total, "more file") + agree(total, " is", " are") + " in " + rest + "."
 		}
 		return paragraphs("<details><summary>"+title+"</summary>", text, note, "</details>")

@@ -293,13 +293,15 @@ func (w *world) checkBudget(p *pull, r gate.Record, see sight) bool {
 			}
 		}
 	}
-	if !s.leases(p.Author) || s.budget == 0 || s.observe && !w.invalid {
+	if !s.leases(p.Author) || s.budget == 0 {
 		p.using = false
 		return false
 	}
 	fresh := see.content != p.last.content
 	p.mayBeOver = p.mayBeOver && !fresh || atMost > s.budget
 	switch {
+	case r.State == gate.Clear && r.Observing: // it may spend, so that the status can say what would have happened
+		p.spent, p.using = gate.Reservation{Files: count, At: w.now}, false
 	case r.State == gate.Clear && !p.Merged && (fresh || p.spent.At.IsZero()):
 		w.require(count == 0 || surely <= s.budget, "clear, though the budget is overdrawn")
 		p.spent, p.using = gate.Reservation{Files: count, At: w.now}, true
