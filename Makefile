@@ -40,8 +40,10 @@ demo: build
 	go build -o bin/demo ./deploy/demo
 	@bin/demo bin/humangate
 
-bench:
-	go run ./cmd/humangate/internal/bench $(BENCHFLAGS)
+# make bench BENCH=Burst
+BENCH ?= .
+bench: build
+	HUMANGATE_TEST_BINARY='$(CURDIR)/bin/humangate' go test ./cmd/humangate/internal/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 30m
 
 clean:
 	rm -rf bin dist

@@ -1,0 +1,86 @@
+package bench
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"humangate/cmd/humangate/internal/rig"
+)
+
+// checkout is a clone, made with no user's git settings.
+type checkout struct {
+	*testing.B
+	dir string
+}
+
+// newCheckout clones a history whose first commit has so many files, and whose
+// later commits change as many as edits says.
+func newCheckout(b *testing.B, files int, edits []int) checkout {
+	var script bytes.Buffer
+	for n, count := range append([]int{files}, edits...) {
+		fmt.Fprintf(&script, "commit refs/heads/main\ncommitter agent <agent@example.com> %d +0000\ndata 7\nUpdate\n", 1_700_000_000+n)
+		for f := range count {
+			at := (n*37 + f) % files
+			fmt.Fprintf(&script, "M 100644 inline %s\ndata %d\n%s\n", pathOf(at), len(source(at, n)), source(at, n))
+		}
+	}
+	c := checkout{b, b.TempDir()}
+	c.run(0, nil, "git", "init", "--quiet", "--bare", "--initial-branch=main", "origin")
+	c.run(0, script.Bytes(), "git", "-C", "origin", "fast-import", "--quiet")
+	c.run(0, nil, "git", "-C", "origin", "repack", "-adfq")
+	c.run(0, nil, "git", "clone", "--quiet", "origin", "clone")
+	c.dir = filepath.Join(c.dir, "clone")
+	return c
+}
+
+func (c checkout) run(code int, stdin []byte, args ...string) (seconds float64) {
+	cmd := exec.Command(args[0], args[1:]...)
+	var complaint strings.Builder
+	cmd.Dir, cmd.Stdin, cmd.Stderr = c.dir, bytes.NewReader(stdin), &complaint
+	cmd.Env = append(rig.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	began := time.Now()
+	if err := cmd.Run(); cmd.ProcessState.ExitCode() != code {
+		c.Fatalf("%q: %v, want exit code %d\n%s", args, err, code, &complaint)
+	}
+	return time.Since(began).Seconds()
+}
+
+// race runs the command and git's in turn, and reports their medians.
+func (c checkout) race(what string, code int, command, git string, target float64) {
+	var ours, gits []float64
+	for range 11 {
+		gits = append(gits, c.run(0, nil, strings.Fields(git)...))
+		ours = append(ours, c.run(code, nil, rig.Binary(c), command))
+	}
+	atMost(fmt.Sprintf("%s %s: times `%s`", command, what, git), median(ours)/median(gits), target)
+	also("  its own time (ms)", 1000*median(ours))
+}
+
+func BenchmarkCheck(b *testing.B) {
+	c := newCheckout(b, 50_000, nil)
+	for i := range mass {
+		for _, name := range []string{pathOf(i * 100), pathOf(i*100) + ".new"} {
+			if err := os.WriteFile(filepath.Join(c.dir, name), []byte(source(i, 1)), 0o600); err != nil {
+				b.Fatal(err)
+			}
+		}
+	}
+	// git reads again every file that is no older than the index, to the second.
+	time.Sleep(time.Second)
+	c.run(0, nil, "git", "status")
+	c.race("on 50,000 files", 42, "check", "git status", 3)
+}
+
+func BenchmarkCalibrate(b *testing.B) {
+	var edits []int
+	for range 50 {
+		edits = append(edits, 1, 1, 2, 2, 3, 4, 6, 8, 15, 40)
+	}
+	newCheckout(b, treeFiles, edits).race("over 500 commits", 0, "calibrate", "git log --numstat -500", 1)
+}
