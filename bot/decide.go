@@ -43,6 +43,9 @@ func (r *run) decide(ctx context.Context) error {
 			ledger.Expect(&r.tx)
 			ledger.Update(&r.tx, out.Ledger)
 		}
+		for _, number := range out.Revisit {
+			r.id.Pull(number).Job().Schedule(&r.tx, r.now)
+		}
 		return r.save(ctx, out)
 	})
 }

@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -161,7 +162,8 @@ func TestTheBudget(t *testing.T) {
 
 	// Time changes no verdict, but a pull request that gives its files back does.
 	second.wait(2 * day).is(gate.Waiting)
-	first.close()
+	same(t, len(first.look().Revisit), 0)
+	same(t, fmt.Sprint(first.close().Revisit), "[2]")
 	second.look().is(gate.Clear)
 	r.open(agent, pages("e", 3)...).because(gate.CauseLeaseBudget)
 }

@@ -88,6 +88,7 @@ type Outcome struct {
 	Ended   []Record // the record as it last was under each gate that ended
 
 	Ledger  []Reservation // Facts.Ledger as it must be from now on
+	Revisit []int         // other pull requests, which wait for budget that has just been given back
 	Denials []KeyedDenial
 	Wake    time.Time // when time alone will change the verdict; zero is never
 

@@ -10,6 +10,7 @@ import (
 const day = 24 * time.Hour
 
 // Reservation is the part of an agent's budget that one pull request holds.
+// One of no files stands for a pull request that waits for some to be given back.
 type Reservation struct {
 	Number int       `json:"number"`
 	Files  int       `json:"files"`
@@ -127,10 +128,26 @@ func (d *decision) settleBudget() {
 		}
 		b.Reserved = files
 	}
-	d.out.Ledger = slices.DeleteFunc(slices.Clone(d.facts.Ledger), func(r Reservation) bool {
-		return r.Number == d.Pull.Number || files > 0 && d.now.Sub(r.At) > b.Per.Duration()+ledgerMemory
+	d.reserve(files, b != nil && b.Over && d.State == Waiting)
+}
+
+// reserve replaces the pull request's entry in the ledger. If that gives files
+// back, those that wait for some are looked at again.
+func (d *decision) reserve(files int, waits bool) {
+	ledger := d.facts.Ledger
+	own := slices.IndexFunc(ledger, func(r Reservation) bool { return r.Number == d.Pull.Number })
+	if waits && own >= 0 && ledger[own].Files == 0 {
+		return
+	}
+	d.out.Ledger = slices.DeleteFunc(slices.Clone(ledger), func(r Reservation) bool {
+		return r.Number == d.Pull.Number || files > 0 && d.now.Sub(r.At) > d.Budget.Per.Duration()+ledgerMemory
 	})
-	if files > 0 {
+	for _, other := range d.out.Ledger {
+		if other.Files == 0 && own >= 0 && ledger[own].Files > files {
+			d.out.Revisit = append(d.out.Revisit, other.Number)
+		}
+	}
+	if files > 0 || waits {
 		d.out.Ledger = append(d.out.Ledger, Reservation{d.Pull.Number, files, d.now})
 	}
 }
