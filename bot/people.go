@@ -58,6 +58,8 @@ func (r *run) roles(ctx context.Context, repo forge.Repo, inputs []gate.Input) (
 			if err != nil {
 				return fmt.Errorf("reading the rights of %s: %w", who.Login, err)
 			}
+			// To the forge, the bot's own account may be a person like any other.
+			members[i].Bot = members[i].Bot || members[i].ID == r.selfID.Load()
 			return nil
 		})
 	}
