@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
@@ -44,7 +45,14 @@ type fileStore struct {
 
 // OpenFile returns the store in the file at path, which it creates if need be.
 // Only one process at a time can have it open.
-func OpenFile(path string) (Store, error) {
+func OpenFile(path string) (_ Store, err error) {
+	// bbolt maps the file, and panics or faults on one that was cut short.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the store %s is damaged (%v); restore it from a backup", path, cause)
+		}
+	}()
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, fmt.Errorf("the store's folder can't be made; choose another data folder: %w", err)
 	}

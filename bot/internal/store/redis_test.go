@@ -1,0 +1,243 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os/exec"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"humangate/forge/forgetest"
+)
+
+const (
+	longLease  = time.Hour // never lapses, however busy the machine
+	shortLease = 100 * time.Millisecond
+)
+
+var redisProgram = sync.OnceValues(func() (string, error) { return forgetest.Tool("redis-server") })
+
+// redisServer is a real Redis, set up as production should be.
+type redisServer struct {
+	*forgetest.Process
+	t            *testing.T
+	address, dir string
+	args         []string
+}
+
+func startRedis(t *testing.T, args ...string) *redisServer {
+	t.Helper()
+	address, err := forgetest.FreeAddress()
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := &redisServer{t: t, address: address, dir: t.TempDir(), args: args}
+	r.start()
+	return r
+}
+
+func (r *redisServer) start() {
+	r.t.Helper()
+	program, err := redisProgram()
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	host, port, _ := strings.Cut(r.address, ":")
+	args := append([]string{"--bind", host, "--port", port, "--dir", r.dir, "--appendonly", "yes", "--save", ""}, r.args...)
+	if r.Process, err = forgetest.StartProcess(exec.Command(program, args...), ""); err != nil {
+		r.t.Fatal(err)
+	}
+	r.t.Cleanup(r.Process.Kill)
+	if err := r.Await(func() bool {
+		conn, err := net.Dial("tcp", r.address)
+		return err == nil && conn.Close() == nil
+	}); err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+// store returns another replica's view of the server.
+func (r *redisServer) store(lease time.Duration) *subject {
+	r.t.Helper()
+	s := newSubject(r.t, func() (Store, error) { return openRedis("redis://"+r.address, lease) })
+	eventually(r.t, "Redis answers", func() bool { return s.Ping(s.ctx) == nil })
+	return s
+}
+
+func (s *subject) client() *redis.Client { return s.Store.(*redisStore).client }
+
+func (s *subject) loses(lock *Lock) {
+	s.t.Helper()
+	select {
+	case <-lock.Lost():
+	case <-time.After(forgetest.Patience):
+		s.t.Fatal("the holder never learnt that its lock had lapsed")
+	}
+}
+
+func TestADeadReplicasLocksAndJobsAreFreeAgain(t *testing.T) {
+	t.Parallel()
+	r := startRedis(t)
+	dead, live := r.store(shortLease), r.store(longLease)
+	dead.do(func(tx *Tx) { tx.Schedule("q", "j", t0) })
+	dead.claims(t0, "j")
+	dead.lock("a")
+	dead.ok(dead.Close())
+
+	live.lock("a")
+	eventually(t, "the job is due again", func() bool { return live.claim("q", t0) != nil })
+	if defaultLease > 10*time.Second {
+		t.Errorf("a lease of %s is longer than the package promises", defaultLease)
+	}
+}
+
+func TestAHolderWhoseLockPassedOnIsFencedOut(t *testing.T) {
+	t.Parallel()
+	r := startRedis(t)
+	stalled, next := r.store(longLease), r.store(longLease)
+	stalled.do(func(tx *Tx) { tx.Schedule("q", "j", t0) })
+	job, lock := stalled.claims(t0, "j"), stalled.lock("a")
+	next.claims(t0, "")
+	brief, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	if _, err := next.Lock(brief, "a"); !errors.Is(err, context.DeadlineExceeded) {
+		t.Fatalf("a second replica got %v", err)
+	}
+
+	// The leases end before their holder notices.
+	next.ok(next.client().Del(t.Context(), "humangate:lock:q\x00j", "humangate:lock:\x00a").Err())
+	nextJob, nextLock := next.claims(t0, "j"), next.lock("a")
+	stalled.refuses(ErrLockLost, func(tx *Tx) { tx.Finish(job) })
+	stalled.refuses(ErrLockLost, func(tx *Tx) { tx.Hold(lock) })
+	job.Unlock()
+	lock.Unlock()
+	next.do(func(tx *Tx) { tx.Hold(nextLock); tx.Finish(nextJob) })
+	next.claims(t0, "")
+}
+
+func TestALockRenewsItself(t *testing.T) {
+	t.Parallel()
+	s := startRedis(t).store(time.Second)
+	// A busy machine may let a lease this short lapse, so any lock that is renewed will do.
+	eventually(t, "a lock outlives its lease", func() bool {
+		lock := s.lock("a")
+		defer lock.Unlock()
+		select {
+		case <-lock.Lost():
+		case <-time.After(1200 * time.Millisecond):
+		}
+		return s.try(func(tx *Tx) { tx.Hold(lock) }) == nil
+	})
+}
+
+func TestAHolderLearnsThatRedisHasLostItsLockOrIsGone(t *testing.T) {
+	t.Parallel()
+	r := startRedis(t)
+	s := r.store(shortLease)
+	flushed := s.lock("a")
+	s.ok(s.client().FlushAll(t.Context()).Err())
+	s.loses(flushed)
+	cutOff := s.lock("a")
+	r.Kill()
+	s.loses(cutOff)
+}
+
+func TestWorkGoesOnAfterRedisIsKilledAndRestarted(t *testing.T) {
+	t.Parallel()
+	r := startRedis(t)
+	s := r.store(longLease)
+	s.do(func(tx *Tx) {
+		tx.Put("k", []byte("v"))
+		tx.Add("l", "e", nil)
+		tx.Schedule("q", "claimed", t0)
+		tx.Schedule("q", "waiting", t0)
+	})
+	job := s.claims(t0, "claimed")
+	r.Kill()
+	if err := s.try(func(tx *Tx) { tx.Delete("k") }); err == nil || errors.Is(err, ErrConflict) || s.Ping(s.ctx) == nil {
+		t.Fatalf("a store that is down gives %v", err)
+	}
+
+	r.start()
+	eventually(t, "Redis is back", func() bool { return s.Ping(s.ctx) == nil })
+	s.do(func(tx *Tx) { tx.Expect("k", []byte("v")); tx.Finish(job) })
+	s.claims(t0, "waiting")
+	if got := s.keys("l", Span{}); got != "e" {
+		t.Errorf("the list has %q", got)
+	}
+}
+
+func TestAFrozenRedisIsAnErrorAndNoHang(t *testing.T) {
+	t.Parallel()
+	r := startRedis(t)
+	s := r.store(longLease)
+	s.ok(r.Signal(syscall.SIGSTOP))
+	if err := s.try(func(tx *Tx) { tx.Put("k", nil) }); err == nil {
+		t.Error("the commit was acknowledged")
+	}
+}
+
+func TestACallThatIsSentTwiceGetsItsFirstAnswer(t *testing.T) {
+	t.Parallel()
+	s := startRedis(t).store(longLease)
+	var tx Tx
+	tx.Expect("k", nil)
+	tx.Put("k", nil)
+	tx.Schedule("q", "first", t0)
+	tx.Schedule("q", "second", t0)
+	args, _ := commitArgs(&tx)
+	for range 2 {
+		answer := commitScript.Run(s.ctx, s.client(), nil, args...).Val()
+		job, err := claimScript.Run(s.ctx, s.client(), nil, "q", t0.UnixMicro(), "token", longLease.Milliseconds()).StringSlice()
+		if answer != "ok" || err != nil || job[0] != "first" {
+			t.Errorf("got %v, %q, %v", answer, job, err)
+		}
+	}
+}
+
+func TestAFullRedisRefusesATransactionWhole(t *testing.T) {
+	t.Parallel()
+	s := startRedis(t).store(longLease)
+	s.ok(s.client().ConfigSet(s.ctx, "maxmemory", "1").Err())
+	s.refuses(nil, func(*Tx) {})
+	// Redis lets a script go on once it has begun to write, as it does with a deletion.
+	err := s.try(func(tx *Tx) { tx.Delete("old"); tx.Put("a", nil); tx.Put("b", nil) })
+	if (err == nil) != (s.get("a") != nil) || (err == nil) != (s.get("b") != nil) {
+		t.Errorf("it was applied in part: %v", err)
+	}
+}
+
+func TestWarningsAboutARedisThatCanLoseData(t *testing.T) {
+	t.Parallel()
+	for flags, want := range map[string]string{
+		"--appendonly no":                         `AOF off`,
+		"--maxmemory-policy allkeys-lru":          `drops keys when it is full (allkeys-lru)`,
+		"--user default on nopass ~* +@all -info": `could not find out`,
+	} {
+		s := startRedis(t, strings.Fields(flags)...).store(longLease)
+		if got := s.Warnings(s.ctx); len(got) != 1 || !strings.Contains(got[0], want) {
+			t.Errorf("%s: got %q", flags, got)
+		}
+	}
+}
+
+func TestNoErrorHoldsThePassword(t *testing.T) {
+	t.Parallel()
+	r := startRedis(t, "--requirepass", "right")
+	for _, url := range []string{"redis://:hunter2@%s", "redis://:hunter2/x@%s", "redis://:hunter2%%zz@%s", "redis://%s/hunter2", "redis://%s?hunter2=1"} {
+		s, err := OpenRedis(fmt.Sprintf(url, r.address))
+		if err == nil {
+			err = errors.Join(s.Ping(t.Context()), s.Close())
+		}
+		if err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: got %v", url, err)
+		}
+	}
+}
