@@ -9,7 +9,50 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"humangate/bot/internal/web/operator"
+	"humangate/forge"
+	"humangate/gate"
 )
+
+// ProbePrefix starts the made-up branch of a test delivery whose arrival the bot notes.
+const ProbePrefix = "humangate-probe-"
+
+// OperatorQuestion is what the routes for setup and doctor take.
+type OperatorQuestion struct {
+	Repository forge.Repo `json:"repository,omitzero"`
+	Probe      string     `json:"probe,omitempty"` // for "probe": the made-up branch
+	Pulls      []int      `json:"pulls,omitempty"` // for "progress"
+}
+
+// OperatorBot is the answer of the route "bot".
+type OperatorBot struct {
+	Account       gate.Person `json:"account,omitzero"`
+	Problem       string      `json:"problem,omitempty"` // why there is no account
+	Store         string      `json:"store"`             // redis or embedded
+	StoreWarnings []string    `json:"store_warnings,omitempty"`
+	// Of the policy for repositories that have none:
+	Branches []string `json:"branches,omitempty"`
+	Observe  bool     `json:"observe,omitempty"`
+}
+
+// OperatorRepo is the answer of the route "repository": how the bot sees one.
+type OperatorRepo struct {
+	PolicyProblem string           `json:"policy_problem,omitempty"`
+	Quorums       []OperatorQuorum `json:"quorums,omitempty"`
+	SelfApproval  bool             `json:"self_approval,omitempty"`
+	HiddenTeams   []string         `json:"hidden_teams,omitempty"` // of the policy, that the bot can't read
+}
+
+// OperatorQuorum is one of the policy's quorums, and who has a vote in it today.
+type OperatorQuorum struct {
+	gate.Quorum
+	People []string `json:"people"`
+}
+
+// OperatorPulls is the answer of the routes "judge" and "progress".
+type OperatorPulls struct {
+	Waiting []int `json:"waiting"`
+	Failed  []int `json:"failed,omitempty"` // their status is an error that names the cause
+}
 
 // NewOperatorRequest returns a signed request, good for one use, to the
 // operator's route of that name on the bot at publicURL.
@@ -36,9 +79,10 @@ func (s *site) operatorRoutes(e *echo.Echo) operator.Routes {
 // mountOperator adds the operator's routes, one a line.
 func (s *site) mountOperator(e *echo.Echo) {
 	routes := s.operatorRoutes(e)
-	operator.Handle(routes, "hello", s.hello)
-}
-
-func (s *site) hello(ctx context.Context, _ struct{}) ([]string, error) {
-	return s.store.Warnings(ctx), nil
+	operator.Handle(routes, "bot", s.describeBot)
+	operator.Handle(routes, "repository", s.examineRepo)
+	operator.Handle(routes, "probe", s.probeArrived)
+	operator.Handle(routes, "judge", s.judgeOpen)
+	operator.Handle(routes, "progress", s.judgeProgress)
+	operator.Handle(routes, "forget", s.forgetRepo)
 }

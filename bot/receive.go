@@ -21,6 +21,8 @@ const (
 	repeatMemory = 3 * 24 * time.Hour
 	// chatterMemory is how long the sweep knows that a comment arrived as no command.
 	chatterMemory = 90 * 24 * time.Hour
+	// moveMemory outlasts any run that began before a branch moved.
+	moveMemory = time.Hour
 )
 
 // receive stores what a verified delivery means. It calls no forge.
@@ -36,6 +38,7 @@ func (s *site) receive(ctx context.Context, event forge.Event, body []byte) erro
 	d := delivery{Event: event, id: s.repoID(event.Repo), at: time.Now(), sum: fmt.Sprintf("%x", sha256.Sum256(body))}
 	for {
 		var tx store.Tx
+		d.noteProbe(&tx)
 		err := s.enrol(ctx, &tx, event.Repo)
 		if err == nil {
 			err = s.file(ctx, &tx, d)
@@ -94,6 +97,9 @@ func (s *site) file(ctx context.Context, tx *store.Tx, d delivery) error {
 		default:
 			return nil
 		}
+	}
+	if d.Kind == forge.BranchMoved {
+		d.id.Moved(d.Branch).PutFor(tx, d.at, moveMemory)
 	}
 	if news {
 		d.id.PostNews(tx, records.News{Event: d.Event}, d.at)
