@@ -76,7 +76,7 @@ func (s *Server) newRepo(shared *network) (*Repo, error) {
 		refs: map[string]string{}, lags: map[int]*lag{}, queues: map[string][]group{},
 		comments: map[int64]*comment{}, statuses: map[string][]*status{},
 	}
-	r.Webhook = &Webhook{s: s, id: s.nextID(), senders: make(chan struct{}, cmp.Or(s.options.Senders, 16))}
+	r.Webhook = &Webhook{s: s, id: s.nextID(), repoID: r.id, senders: make(chan struct{}, cmp.Or(s.options.Senders, 16))}
 	r.idle.L = &r.Webhook.mu
 	r.dir = filepath.Join(s.dir, fmt.Sprint(r.id, ".git"))
 	return r, initBare(r.dir)

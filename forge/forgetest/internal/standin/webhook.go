@@ -46,6 +46,7 @@ type Delivery struct {
 type Webhook struct {
 	s       *Server
 	id      int64
+	repoID  int64
 	senders chan struct{}
 
 	mu         sync.Mutex
@@ -149,6 +150,12 @@ func (h *Webhook) add(d *Delivery) {
 	d.Header.Set("X-GitHub-Event", d.Event)
 	d.Header.Set("X-GitHub-Delivery", d.ID)
 	d.Header.Set("X-GitHub-Hook-ID", strconv.FormatInt(h.id, 10))
+	kind, target := "integration", int64(AppID)
+	if h.s.options.Token {
+		kind, target = "repository", h.repoID
+	}
+	d.Header.Set("X-GitHub-Hook-Installation-Target-Type", kind)
+	d.Header.Set("X-GitHub-Hook-Installation-Target-ID", strconv.FormatInt(target, 10))
 	if observe := h.s.options.OnDelivery; observe != nil {
 		observe(*d)
 	}

@@ -1,0 +1,30 @@
+//go:build spec
+
+package forgetest
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+)
+
+// specCalls reaches the stand-in's routes that the conformance suite doesn't.
+// A new route needs an entry here that calls it with success. Each entry gets a
+// repository of its own, on a stand-in with the App.
+var specCalls = map[string]func(*testing.T, *restScene){
+	"one comment and its reactions": func(t *testing.T, s *restScene) {
+		comment := fmt.Sprint("/repos/{repo}/issues/comments/", s.Comment(t, s.Agent, 1, "hello"))
+		s.want(http.StatusCreated, s.Writer.Token, "POST "+comment+"/reactions", `{"content": "eyes"}`)
+		s.want(http.StatusOK, s.Reader.Token, "GET "+comment, "")
+		s.want(http.StatusOK, s.Reader.Token, "GET "+comment+"/reactions?content=eyes", "")
+	},
+	"the combined status": func(_ *testing.T, s *restScene) {
+		s.want(http.StatusCreated, s.bot, "POST /repos/{repo}/statuses/{head}", `{"state": "pending"}`)
+		s.want(http.StatusOK, s.Reader.Token, "GET /repos/{repo}/commits/{head}/status", "")
+	},
+	"one membership": func(t *testing.T, s *restScene) {
+		_, team, _ := strings.Cut(s.NewTeamWithPending(t, nil, []Account{s.Writer}), "/")
+		s.want(http.StatusOK, s.bot, "GET /orgs/{org}/teams/"+team+"/memberships/writer", "")
+	},
+}

@@ -1,0 +1,81 @@
+package forgetest
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+)
+
+// restScene is a repository on the stand-in with one pull request, for tests
+// that speak REST without an adapter between.
+type restScene struct {
+	Cast
+	*GitHubRepo
+	t    *testing.T
+	head string
+	bot  string // the token of the App's installation, or of the bot's user
+}
+
+func newRESTScene(t *testing.T, g *GitHub) *restScene {
+	t.Helper()
+	s := &restScene{Cast: g.Cast(), GitHubRepo: g.NewGitHubRepo(t, map[string]string{"README.md": "hello\n"}), t: t}
+	s.head = s.Import(t, s.Agent, GitHubCommit{Branch: "topic", Files: map[string]string{"a": "1\n"}})[0]
+	s.Open(t, s.Agent, "topic", "main")
+	remote, err := g.Adapter().Remote(t.Context(), s.Ref())
+	noError(t, err)
+	s.bot = remote.Password
+	return s
+}
+
+// restReply is a reply as it came, redirects too.
+type restReply struct {
+	status int
+	header http.Header
+	body   string
+}
+
+// send makes a request such as "GET /repos/{repo}/commits/{head}/status". It
+// fills in {repo}, {org} and {head}. header is names and values in turn.
+func (s *restScene) send(token, request, body string, header ...string) (restReply, error) {
+	ref := s.Ref()
+	method, path, _ := strings.Cut(strings.NewReplacer("{repo}", ref.FullName(), "{org}", ref.Owner, "{head}", s.head).Replace(request), " ")
+	req, err := http.NewRequestWithContext(s.t.Context(), method, s.host.URL()+"/api/v3"+path, strings.NewReader(body))
+	if err != nil {
+		return restReply{}, err
+	}
+	req.Close = true // so that net/http repeats nothing
+	if body != "" {
+		req.Header.Set("Content-Type", "application/json")
+	}
+	if token != "" {
+		req.Header.Set("Authorization", "Bearer "+token)
+	}
+	for i := 0; i < len(header); i += 2 {
+		req.Header.Set(header[i], header[i+1])
+	}
+	resp, err := http.DefaultTransport.RoundTrip(req)
+	if err != nil {
+		return restReply{}, err
+	}
+	defer resp.Body.Close()
+	text, err := io.ReadAll(resp.Body)
+	return restReply{resp.StatusCode, resp.Header, string(text)}, err
+}
+
+// want is send for a request that must get that status.
+func (s *restScene) want(status int, token, request, body string, header ...string) restReply {
+	s.t.Helper()
+	reply, err := s.send(token, request, body, header...)
+	if err != nil || reply.status != status {
+		s.t.Fatalf("%s %.100s: want %d, got %d %.300s, %v", request, body, status, reply.status, reply.body, err)
+	}
+	return reply
+}
+
+func decoded[T any](t *testing.T, text string) (value T) {
+	t.Helper()
+	noError(t, json.Unmarshal([]byte(text), &value))
+	return value
+}
