@@ -124,6 +124,13 @@ func TestNarrowing(t *testing.T) {
 	narrowed().wait(week).is(gate.Expired).push(docs...).is(gate.Waiting)
 }
 
+func TestAnUnrelatedEditDoesNotEndTheDenialOfANarrowedGate(t *testing.T) {
+	p := story(t).withRule().open(author, append(massRows(), edit("net/rules", "new"))...)
+	p.say(security, "/approve DIGEST only net/").is(gate.Narrowed).say(admin, "/deny")
+	p.policy.Threshold = 1
+	p.look().is(gate.Denied)
+}
+
 func TestPasskeys(t *testing.T) {
 	r := story(t)
 	r.policy.SelfApproval = gate.SelfWithPasskey

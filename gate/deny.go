@@ -29,7 +29,8 @@ func (d *decision) deny(who Member, reason string) string {
 		return ""
 	}
 	d.move(EventDenied, Denied, denial.Reason)
-	d.Gate.Denial = &denial
+	// A no is to the whole change, so what bears only on a part that was approved can't end it.
+	d.Gate.Denial, d.Gate.Part, d.Gate.Terms = &denial, nil, d.termsFor(d.Change, d.Gate.Terms.top())
 	d.setTimer()
 	return ""
 }

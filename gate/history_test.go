@@ -2,6 +2,7 @@ package gate_test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"flag"
 	"reflect"
@@ -182,10 +183,14 @@ func (w *world) checkNeedless(p *pull, out gate.Outcome, see sight) {
 	old, r, was := p.record, out.Record, p.last
 	unrelated := was.settings
 	unrelated.minReview, unrelated.threshold, unrelated.deletions = see.settings.minReview, see.settings.threshold, see.settings.deletions
-	if was.trips && see.trips {
+	if p.ask == nil {
+		return
+	}
+	about := cmp.Or(p.ask.part, &see.content) // a narrowed gate has the terms of its part
+	if was.settings.trips(*about, p.Author, w.now) && see.settings.trips(*about, p.Author, w.now) {
 		was.settings = unrelated
 	}
-	if p.ask == nil || was != see || w.invalid || !old.Gate.ExpiresAt.IsZero() && !w.now.Before(old.Gate.ExpiresAt) {
+	if was != see || w.invalid || !old.Gate.ExpiresAt.IsZero() && !w.now.Before(old.Gate.ExpiresAt) {
 		return
 	}
 	if p.mayBeOver && old.State == gate.Waiting && (r.Gate == nil || r.Gate.ID != old.Gate.ID) && r.Budget != nil && !r.Budget.Over {
