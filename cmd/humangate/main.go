@@ -20,6 +20,9 @@ type commands struct {
 	Serve      serveCmd      `cmd:"" help:"Run the bot."`
 	Check      checkCmd      `cmd:"" help:"Say whether the change in this checkout needs a person."`
 	Publish    publishCmd    `cmd:"" help:"Commit everything and push, unless the change needs a person."`
+	Status     statusCmd     `cmd:"" help:"Show where a pull request stands with the gate."`
+	Approve    approveCmd    `cmd:"" help:"Read a pull request's change, and approve it."`
+	Deny       denyCmd       `cmd:"" help:"Say no to a pull request."`
 	List       listCmd       `cmd:"" help:"List the gates of all repositories."`
 	Stats      statsCmd      `cmd:"" help:"Show how often the gate asks, and what people answer."`
 	Audit      auditCmd      `cmd:"" help:"Show who decided what, and when."`

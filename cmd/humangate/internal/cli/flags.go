@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/alecthomas/kong"
+	"github.com/xhit/go-str2duration/v2"
 )
 
 // Positive is a flag's whole number of 1 or more. It is 0 if the flag is not given.
@@ -22,5 +24,22 @@ func (p *Positive) Decode(ctx *kong.DecodeContext) error {
 		return fmt.Errorf("%q is not a whole number from 1 to a billion", text)
 	}
 	*p = Positive(n)
+	return nil
+}
+
+// Timeout is a flag's length of time, such as 90s or 2d. It is 0 if the flag is not given.
+type Timeout time.Duration
+
+// Decode reads the time for kong.
+func (t *Timeout) Decode(ctx *kong.DecodeContext) error {
+	var text string
+	if err := ctx.Scan.PopValueInto("duration", &text); err != nil {
+		return err
+	}
+	d, err := str2duration.ParseDuration(strings.ToLower(strings.TrimSpace(text)))
+	if err != nil || d <= 0 {
+		return fmt.Errorf("%q is not a length of time above zero, such as 30s, 10m, 2h or 1d", text)
+	}
+	*t = Timeout(d)
 	return nil
 }

@@ -1,0 +1,182 @@
+// Package pull is a pull request as a person or an agent sees it, through their
+// own token: it finds one, reads the bot's verdict, and sends commands.
+//
+// A token goes only to the checkout's own remote or to a configured forge.
+package pull
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"humangate/cmd/humangate/internal/checkout"
+	"humangate/cmd/humangate/internal/cli"
+	"humangate/config"
+	"humangate/forge"
+)
+
+// Request is one pull request.
+type Request struct {
+	GateID string // if it was named by one
+
+	client *client
+	repo   forge.Repo
+	number int
+
+	here   *checkout.Checkout // nil outside a checkout
+	remote checkout.Remote    // of here, for this repository; zero if it has none
+}
+
+// URL returns the pull request's page.
+func (r *Request) URL() string { return r.client.PullURL(r.repo, r.number) }
+
+func (r *Request) String() string { return fmt.Sprintf("%s#%d", r.repo.FullName(), r.number) }
+
+var (
+	numberName = regexp.MustCompile(`^#?([1-9]\d{0,8})$`)
+	gateName   = regexp.MustCompile(`^[0-9a-fA-F]{32}$`)
+	pullRef    = regexp.MustCompile(`^refs/pull/([1-9]\d{0,8})/head$`)
+)
+
+// With calls use with the pull request that name stands for: a URL, a number, a
+// gate id, or if it is empty the current branch's.
+func With(ctx context.Context, name string, bot *config.Client, use func(*Request) error) (err error) {
+	var f finder
+	if f.sites, err = configured(os.Getenv); err != nil {
+		return err
+	}
+	if f.here, f.outside = checkout.Open(ctx, "."); f.outside == nil {
+		defer func() { err = errors.Join(err, f.here.Close()) }()
+		if err := f.readRemotes(ctx); err != nil {
+			return err
+		}
+	}
+	r, err := f.find(ctx, strings.TrimSpace(name), bot)
+	if err != nil {
+		return err
+	}
+	return use(r)
+}
+
+type finder struct {
+	sites   sites
+	here    *checkout.Checkout
+	outside error // why there is no checkout
+
+	tracking checkout.Tracking
+	own      site
+	targets  []target // on own
+}
+
+type target struct {
+	remote checkout.Remote
+	repo   forge.Repo
+}
+
+// readRemotes admits the forge of the checkout's own remote. Another remote
+// counts only if it is on that forge too.
+func (f *finder) readRemotes(ctx context.Context) (err error) {
+	if f.tracking, err = f.here.Tracking(ctx); err != nil {
+		return err
+	}
+	own, _, ok := parseRemote(f.tracking.Own.URL)
+	if !ok {
+		return nil
+	}
+	f.own = f.sites.serving(own)
+	for _, remote := range f.tracking.Targets {
+		if s, repo, ok := parseRemote(remote.URL); ok && f.sites.serving(s).url() == f.own.url() {
+			f.targets = append(f.targets, target{remote, repo})
+		}
+	}
+	f.sites = append(f.sites, f.own)
+	return nil
+}
+
+func (f *finder) find(ctx context.Context, name string, bot *config.Client) (*Request, error) {
+	switch {
+	case gateName.MatchString(name):
+		return f.byGate(ctx, bot, strings.ToLower(name))
+	case strings.Contains(name, "://"):
+		return f.byLink(ctx, name)
+	case name != "" && !numberName.MatchString(name):
+		return nil, cli.Usagef("%q is not a pull request's URL or number, or a gate id of 32 hex digits", name)
+	case f.outside != nil:
+		return nil, fmt.Errorf("give the pull request's URL or gate id, or %w", f.outside)
+	case len(f.targets) == 0:
+		return nil, errors.New("this checkout has no remote on a forge; give the pull request's URL or gate id")
+	}
+	c, err := connect(ctx, f.own)
+	if err != nil {
+		return nil, err
+	}
+	m := numberName.FindStringSubmatch(name)
+	if m == nil {
+		if m = pullRef.FindStringSubmatch(f.tracking.Upstream); m == nil {
+			return f.byBranch(ctx, c)
+		}
+	}
+	number, err := strconv.Atoi(m[1])
+	return f.request(c, f.targets[0].repo, number), err
+}
+
+func (f *finder) request(c *client, repo forge.Repo, number int) *Request {
+	r := &Request{client: c, repo: repo, number: number, here: f.here}
+	for _, t := range f.targets {
+		if c.site.origin == f.own.origin && strings.EqualFold(t.repo.FullName(), repo.FullName()) {
+			r.remote = t.remote
+		}
+	}
+	return r
+}
+
+func (f *finder) byLink(ctx context.Context, link string) (*Request, error) {
+	claimed, repo, number, ok := parseLink(link)
+	if !ok {
+		return nil, errors.New("that URL is not a pull request's, which ends in OWNER/REPO/pull/N or OWNER/REPO/pulls/N")
+	}
+	s, err := f.sites.admit(claimed)
+	if err != nil {
+		return nil, err
+	}
+	c, err := connect(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	return f.request(c, repo, number), nil
+}
+
+func (f *finder) byBranch(ctx context.Context, c *client) (*Request, error) {
+	branch := f.tracking.Branch
+	if branch == "" {
+		return nil, errors.New("HEAD is detached, so there is no current branch; give the pull request's number")
+	}
+	head, err := f.here.Resolve(ctx, "HEAD")
+	if err != nil {
+		return nil, err
+	}
+	_, source, _ := parseRemote(f.tracking.PushURL) // one that is on no forge matches nothing
+	for _, t := range f.targets {
+		repo, err := c.Repo(ctx, t.repo)
+		if err != nil {
+			return nil, c.advise(fmt.Errorf("%s: %w", t.repo.FullName(), err))
+		}
+		from := source
+		if from == t.repo {
+			from = repo // it may have been renamed since it was cloned
+		}
+		switch numbers, err := c.pullsFrom(ctx, repo, from, branch, head); {
+		case err != nil:
+			return nil, err
+		case len(numbers) == 1:
+			return &Request{client: c, repo: repo, number: numbers[0], here: f.here, remote: t.remote}, nil
+		case len(numbers) > 1:
+			return nil, fmt.Errorf("the branch %s has several open pull requests, %v; give the number of one", branch, numbers)
+		}
+	}
+	return nil, fmt.Errorf("%s has no open pull request from the branch %s; open one, or give its number or URL", f.targets[0].repo.FullName(), branch)
+}

@@ -1,0 +1,38 @@
+package pull
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+)
+
+// token returns the user's token for s, and where it came from. GitHub's own
+// tokens go to no other kind of forge.
+func (s site) token(ctx context.Context, getenv func(string) string) (token, source string, err error) {
+	var names []string
+	if !s.assumed {
+		names = append(names, "HUMANGATE_TOKEN")
+	}
+	if s.kind == kindGitHub {
+		names = append(names, "GH_TOKEN", "GITHUB_TOKEN")
+	}
+	for _, name := range names {
+		if token := strings.TrimSpace(getenv(name)); token != "" {
+			return token, name, nil
+		}
+	}
+	if s.kind == kindGitea {
+		return "", "", fmt.Errorf("there is no token for %[1]s; make one at %[1]s/user/settings/applications and set HUMANGATE_TOKEN", s.url())
+	}
+	_, host, _ := strings.Cut(s.origin, "://")
+	out, err := exec.CommandContext(ctx, "gh", "auth", "token", "--hostname", host).Output()
+	if token = strings.TrimSpace(string(out)); err == nil && token != "" {
+		return token, "`gh auth token`", nil
+	}
+	if s.assumed {
+		return "", "", errors.New("there is no token for github.com; set GH_TOKEN or run `gh auth login`. HUMANGATE_TOKEN goes there only if HUMANGATE_GITHUB_URL or the checkout's remote names it")
+	}
+	return "", "", fmt.Errorf("there is no token for %s; set HUMANGATE_TOKEN or GH_TOKEN, or run `gh auth login`", s.url())
+}

@@ -1,0 +1,140 @@
+package pull
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"humangate/forge"
+	"humangate/gate"
+)
+
+// Brief is how long the bot is given to catch up with a push.
+const Brief = 15 * time.Second
+
+// read asks the forge once.
+func (r *Request) read(ctx context.Context) (v Verdict, comments []forge.Comment, err error) {
+	defer func() {
+		if err != nil {
+			err = r.client.advise(fmt.Errorf("%s: %w", r, err))
+		}
+	}()
+	if v.Repo, v.Pull, err = r.client.Pull(ctx, r.repo, r.number); err != nil {
+		return v, nil, err
+	}
+	r.repo, v.Context = v.Repo, gate.Context(v.Pull.Target, v.Repo.DefaultBranch)
+	var poster gate.Person
+	if v.Status, poster, err = r.client.Status(ctx, r.repo, v.Pull.Head, v.Context); err != nil {
+		return v, nil, err
+	}
+	if poster.ID != 0 {
+		if comments, err = r.client.Comments(ctx, r.repo, r.number); err != nil {
+			return v, nil, err
+		}
+	}
+	if v = v.judge(poster, comments); v.State == None {
+		return v, comments, nil
+	}
+	lags, err := r.client.lags(ctx, r.repo, v.Pull)
+	if lags {
+		v = v.doubted("The forge has not caught up with a push to the branch")
+	}
+	return v, comments, err
+}
+
+// poll calls try, at least once, until it is done or the deadline has passed; a
+// zero deadline never does. It rides out failures that may pass, but returns
+// one that is the last thing it saw.
+func poll(ctx context.Context, deadline time.Time, longestPause time.Duration, try func() (done bool, err error)) error {
+	pauses := backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 1.5, MaxInterval: longestPause}
+	for {
+		done, err := try()
+		if done && err == nil || errors.Is(err, forge.ErrNotFound) || errors.Is(err, forge.ErrForbidden) {
+			return err
+		}
+		pause := pauses.NextBackOff()
+		if !deadline.IsZero() {
+			if pause = min(pause, time.Until(deadline)); pause <= 0 {
+				return err
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+}
+
+// Settled accepts a verdict that leaves no doubt.
+func Settled(v Verdict) bool { return v.Doubt == "" }
+
+// Verdict returns the first verdict that is enough, or the last once patience has run out.
+func (r *Request) Verdict(ctx context.Context, patience time.Duration, enough func(Verdict) bool) (v Verdict, err error) {
+	deadline := time.Now().Add(patience)
+	// A forge that can't be reached at all is not waited for.
+	if v, _, err = r.read(ctx); err != nil || enough(v) {
+		return v, err
+	}
+	err = poll(ctx, deadline, time.Second, func() (done bool, err error) {
+		v, _, err = r.read(ctx)
+		return enough(v), err
+	})
+	return v, err
+}
+
+// Decision waits until nobody is waited for any more, or until the deadline, if
+// there is one. It follows pushes, each of which has a minute to be judged.
+func (r *Request) Decision(ctx context.Context, deadline time.Time) (v Verdict, err error) {
+	lastSure := time.Now()
+	err = poll(ctx, deadline, 10*time.Second, func() (done bool, err error) {
+		if v, _, err = r.read(ctx); err != nil || Settled(v) || v.State == gate.Waiting {
+			lastSure = time.Now()
+			return v.State != gate.Waiting, err
+		}
+		return time.Since(lastSure) > time.Minute, nil
+	})
+	return v, err
+}
+
+// Send posts a command as the user, and waits for the bot. The error is the
+// bot's reason if it refuses.
+func (r *Request) Send(ctx context.Context, command string, patience time.Duration) error {
+	comment, err := r.client.CreateComment(ctx, r.repo, r.number, command)
+	if err != nil {
+		return r.client.advise(err)
+	}
+	var accepted bool
+	var refusal string
+	var bot gate.Person
+	err = poll(ctx, time.Now().Add(patience), time.Second, func() (bool, error) {
+		v, comments, err := r.read(ctx)
+		if v.Bot.ID != 0 {
+			bot = v.Bot
+		}
+		if err != nil || bot.ID == 0 {
+			return false, err
+		}
+		for _, c := range comments {
+			if text, marker, ok := gate.ReadReply(c.Body); ok && marker.To == comment && c.Author.ID == bot.ID {
+				refusal = text
+				return true, nil
+			}
+		}
+		accepted, err = r.client.thumbsUp(ctx, r.repo, comment, bot)
+		return accepted, err
+	})
+	switch {
+	case err != nil:
+		return fmt.Errorf("the command was posted, but the bot's answer can't be read: %w", err)
+	case refusal != "":
+		return errors.New(refusal)
+	case !accepted:
+		return fmt.Errorf("the command was posted, but the bot has not answered in %s. Either it is behind, and will still act on it, "+
+			"or it refused in silence, as it does after several replies to one person; see %s", patience, r.URL())
+	}
+	return nil
+}

@@ -1,0 +1,133 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"humangate/cmd/humangate/internal/cli"
+	"humangate/cmd/humangate/internal/pull"
+	"humangate/gate"
+)
+
+// Approve approves the gate that has a's digest. Without one it shows the change
+// to the person at the terminal, and asks.
+func Approve(ctx context.Context, term *cli.Terminal, r *pull.Request, a Approval) error {
+	v, err := r.Verdict(ctx, cmp.Or(a.patience, pull.Brief), func(v pull.Verdict) bool {
+		return pull.Settled(v) && (v.Twin == 0 || v.Card != "") // its own card may follow a twin's status
+	})
+	if err != nil {
+		return err
+	}
+	noteOtherGate(term, r, v)
+	if !a.applies(v) {
+		show(term, r, v)
+		term.Notef("Nothing was posted.")
+		if a.digest != "" && v.Observing {
+			return cli.ExitFailed
+		}
+		return exit(v)
+	}
+	digest := a.digest
+	if digest == "" {
+		if err := a.ask(ctx, term, r, v); err != nil {
+			return err
+		}
+		digest = v.Marker.Digest
+	}
+	if err := r.Send(ctx, a.command(digest), cmp.Or(a.patience, answerTime)); err != nil {
+		return err
+	}
+	return a.outcome(ctx, term, r)
+}
+
+// applies reports whether there is anything to post. A digest that was given
+// goes to the bot whenever it would answer, since only the bot can judge it.
+func (a Approval) applies(v pull.Verdict) bool {
+	switch {
+	case a.digest == "":
+		return v.Marker.State == gate.Waiting && !v.Blocked && !v.Passkey()
+	case v.Observing, v.State == gate.Approved && v.Marker.Digest == a.digest && len(a.only) == 0:
+		return false
+	}
+	return !errors.Is(exit(v), cli.ExitFailed) && v.State != pull.Merged
+}
+
+// ask shows the card and the diff, and returns nil only if a person says yes.
+func (a Approval) ask(ctx context.Context, term *cli.Terminal, r *pull.Request, v pull.Verdict) error {
+	if !digestForm.MatchString(v.Marker.Digest) { // it goes into a comment in the user's name
+		return errors.New("the card has been edited, and the bot is about to replace it; try again in a moment")
+	}
+	if term.Interactive() {
+		term.Notef("Reading the change from git...")
+	}
+	diff, err := r.Diff(ctx, v)
+	if err != nil {
+		return err
+	}
+	review := func(out *cli.Terminal) {
+		showGate(out, r, v)
+		showDiff(out, v, diff)
+	}
+	if !term.Interactive() {
+		review(term)
+		term.Printf("\nNothing was approved: there is no terminal to ask in.\n%s\n", term.Bold(gate.Visible(next(r, v))))
+		return cli.ExitNeedsPerson
+	}
+	if err := cmp.Or(term.Page(review), ctx.Err()); err != nil {
+		return err
+	}
+	term.Println()
+	for _, gap := range gaps(diff) {
+		term.Println(term.Red(gap))
+	}
+	yes, err := term.Confirm(ctx, fmt.Sprintf("Approve %s of %s into %s (digest %s)?", a.extent(diff.Change), r, v.Pull.Target, v.Marker.Digest))
+	if err != nil {
+		return err
+	}
+	if !yes {
+		term.Println("Nothing was approved. To say no: humangate deny", r.URL(), "--reason TEXT")
+		return cli.ExitNeedsPerson
+	}
+	// Reading takes minutes. The bot would refuse an old digest too, but not a
+	// push that changed only files outside the hash.
+	now, err := r.Verdict(ctx, 0, pull.Settled)
+	if err == nil && (now.Pull.Head != v.Pull.Head || now.Marker.Digest != v.Marker.Digest) {
+		return errors.New("the pull request changed while you were reading, so nothing was approved; run this again to see it as it is now")
+	}
+	return err
+}
+
+// extent says how much of c the approval is for.
+func (a Approval) extent(c gate.Change) string {
+	counted := cli.Count(c.Counts().Counted, "counted file")
+	if len(a.only) == 0 {
+		return "the " + counted
+	}
+	matched := 0
+	for _, f := range c.Files {
+		if f.Counted() && (a.only.Match(f.Path) || f.From != "" && a.only.Match(f.From)) {
+			matched++
+		}
+	}
+	return fmt.Sprintf("only %d of the %s", matched, counted)
+}
+
+// outcome reports where an approval that the bot has accepted leaves the gate.
+func (a Approval) outcome(ctx context.Context, term *cli.Terminal, r *pull.Request) error {
+	v, err := r.Verdict(ctx, cmp.Or(a.patience, pull.Brief), pull.Settled)
+	if err != nil {
+		return fmt.Errorf("the bot accepted the approval, but its verdict can't be read: %w", err)
+	}
+	if exit(v) == nil {
+		term.Printf("%s %s is green.\n", term.Green("Approved:"), r)
+		return nil
+	}
+	term.Printf("The bot accepted your approval, but the pull request is not green yet.\n\n")
+	showGate(term, r, v)
+	if len(a.only) > 0 && v.Marker.State == gate.Narrowed {
+		return nil
+	}
+	return exit(v)
+}

@@ -1,0 +1,71 @@
+package review
+
+import (
+	"regexp"
+	"strings"
+
+	"humangate/cmd/humangate/internal/cli"
+	"humangate/gate"
+)
+
+var boldStart = regexp.MustCompile(`^(- )?\*\*(.+?)\*\*(.*)$`)
+
+// firstScreen returns the lines of a card above its folded sections, each safe
+// to print. What is folded is for a browser; approve shows git's own diff.
+func firstScreen(card string) []string {
+	var lines []string
+	for line := range strings.Lines(strings.ReplaceAll(card, "\ufe0f", "")) { // it only makes a sign an emoji
+		if strings.HasPrefix(line, "<details>") {
+			break
+		}
+		lines = append(lines, gate.Visible(strings.TrimRight(line, " \r\n")))
+	}
+	for len(lines) > 0 && lines[len(lines)-1] == "" {
+		lines = lines[:len(lines)-1]
+	}
+	return lines
+}
+
+// showCard prints a card's first screen without its markup.
+func showCard(term *cli.Terminal, card string) {
+	fenced := false
+	for _, line := range firstScreen(card) {
+		bold := boldStart.FindStringSubmatch(line)
+		switch {
+		case strings.HasPrefix(line, "```"):
+			fenced = !fenced
+		case fenced:
+			term.Println("  " + bySign(term, line))
+		case strings.HasPrefix(line, "### "):
+			term.Println(term.Bold(line[len("### "):]))
+		case bold != nil:
+			term.Println(bold[1] + term.Bold(bold[2]) + bold[3])
+		default:
+			term.Println(line)
+		}
+	}
+}
+
+// bySign colours a line of a file list or a patch.
+func bySign(term *cli.Terminal, line string) string {
+	switch line[:min(1, len(line))] {
+	case "+":
+		return term.Green(line)
+	case "-":
+		return term.Red(line)
+	case "!", "@":
+		return term.Yellow(line)
+	}
+	return line
+}
+
+// reasons returns why a card's gate is there, with a denial's reason among them.
+func reasons(card string) []string {
+	found := []string{}
+	for _, line := range firstScreen(card) {
+		if bold := boldStart.FindStringSubmatch(line); bold != nil && bold[1] != "" {
+			found = append(found, bold[2]+bold[3])
+		}
+	}
+	return found
+}

@@ -1,0 +1,76 @@
+package review
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"humangate/cmd/humangate/internal/cli"
+	"humangate/gate"
+)
+
+// answerTime is how long the bot is given to answer a command.
+const answerTime = 30 * time.Second
+
+var digestForm = regexp.MustCompile(`^[0-9a-f]{12}$`)
+
+// Approval is the flags of "humangate approve", checked.
+type Approval struct {
+	digest   string
+	only     gate.Patterns
+	patience time.Duration
+}
+
+// NewApproval returns a usage error for flags that no comment could carry.
+func NewApproval(digest string, only []string, timeout time.Duration) (Approval, error) {
+	a := Approval{digest: strings.ToLower(strings.TrimSpace(digest)), patience: timeout}
+	if digest != "" && !digestForm.MatchString(a.digest) {
+		return a, cli.Usagef("--digest takes the 12 hex digits on the card, not %q", digest)
+	}
+	var texts []string
+	for _, text := range only {
+		pattern, err := gate.ParsePattern(text)
+		if err != nil {
+			return a, cli.Usagef("--only %q is no pattern: %v", text, err)
+		}
+		a.only, texts = append(a.only, pattern), append(texts, pattern.String())
+	}
+	// The bot must read exactly these patterns, or it would approve other files.
+	if read, _ := gate.ParseCommand(a.command("0123456789ab")); read.Unclear || !slices.Equal(read.Only, texts) {
+		return a, cli.Usagef("these --only patterns can't be written in a comment; give fewer, and put ? or * in place of unusual characters")
+	}
+	return a, nil
+}
+
+// command returns the comment that approves the gate with that digest.
+func (a Approval) command(digest string) string {
+	line := "/approve " + digest
+	if len(a.only) > 0 {
+		line += " only"
+	}
+	for _, pattern := range a.only {
+		// Backticks keep Markdown from eating a * and a name from becoming a mention.
+		quote := "`"
+		if strings.Contains(pattern.String(), quote) {
+			quote = `"`
+		}
+		line += " " + quote + pattern.String() + quote
+	}
+	return line
+}
+
+// Denial is the flags of "humangate deny", checked.
+type Denial struct {
+	command  string
+	patience time.Duration
+}
+
+// NewDenial puts the reason on one line, since the bot reads no further.
+func NewDenial(reason string, timeout time.Duration) (Denial, error) {
+	words := strings.Fields(reason)
+	if len(words) == 0 {
+		return Denial{}, cli.Usagef("--reason is empty; say why, so that the author knows what to change")
+	}
+	return Denial{"/deny " + strings.Join(words, " "), timeout}, nil
+}

@@ -1,0 +1,29 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"humangate/cmd/humangate/internal/cli"
+	"humangate/cmd/humangate/internal/pull"
+)
+
+// Deny says no, and returns nil once the bot has accepted that.
+func Deny(ctx context.Context, term *cli.Terminal, r *pull.Request, d Denial) error {
+	// Tightening is safe, so any sign that a bot is there will do.
+	v, err := r.Verdict(ctx, cmp.Or(d.patience, pull.Brief), func(v pull.Verdict) bool { return v.Status.Signal != "" })
+	switch {
+	case err != nil:
+		return err
+	case v.Status.Signal == "":
+		return fmt.Errorf("%s has no status from the bot, so nothing was posted: the policy does not gate %s, or the bot is not running", r, v.Pull.Target)
+	case v.Observing:
+		return fmt.Errorf("the policy has `mode: observe`, in which the bot takes no commands, so nothing was posted; close %s instead", r)
+	}
+	if err := r.Send(ctx, d.command, cmp.Or(d.patience, answerTime)); err != nil {
+		return err
+	}
+	term.Printf("%s %s stays red until a person approves it through a new gate.\n", term.Red("Denied:"), r)
+	return nil
+}

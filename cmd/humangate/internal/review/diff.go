@@ -1,0 +1,58 @@
+package review
+
+import (
+	"cmp"
+	"strings"
+
+	"humangate/cmd/humangate/internal/cli"
+	"humangate/cmd/humangate/internal/pull"
+	"humangate/gate"
+)
+
+// showDiff prints every file of a change: the counted ones in the card's order,
+// and then the others, since those are merged too.
+func showDiff(term *cli.Terminal, v pull.Verdict, d pull.Diff) {
+	term.Printf("\n%s\n", term.Bold("The diff, from git at "+v.Pull.Head))
+	term.Arithmetic(d.Change)
+	for _, gap := range gaps(d) {
+		term.Println(term.Red(gap))
+	}
+	for _, area := range d.Change.Areas() {
+		for _, f := range area.Files {
+			showFile(term, f, d.Files[f.Path])
+		}
+	}
+	for _, f := range d.Change.Files {
+		if !f.Counted() {
+			showFile(term, f, d.Files[f.Path])
+		}
+	}
+}
+
+func showFile(term *cli.Terminal, f gate.File, patch string) {
+	term.Println()
+	if !f.Counted() {
+		term.Println(term.Dim("Merged but not counted (" + string(f.Class) + "):"))
+	}
+	patch = cmp.Or(patch, string(f.Op)+" "+f.Path.String()+": too large to show")
+	inHeader := true
+	for line := range strings.Lines(gate.VisibleLines(patch)) {
+		line = strings.TrimSuffix(line, "\n")
+		if inHeader = inHeader && !strings.HasPrefix(line, "@@"); inHeader {
+			term.Println(term.Bold(line))
+		} else {
+			term.Println(bySign(term, line))
+		}
+	}
+}
+
+// gaps returns what a person must know before taking the diff for the whole truth.
+func gaps(d pull.Diff) (warnings []string) {
+	if missing := len(d.Change.Files) - len(d.Files); missing > 0 {
+		warnings = append(warnings, "Too large to show: "+cli.Count(missing, "file")+". Read them in a checkout before you approve.")
+	}
+	if d.Unconfirmed {
+		warnings = append(warnings, "This diff's hash is not the card's. That is to be expected if the bot uses a policy that is not in the repository; if not, approve nothing.")
+	}
+	return warnings
+}

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"context"
+	"time"
+
+	"humangate/cmd/humangate/internal/cli"
+	"humangate/cmd/humangate/internal/pull"
+	"humangate/cmd/humangate/internal/review"
+	"humangate/config"
+)
+
+// PullName is the argument that status, approve and deny share.
+type PullName struct {
+	PR string `arg:"" optional:"" name:"pr" help:"A pull request's URL or number, or a gate id. Without it, the current branch's."`
+
+	config.Client // for a gate id
+}
+
+type statusCmd struct {
+	PullName
+	Wait    bool        `help:"Wait until a person has decided."`
+	Timeout cli.Timeout `placeholder:"D" help:"Wait no longer than this, such as 10m."`
+	JSON    bool        `help:"Print JSON."`
+}
+
+func (*statusCmd) Help() string {
+	return "Speaks of the live head alone. Exits 0 if it is clear or approved, 42 if it waits for a person, 43 if it is denied, expired or narrowed, and 1 if there is no verdict. A reader's token in HUMANGATE_TOKEN is enough."
+}
+
+func (c *statusCmd) Run(ctx context.Context, term *cli.Terminal) error {
+	return pull.With(ctx, c.PR, &c.Client, func(r *pull.Request) error {
+		return review.Status(ctx, term, r, review.StatusOptions{Wait: c.Wait, Timeout: time.Duration(c.Timeout), JSON: c.JSON})
+	})
+}
