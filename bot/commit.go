@@ -21,6 +21,18 @@ const (
 	mostStatuses = 950
 )
 
+// lateWrites is when to look again after a write whose outcome is unknown. No
+// lock reaches into the forge: a request from a worker that has died, stalled or
+// given up can still land, on top of what came after it.
+var lateWrites = []time.Duration{3 * time.Second, 15 * time.Second, time.Minute}
+
+// watch has news looked into at each of lateWrites.
+func watch(tx *store.Tx, id records.RepoID, news records.News) {
+	for _, delay := range lateWrites {
+		id.PostNews(tx, news, time.Now().Add(delay))
+	}
+}
+
 // statusChange is what an edit of a commit's claims asks for besides.
 type statusChange struct {
 	tx    store.Tx    // stored with the claims
@@ -43,6 +55,7 @@ func (s *site) changeStatus(ctx context.Context, repo forge.Repo, spot records.S
 		return err
 	}
 	var change statusChange
+	interrupted := commit.Unsure
 	if err := edit(&commit, &change); err != nil {
 		return err
 	}
@@ -61,30 +74,50 @@ func (s *site) changeStatus(ctx context.Context, repo forge.Repo, spot records.S
 		return save(&change.tx)
 	}
 	// This write is the fence too: a worker that has lost a lock stops here.
-	commit.Unsure = true
+	commit.Unsure, commit.MayBeGreen = true, commit.MayBeGreen || status.Signal == gate.Success
 	if err := save(&change.tx); err != nil {
 		return err
 	}
+	verify := records.News{Verify: &spot}
 	if err = s.forge.SetStatus(ctx, repo, spot.Commit, spot.Context, status); err == nil {
-		commit.Posted, commit.Unsure, commit.Count = status, false, commit.Count+1
-		err = save(&store.Tx{})
+		var tx store.Tx
+		if interrupted {
+			watch(&tx, s.repoID(repo), verify)
+		}
+		commit.Posted, commit.Unsure, commit.MayBeGreen, commit.Count = status, false, false, commit.Count+1
+		err = save(&tx)
 	} else {
 		err = fmt.Errorf("posting the status: %w", err)
 	}
 	if err != nil && (ctx.Err() != nil || errors.Is(err, store.ErrLockLost)) {
 		// It stalled past the fence, and may have posted over a newer verdict.
 		var tx store.Tx
-		s.repoID(repo).PostNews(&tx, records.News{Repost: &spot}, time.Now())
+		s.repoID(repo).PostNews(&tx, verify, time.Now())
+		watch(&tx, s.repoID(repo), verify)
 		return errors.Join(err, s.commitAnyway(ctx, &tx))
 	}
 	return err
+}
+
+// verifyStatus posts a spot's status again if the forge shows another.
+func (s *site) verifyStatus(ctx context.Context, repo forge.Repo, spot records.Spot, job *store.Job) error {
+	return s.changeStatus(ctx, repo, spot, job, func(c *records.Commit, change *statusChange) error {
+		shown, _, err := s.forge.Status(ctx, repo, spot.Commit, spot.Context)
+		if err != nil {
+			return fmt.Errorf("reading the status: %w", err)
+		}
+		if change.leave = shown == c.Posted; !change.leave {
+			c.Doubt()
+		}
+		return nil
+	})
 }
 
 // wantedStatus returns what a commit's claims come to, or a zero status where
 // whatever the forge shows may stay.
 func wantedStatus(c records.Commit, alone gate.Status) gate.Status {
 	if len(c.Claims) == 0 {
-		if alone.Signal == "" && (c.Unsure || c.Posted.Signal == gate.Success) {
+		if alone.Signal == "" && (c.MayBeGreen || c.Posted.Signal == gate.Success) {
 			// Take the green back, so that a force-push back finds nothing to reuse.
 			return gate.NewStatus(gate.Pending, "No longer the head of an open pull request", "")
 		}

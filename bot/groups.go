@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -23,10 +24,11 @@ func groupSpot(repo forge.Repo, group records.Group) records.Spot {
 // groupClaim returns the pull request's say on a group that it is in.
 func (r *run) groupClaim(pull gate.Pull, stake records.Stake, verdict gate.Claim) records.Claim {
 	group := r.groups[slices.IndexFunc(r.groups, func(g records.Group) bool { return groupSpot(r.repo, g) == stake.Spot })]
+	queued := cmp.Or(group.Heads[r.id.Number], stake.Head)
 	switch {
 	case pull.Merged:
 		verdict.State, verdict.Status = gate.Approved, gate.NewStatus(gate.Success, fmt.Sprintf("#%d is merged", r.id.Number), r.link())
-	case verdict.Status.Signal == "" || pull.Head != stake.Head || pull.Target != group.Target:
+	case verdict.Status.Signal == "" || pull.Head != queued || pull.Target != group.Target:
 		verdict.State = gate.Denied
 		verdict.Status = gate.NewStatus(gate.Failure, fmt.Sprintf("#%d is not what it was when it was queued", r.id.Number), r.link())
 	}
@@ -41,18 +43,26 @@ func (s *site) groupsChanged(ctx context.Context, job *store.Job, tx *store.Tx, 
 	if err != nil {
 		return err
 	}
-	groups, err := s.nextGroups(ctx, repo, stored.Value, news)
-	if err != nil || len(groups)+len(stored.Value) == 0 {
-		return err
-	}
-	for i, group := range groups {
-		if group.Members != nil {
-			continue
-		}
-		if groups[i].Members, err = s.identify(ctx, repo, groups, group); err != nil {
+	groups := announced(stored.Value, news.Event)
+	if !news.Groups {
+		if err := s.identifyAll(ctx, repo, groups); err != nil {
 			return err
 		}
-		if groups[i].Members == nil {
+	}
+	// Deliveries come in any order, so a group may be built on one that hasn't been announced yet.
+	if news.Groups || slices.ContainsFunc(groups, unknown) {
+		if groups, err = s.listed(ctx, repo, groups, news.Event.Group); err != nil {
+			return err
+		}
+		if err := s.identifyAll(ctx, repo, groups); err != nil {
+			return err
+		}
+	}
+	if len(groups)+len(stored.Value) == 0 {
+		return nil
+	}
+	for _, group := range groups {
+		if unknown(group) {
 			if err := s.unidentified(ctx, job, repo, group); err != nil {
 				return err
 			}
@@ -68,58 +78,41 @@ func (s *site) groupsChanged(ctx context.Context, job *store.Job, tx *store.Tx, 
 	return nil
 }
 
-func (s *site) nextGroups(ctx context.Context, repo forge.Repo, known []records.Group, news records.News) ([]records.Group, error) {
-	var live []forge.Group
-	if queuer, ok := s.forge.(forge.Queuer); ok && news.Groups {
-		var err error
-		if live, err = queuer.Groups(ctx, repo); err != nil {
-			return nil, fmt.Errorf("listing the merge queue: %w", err)
-		}
-	} else {
-		for _, group := range known {
-			if group.Head != news.Event.Group.Head {
-				live = append(live, group.Group)
-			}
-		}
-		if news.Event.Kind == forge.GroupQueued {
-			live = append(live, news.Event.Group)
-		}
+func unknown(group records.Group) bool { return group.Members == nil }
+
+func withHead(head string) func(records.Group) bool {
+	return func(group records.Group) bool { return group.Head == head }
+}
+
+// announced returns the groups as an event leaves them.
+func announced(known []records.Group, event forge.Event) []records.Group {
+	groups := slices.DeleteFunc(slices.Clone(known), withHead(event.Group.Head))
+	if event.Kind == forge.GroupQueued {
+		groups = append(groups, records.Group{Group: event.Group, Announced: true})
 	}
-	groups := make([]records.Group, len(live))
-	for i, group := range live {
-		groups[i].Group = group
-		if j := slices.IndexFunc(known, func(k records.Group) bool { return k.Head == group.Head }); j >= 0 {
-			groups[i] = known[j]
+	return groups
+}
+
+// listed returns the groups that the forge has now, with what is known of them.
+// On the group that an event has just told of, the event is believed.
+func (s *site) listed(ctx context.Context, repo forge.Repo, known []records.Group, told forge.Group) ([]records.Group, error) {
+	queuer, ok := s.forge.(forge.Queuer)
+	if !ok {
+		return known, nil
+	}
+	live, err := queuer.Groups(ctx, repo)
+	if err != nil {
+		return nil, fmt.Errorf("listing the merge queue: %w", err)
+	}
+	groups := slices.DeleteFunc(slices.Clone(known), func(g records.Group) bool {
+		return g.Head != told.Head && !slices.ContainsFunc(live, func(l forge.Group) bool { return l.Head == g.Head })
+	})
+	for _, group := range live {
+		if group.Head != told.Head && !slices.ContainsFunc(groups, withHead(group.Head)) {
+			groups = append(groups, records.Group{Group: group})
 		}
 	}
 	return groups, nil
-}
-
-// identify returns the pull requests in a group: its own, and those of the
-// groups that it is built on, down to a commit of the target. If the chain
-// doesn't lead there, it returns nil.
-func (s *site) identify(ctx context.Context, repo forge.Repo, groups []records.Group, group records.Group) ([]int, error) {
-	var members []int
-	for target := group.Target; ; {
-		if group.Number == 0 || group.Base == "" || group.Target != target || slices.Contains(members, group.Number) {
-			return nil, nil
-		}
-		members = append(members, group.Number)
-		ahead := slices.IndexFunc(groups, func(g records.Group) bool { return g.Head == group.Base })
-		if ahead < 0 {
-			break
-		}
-		group = groups[ahead]
-	}
-	mirror, err := s.fetch(ctx, repo, []string{group.Base}, []string{group.Target})
-	if err != nil {
-		return nil, err
-	}
-	defer mirror.Release()
-	if rooted, err := mirror.Contains(ctx, mirror.Tips[group.Target], group.Base); err != nil || !rooted {
-		return nil, err
-	}
-	return members, nil
 }
 
 func (s *site) unidentified(ctx context.Context, job *store.Job, repo forge.Repo, group records.Group) error {

@@ -14,10 +14,11 @@ import (
 
 // inspect compares the forge's status and comments with what the bot wrote. It
 // finds tampering, and commands whose delivery was lost. It runs for the sweep,
-// and when someone has touched a comment of the bot's.
+// when someone has touched a comment of the bot's, and on a pull request that
+// may have a past which the store has lost.
 func (r *run) inspect(ctx context.Context) error {
 	touched := r.takeTouches()
-	if !touched && !r.anyNote(func(n records.Note) bool { return n.Check }) {
+	if !touched && (r.swept || r.decision.Found()) && !r.anyNote(func(n records.Note) bool { return n.Check }) {
 		return nil
 	}
 	if r.facts.Judged() {
@@ -34,7 +35,7 @@ func (r *run) inspect(ctx context.Context) error {
 	if what := r.inspectCard(comments); what != "" && !touched {
 		r.tampered(gate.Person{}, what, r.now)
 	}
-	if err := r.removeFalseCards(ctx, comments); err != nil {
+	if err := r.removeDoubles(ctx, comments); err != nil {
 		return err
 	}
 	return r.findLostCommands(ctx, comments)
@@ -119,17 +120,28 @@ func (r *run) cardLike(c forge.Comment) bool {
 	return c.Author.ID == r.selfID.Load() && gate.LooksLikeCard(c.Body)
 }
 
-// removeFalseCards deletes the bot's own comments that could pass for the card.
-func (r *run) removeFalseCards(ctx context.Context, comments []forge.Comment) error {
+// ownReply returns the marker of a reply of the bot's.
+func (r *run) ownReply(c forge.Comment) (gate.ReplyMarker, bool) {
+	_, marker, ok := gate.ReadReply(c.Body)
+	return marker, ok && c.Author.ID == r.selfID.Load()
+}
+
+// removeDoubles deletes the bot's own comments that could pass for the card,
+// and replies that a late write has repeated.
+func (r *run) removeDoubles(ctx context.Context, comments []forge.Comment) error {
+	replied := map[gate.ReplyMarker]bool{}
 	for _, c := range comments {
-		if c.ID == r.posting.Card.ID || !r.cardLike(c) {
+		marker, isReply := r.ownReply(c)
+		repeats := isReply && replied[marker]
+		replied[marker] = replied[marker] || isReply
+		if c.ID == r.posting.Card.ID || !r.cardLike(c) && !repeats {
 			continue
 		}
 		if err := r.keepsJob(ctx); err != nil {
 			return err
 		}
 		if err := r.forge.DeleteComment(ctx, r.repo, c.ID); err != nil && !errors.Is(err, forge.ErrNotFound) {
-			return fmt.Errorf("deleting a second card: %w", err)
+			return fmt.Errorf("deleting a doubled comment: %w", err)
 		}
 	}
 	return nil
@@ -137,15 +149,26 @@ func (r *run) removeFalseCards(ctx context.Context, comments []forge.Comment) er
 
 // findLostCommands takes in, once each, the commands that no delivery brought.
 func (r *run) findLostCommands(ctx context.Context, comments []forge.Comment) error {
-	overdue := r.now.Add(-min(r.settings.Sweep, 2*time.Minute))
-	decided := r.decision.Value.DecidedAt.Truncate(time.Second) // the forges keep whole seconds
+	// The forges keep whole seconds.
+	overdue := r.now.Add(-min(r.settings.Sweep, 2*time.Minute) - time.Second)
+	decided := r.decision.Value.DecidedAt.Truncate(time.Second)
+	refused := map[int64]bool{} // before the store was emptied or restored
+	for _, c := range comments {
+		if marker, ok := r.ownReply(c); ok {
+			refused[marker.To] = true
+		}
+	}
 	var lost []gate.Input
 	for _, c := range comments {
-		if c.Author.ID == r.selfID.Load() || c.Created.Before(decided) || c.Created.After(overdue) {
+		command, ok := gate.ParseCommand(c.Body)
+		if !ok || c.Author.ID == r.selfID.Load() || c.Created.Before(decided) || refused[c.ID] {
 			continue
 		}
-		command, ok := gate.ParseCommand(c.Body)
-		if !ok {
+		// What was said before the bot knew the pull request can only tighten, and
+		// must do so before the first verdict.
+		past := !r.decision.Found()
+		tightens := command.Verb == gate.Deny || command.Verb == gate.Regate
+		if c.Created.After(overdue) && (!past || !tightens) {
 			continue
 		}
 		arrived, err := r.id.Seen(chatterName(c.ID)).Load(ctx, r.store)
@@ -158,8 +181,7 @@ func (r *run) findLostCommands(ctx context.Context, comments []forge.Comment) er
 		if err != nil {
 			return err
 		}
-		// What was said before the bot knew the pull request can only tighten.
-		if fresh && (r.decision.Found() || command.Verb == gate.Deny || command.Verb == gate.Regate) {
+		if fresh && (tightens || !past) {
 			lost = append(lost, gate.Input{ID: commentName(c.ID), At: c.Created, By: c.Author,
 				Command: &command, Via: gate.ViaSweep, Comment: c.ID, Edited: c.Edited})
 		}

@@ -21,6 +21,8 @@ type stored struct {
 	owed      int // how much of the outbox is from an earlier run, and so may have been sent
 	groups    []records.Group
 	notes     []records.Item[records.Note]
+
+	interrupted bool // an earlier run may have a comment on its way
 }
 
 // load reads the store. The inbox is read before the forge is asked anything,
@@ -40,6 +42,8 @@ func (r *run) load(ctx context.Context) error {
 	r.groups, errs[5] = r.id.Groups().Get(ctx, r.store)
 	r.notes, errs[6] = r.id.Inbox().Range(ctx, r.store, store.Span{})
 	r.repo, r.swept, r.owed = known.Repo, sweep.Done, len(r.posting.Outbox)
+	card := r.posting.Card
+	r.interrupted = r.owed > 0 || card.Creating || card.ID != 0 && card.Shows == ""
 	for _, note := range r.notes {
 		if hint := note.Value.Hint; hint != nil {
 			r.posting.Announced = records.Announcement{Pull: *hint, At: note.Value.At}

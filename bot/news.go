@@ -2,12 +2,13 @@ package bot
 
 import (
 	"context"
-	"errors"
+	"slices"
 	"strings"
 	"time"
 
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/store"
+	"humangate/bot/internal/worker"
 	"humangate/forge"
 	"humangate/gate"
 )
@@ -27,35 +28,44 @@ func (s *site) newsJob(ctx context.Context, job *store.Job, id records.RepoID) e
 	if err != nil {
 		return err
 	}
-	var errs []error
+	var end store.Tx
+	again := records.Job{Repo: id, Task: records.TaskNews}
 	for _, item := range inbox {
+		age := time.Since(item.Value.At)
+		if age < 0 {
+			again.Schedule(&end, item.Value.At)
+			break
+		}
 		var tx store.Tx
-		tx.Hold(job.Lock)
-		if known.Repo.ID != 0 && item.Key > records.Stamp(time.Now().Add(-newsPatience)) || item.Value.Event.Kind == forge.BranchMoved {
+		if err := s.takeNews(ctx, job, &tx, known.Repo, item.Value); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
 			// One that fails doesn't hold up the rest.
-			if err := s.takeNews(ctx, job, &tx, known.Repo, item.Value); err != nil {
-				errs = append(errs, err)
+			s.metrics.Failures.WithLabelValues(id.Forge).Inc()
+			s.log.Warn("an event of a repository could not be dealt with", "repository", known.Repo.FullName(), "error", err)
+			if age < newsPatience {
+				again.Schedule(&end, time.Now().Add(worker.Backoff(age, time.Second, time.Minute)))
 				continue
 			}
 		}
+		tx.Hold(job.Lock)
 		id.News().Remove(&tx, item.Key)
 		if err := s.store.Commit(ctx, &tx); err != nil {
 			return err
 		}
 	}
-	if len(errs) > 0 {
-		return errors.Join(errs...)
-	}
-	return s.finish(ctx, job, &store.Tx{})
+	return s.finish(ctx, job, &end)
 }
 
 func (s *site) takeNews(ctx context.Context, job *store.Job, tx *store.Tx, repo forge.Repo, news records.News) error {
 	switch event := news.Event; {
-	case news.Repost != nil:
-		return s.changeStatus(ctx, repo, *news.Repost, job, func(c *records.Commit, _ *statusChange) error {
-			c.Unsure = true
-			return nil
-		})
+	case repo.ID == 0:
+		return nil // the repository has been forgotten
+	case news.Verify != nil:
+		return s.verifyStatus(ctx, repo, *news.Verify, job)
+	case news.Check != 0:
+		s.repoID(repo).Pull(news.Check).PostSweep(tx, time.Now())
+		return nil
 	case event.Kind == forge.BranchMoved:
 		return s.branchMoved(ctx, tx, event)
 	case event.Kind == forge.StatusPosted:
@@ -84,6 +94,17 @@ func (s *site) branchMoved(ctx context.Context, tx *store.Tx, event forge.Event)
 	return err
 }
 
+// outrun reports whether the target or the default branch has moved since the
+// run began.
+func (r *run) outrun(ctx context.Context) (bool, error) {
+	for _, branch := range slices.Compact([]string{r.facts.Pull.Target, r.repo.DefaultBranch}) {
+		if at, err := r.id.Moved(branch).Get(ctx, r.store); err != nil || at.After(r.now) {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
+
 // statusForged puts right a status that someone else has posted under one of
 // the bot's contexts, and tells the pull requests that have the commit.
 func (s *site) statusForged(ctx context.Context, job *store.Job, tx *store.Tx, repo forge.Repo, event forge.Event) error {
@@ -102,7 +123,8 @@ func (s *site) statusForged(ctx context.Context, job *store.Job, tx *store.Tx, r
 	s.log.Warn("a status was forged", "repository", repo.FullName(), "commit", spot.Commit, "by", event.Sender.Login)
 	var claimants []records.Claim
 	err = s.changeStatus(ctx, repo, spot, job, func(c *records.Commit, _ *statusChange) error {
-		c.Unsure, claimants = true, c.Claims
+		c.Doubt()
+		claimants = c.Claims
 		return nil
 	})
 	for _, claim := range claimants {

@@ -30,7 +30,8 @@ type run struct {
 	shown   *gate.Status  // the status on the forge, if this run has looked
 	out     *gate.Outcome // nil until the decision is stored
 
-	commenting bool // the status is out
+	commenting bool  // the status is out, and the comments are not yet
+	leftGreen  error // why a commit that it has left may still be green
 }
 
 // reconcile is the whole path of an event: gather the truth, decide, store the
@@ -48,7 +49,8 @@ func (r *run) reconcile(ctx context.Context) error {
 	if err := r.postStatus(ctx); err != nil {
 		return err
 	}
-	return r.postComments(ctx)
+	err := r.postComments(ctx)
+	return errors.Join(err, r.leftGreen)
 }
 
 func (s *site) pullJob(ctx context.Context, job *store.Job, id records.PullID) error {
@@ -64,9 +66,7 @@ func (s *site) pullJob(ctx context.Context, job *store.Job, id records.PullID) e
 	if err == nil {
 		err = r.done(ctx)
 	}
-	if remaining, limit := s.forge.Quota(r.repo); limit > 0 {
-		s.metrics.Quota.WithLabelValues(s.forge.Name()).Set(float64(remaining))
-	}
+	s.quota(r.repo)
 	switch {
 	case err == nil:
 		return nil
@@ -107,6 +107,17 @@ func (r *run) done(ctx context.Context) error {
 	lags := said.Head != live.Head || said.Target != live.Target || said.Closed != live.Closed || said.Draft != live.Draft
 	if age := now.Sub(r.posting.Announced.At); lags && age < time.Minute {
 		job.Schedule(&tx, now.Add(max(age, 500*time.Millisecond)))
+	}
+	// Until its decision was stored, a push to its target could not find it.
+	if was := r.decision.Value.Pull; !live.Closed && (was.Closed || was.Target != live.Target) {
+		if outrun, err := r.outrun(ctx); err != nil {
+			return err
+		} else if outrun {
+			job.Schedule(&tx, now)
+		}
+	}
+	if r.interrupted {
+		watch(&tx, r.id.RepoID, records.News{Check: r.id.Number})
 	}
 	if r.anyNote(func(n records.Note) bool { return n.Again }) {
 		job.Schedule(&tx, now.Add(3*time.Second))

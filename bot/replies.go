@@ -9,7 +9,6 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"humangate/bot/internal/records"
 	"humangate/forge"
 	"humangate/gate"
 )
@@ -18,10 +17,13 @@ import (
 // can't be written doesn't keep people from their answers.
 func (r *run) postComments(ctx context.Context) error {
 	r.commenting = true
-	if err := errors.Join(r.postCard(ctx), r.postAnswers(ctx)); err != nil || r.posting.Failing.Card == "" {
+	if err := errors.Join(r.postCard(ctx), r.postAnswers(ctx)); err != nil {
 		return err
 	}
-	r.posting.Failing.Card, r.commenting = "", false
+	if r.commenting = false; r.posting.Failing.Card == "" {
+		return nil
+	}
+	r.posting.Failing.Card = ""
 	return r.postStatus(ctx)
 }
 
@@ -31,7 +33,9 @@ func (r *run) postAnswers(ctx context.Context) error {
 			return err
 		}
 		err := r.postAnswer(ctx, r.posting.Outbox[0])
-		if hopeless(err) {
+		if errors.Is(err, errOvertaken) {
+			return nil // whatever overtook it has scheduled the next run
+		} else if hopeless(err) {
 			// The comment is gone or the conversation locked. The audit trail has the answer.
 			r.log.Warn("a command can't be answered", "repository", r.repo.FullName(), "number", r.id.Number, "error", err)
 		} else if err != nil {
@@ -65,39 +69,14 @@ func (r *run) postAnswer(ctx context.Context, answer gate.Answer) error {
 	switch {
 	case !answer.Accepted:
 		_, err := r.postOnce(ctx, answer.Reply(), r.owed > 0, func(c forge.Comment) bool {
-			_, marker, ok := gate.ReadReply(c.Body)
-			return ok && marker == answer.Marker() && c.Author.ID == r.selfID.Load()
+			marker, ok := r.ownReply(c)
+			return ok && marker == answer.Marker()
 		})
 		return err
 	case answer.Comment != 0:
 		return r.forge.ThumbsUp(ctx, r.repo, answer.Comment)
 	}
 	return nil
-}
-
-// merge merges head if this run has found it green, twins and all, or else returns why not.
-func (r *run) merge(ctx context.Context, head string) (why string, err error) {
-	pull := r.facts.Pull
-	merger, ok := r.forge.(forge.Merger)
-	switch {
-	case pull.Merged:
-		return "", nil
-	case !ok || pull.Head != head || !r.out.Record.State.Green():
-		return "the pull request has changed since. Read its status, and ask again", nil
-	}
-	commit, err := r.id.Commit(r.headSpot(pull)).Get(ctx, r.store)
-	if err != nil {
-		return "", err
-	}
-	if status := wantedStatus(commit, gate.Status{}); status.Signal != gate.Success {
-		return "its commit is not green: " + gate.Code(status.Description), nil
-	}
-	if err = merger.Merge(ctx, r.repo, r.id.Number, head); hopeless(err) {
-		return "the forge declined: " + gate.Code(err.Error()), nil
-	}
-	// Look again whether or not the forge tells of the bot's own merge.
-	r.notes = append(r.notes, records.Item[records.Note]{Value: records.Note{Again: true}})
-	return "", err
 }
 
 func (r *run) postOnce(ctx context.Context, body string, unsure bool, is func(forge.Comment) bool) (int64, error) {

@@ -38,6 +38,7 @@ func (b *bot) connect() error {
 			s.pages = b.settings.PublicURL + "/gates/"
 		}
 		b.sites[f.Name()] = s
+		b.metrics.Expect(f.Name())
 	}
 	if c := b.settings.Gitea; c.Enabled() {
 		f, err := gitea.New(gitea.Options{URL: c.URL, Token: c.Token.Reveal(), WebhookSecret: c.WebhookSecret.Reveal(), Observe: b.metrics.Calls("gitea")})
@@ -72,6 +73,14 @@ func (s *site) self(ctx context.Context) (int64, error) {
 	}
 	s.selfID.Store(self.ID)
 	return self.ID, nil
+}
+
+// quota returns the calls that are left and allowed for a repository, and tells the metrics.
+func (s *site) quota(repo forge.Repo) (remaining, limit int) {
+	if remaining, limit = s.forge.Quota(repo); limit > 0 {
+		s.metrics.Quota.WithLabelValues(s.forge.Name()).Set(float64(remaining))
+	}
+	return remaining, limit
 }
 
 // pull asks the forge for a pull request, under whatever name its repository has now.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"humangate/bot/internal/records"
+	"humangate/forge"
 	"humangate/gate"
 )
 
@@ -74,7 +75,8 @@ func (r *run) postStatus(ctx context.Context) error {
 }
 
 // claimAll puts a verdict, if it has a status, on every spot where the pull
-// request has a say, and withdraws from those where it no longer has.
+// request has a say, and withdraws from those where it no longer has. A failure
+// to withdraw is left in r.leftGreen.
 func (r *run) claimAll(ctx context.Context, pull gate.Pull, verdict gate.Claim) error {
 	judged := verdict.Status.Signal != ""
 	wanted := r.stakes(pull, judged)
@@ -90,8 +92,12 @@ func (r *run) claimAll(ctx context.Context, pull gate.Pull, verdict gate.Claim) 
 		if hasSpot(wanted, stake.Spot) {
 			continue
 		}
-		if err := r.withdraw(ctx, stake.Spot, pull.Merged && stake.Head == pull.Head); err != nil {
-			kept, errs = append(kept, stake), append(errs, err)
+		// A commit that the forge no longer has must not keep the card and the answers back.
+		err := r.withdraw(ctx, stake.Spot, pull.Merged && stake.Head == pull.Head)
+		if since := r.posting.Failing.Since; errors.Is(err, forge.ErrRefused) || err != nil && !since.IsZero() && r.now.Sub(since) > vanished {
+			r.log.Warn("an earlier head keeps its status", "repository", r.repo.FullName(), "commit", stake.Commit, "error", err)
+		} else if err != nil {
+			kept, r.leftGreen = append(kept, stake), fmt.Errorf("leaving the commit %.12s: %w", stake.Commit, err)
 		}
 	}
 	r.posting.Stakes = kept
@@ -103,27 +109,30 @@ func (r *run) claim(ctx context.Context, pull gate.Pull, stake records.Stake, ve
 	if !atHead {
 		claim = r.groupClaim(pull, stake, verdict)
 	}
-	return r.changeStatus(ctx, r.repo, stake.Spot, r.job, func(c *records.Commit, _ *statusChange) error {
+	var rightsErr error
+	err := r.changeStatus(ctx, r.repo, stake.Spot, r.job, func(c *records.Commit, _ *statusChange) error {
 		i := slices.IndexFunc(c.Claims, func(old records.Claim) bool { return old.Number == claim.Number })
 		if i < 0 {
 			i, c.Claims = len(c.Claims), append(c.Claims, claim)
 		}
 		if i > 0 && atHead && !pull.Author.Bot {
-			author, err := r.forge.Member(ctx, r.repo, pull.Author)
-			if err != nil {
-				return fmt.Errorf("reading the rights of %s: %w", pull.Author.Login, err)
+			// In doubt a twin has its say, or else the first one's green would stand for it.
+			if author, err := r.forge.Member(ctx, r.repo, pull.Author); err != nil {
+				rightsErr = fmt.Errorf("reading the rights of %s: %w", pull.Author.Login, err)
+			} else {
+				claim.Guest = author.Role < gate.RoleWrite
 			}
-			claim.Guest = author.Role < gate.RoleWrite
 		}
 		c.Claims[i] = claim
 		if atHead && r.shown != nil && *r.shown != c.Posted {
-			c.Unsure = true
+			c.Doubt()
 		}
 		if atHead {
 			r.shown = nil // it is about to be out of date
 		}
 		return nil
 	})
+	return errors.Join(err, rightsErr)
 }
 
 // withdraw takes the pull request's claim off a spot, and has any twins looked

@@ -28,9 +28,7 @@ func (s *site) sweepJob(ctx context.Context, job *store.Job, id records.RepoID) 
 		return s.finish(ctx, job, &tx)
 	}
 	now, sweep, wait := time.Now(), state.Value, s.settings.Sweep
-	if remaining, limit := s.forge.Quota(known.Repo); sweep.Done && remaining < limit/10 {
-		s.log.Warn("a sweep is left out, to keep the last of the forge's quota for events", "repository", known.Repo.FullName())
-	} else if err := s.sweep(ctx, &tx, known.Repo, now); err == nil {
+	if err := s.sweep(ctx, &tx, known.Repo, !sweep.Done, now); err == nil {
 		sweep = records.Sweep{Done: true}
 	} else {
 		if sweep.FailingSince.IsZero() {
@@ -42,6 +40,7 @@ func (s *site) sweepJob(ctx context.Context, job *store.Job, id records.RepoID) 
 			id.Forget(&tx)
 			return s.finish(ctx, job, &tx)
 		}
+		s.metrics.Failures.WithLabelValues(id.Forge).Inc()
 		s.log.Warn("a sweep failed; trying again", "repository", known.Repo.FullName(), "error", err)
 		wait = worker.Backoff(now.Sub(sweep.FailingSince), min(wait, 2*time.Second), wait)
 	}
@@ -50,10 +49,15 @@ func (s *site) sweepJob(ctx context.Context, job *store.Job, id records.RepoID) 
 	return s.finish(ctx, job, &tx)
 }
 
-func (s *site) sweep(ctx context.Context, tx *store.Tx, known forge.Repo, now time.Time) error {
+func (s *site) sweep(ctx context.Context, tx *store.Tx, known forge.Repo, first bool, now time.Time) error {
 	repo, err := s.forge.Repo(ctx, known)
 	if err != nil {
 		return fmt.Errorf("reading the repository: %w", err)
+	}
+	// The quota is known only from replies, so it is read after one.
+	if remaining, limit := s.quota(repo); !first && remaining < limit/10 {
+		s.log.Warn("a sweep is left out, to keep the last of the forge's quota for events", "repository", repo.FullName())
+		return nil
 	}
 	numbers, err := s.forge.OpenPulls(ctx, repo)
 	if err != nil {

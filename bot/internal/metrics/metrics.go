@@ -41,11 +41,11 @@ func New() *Metrics {
 	m := &Metrics{registry: registry, make: promauto.With(prometheus.WrapRegistererWithPrefix("humangate_", registry))}
 	m.Events = m.counter("events_total", "Signed deliveries, by kind.", "forge", "kind")
 	m.Rejected = m.counter("deliveries_rejected_total", "Deliveries that were not accepted, by HTTP status.", "forge", "code")
-	m.Failures = m.counter("reconcile_failures_total", "Looks at a pull request that failed and will be tried again.", "forge")
+	m.Failures = m.counter("reconcile_failures_total", "Looks at a pull request or a repository that failed and will be tried again.", "forge")
 	m.calls = m.counter("forge_calls_total", "API requests, by HTTP status; 0 is no answer.", "forge", "method", "code")
 	m.gates = m.counter("gates_total", "Verdicts and what became of gates, by audit event.", "outcome")
 	m.Quota = m.make.NewGaugeVec(prometheus.GaugeOpts{Name: "forge_quota_remaining",
-		Help: "API calls left, as of the latest look at a pull request."}, []string{"forge"})
+		Help: "API calls left, as of the latest look at a pull request or a repository."}, []string{"forge"})
 	m.TimeToStatus = m.make.NewHistogramVec(prometheus.HistogramOpts{Name: "time_to_status_seconds",
 		Help: "From a delivery's arrival until the status is right.", Buckets: prometheus.ExponentialBuckets(0.05, 2, 13)}, []string{"forge"})
 	m.timeToDecision = m.make.NewHistogram(prometheus.HistogramOpts{Name: "time_to_decision_seconds",
@@ -60,6 +60,15 @@ func (m *Metrics) counter(name, help string, labels ...string) *prometheus.Count
 // Handler serves the metrics.
 func (m *Metrics) Handler() http.Handler {
 	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
+}
+
+// Expect starts a forge's failure counts at zero, so that an alert on their
+// increase sees the first one.
+func (m *Metrics) Expect(forge string) {
+	m.Failures.WithLabelValues(forge)
+	for _, code := range []string{"400", "401", "413", "503"} {
+		m.Rejected.WithLabelValues(forge, code)
+	}
 }
 
 // Calls returns what counts a forge's API requests.

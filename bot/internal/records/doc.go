@@ -8,6 +8,7 @@
 //	sweep/REPO                  Sweep: how its sweeps have gone
 //	policy/REPO                 Policy: the last valid policy file
 //	groups/REPO                 []Group: what is in its merge queues
+//	moved/REPO/BRANCH           time.Time: when word last came of a push to it
 //	decision/PULL               gate.Record
 //	posting/PULL                Posting: what the forge shows, and is still owed
 //	commit/REPO/ID/CONTEXT      Commit: the claims on one status
@@ -20,9 +21,14 @@
 //	told/CHANNEL/PULL           Told: what a channel has carried of the latest gate
 //	answer/INPUT-ID             gate.Answer, to a command from a page
 //	nonce/FORGE/NONCE           Seen: an operator's request that has been used
+//	session/SUM                 Session: a browser's sign-in
+//	keyring/FORGE/USER-ID       Keyring: a person's passkeys
+//	invite/FORGE/LOGIN          Invite: leave to enrol one passkey
+//	challenge/FORGE/USER-ID/SUM Challenge: what a passkey has been asked
 //
 // Lists:
 //
+//	keyholders                  Account by FORGE/USER-ID, of those with a passkey
 //	repos                       Repo by REPO: what the sweep covers
 //	open/REPO                   Open by number
 //	inbox/PULL                  Note by arrival

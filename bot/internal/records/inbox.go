@@ -50,18 +50,21 @@ func (p PullID) PostSweep(tx *store.Tx, now time.Time) {
 
 // News is an entry of a repository's inbox: something that is not about one pull request.
 type News struct {
+	At     time.Time   `json:"at"` // it waits until then
 	Event  forge.Event `json:"event,omitzero"`
-	Repost *Spot       `json:"repost,omitempty"` // a status that a stalled worker may have overwritten
+	Verify *Spot       `json:"verify,omitempty"` // a status that a late write may have overwritten
+	Check  int         `json:"check,omitempty"`  // a pull request on which a late write may have left a comment
 	Groups bool        `json:"groups,omitempty"` // compare the merge queues with the forge's
 }
 
 // News lists what has arrived for the repository and is not yet applied.
 func (r RepoID) News() List[News] { return List[News]("news/" + r.String()) }
 
-// PostNews puts news into the repository's inbox, and has it looked at.
-func (r RepoID) PostNews(tx *store.Tx, news News, now time.Time) {
-	r.News().Add(tx, uniqueStamp(now), news)
-	Job{Repo: r, Task: TaskNews}.Schedule(tx, now)
+// PostNews puts news into the repository's inbox, and has it looked at, at a time.
+func (r RepoID) PostNews(tx *store.Tx, news News, at time.Time) {
+	news.At = at
+	r.News().Add(tx, uniqueStamp(at), news)
+	Job{Repo: r, Task: TaskNews}.Schedule(tx, at)
 }
 
 // WorkQueue holds the jobs that keep the forge in step with the rules.

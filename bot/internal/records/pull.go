@@ -75,11 +75,15 @@ type Failing struct {
 // Commit is one status, and the pull requests that share it. It is written
 // under the lock of the same name.
 type Commit struct {
-	Claims []Claim     `json:"claims,omitempty"` // the oldest first
-	Posted gate.Status `json:"posted,omitzero"`
-	Unsure bool        `json:"unsure,omitempty"` // the forge may show something else
-	Count  int         `json:"count,omitempty"`  // of the statuses that the bot has posted
+	Claims     []Claim     `json:"claims,omitempty"` // the oldest first
+	Posted     gate.Status `json:"posted,omitzero"`
+	Unsure     bool        `json:"unsure,omitempty"`       // the forge may show something else
+	MayBeGreen bool        `json:"may_be_green,omitempty"` // and that may be a success
+	Count      int         `json:"count,omitempty"`        // of the statuses that the bot has posted
 }
+
+// Doubt notes that the forge may show anything.
+func (c *Commit) Doubt() { c.Unsure, c.MayBeGreen = true, true }
 
 // Claim is a pull request's verdict on a commit.
 type Claim struct {

@@ -75,10 +75,19 @@ type Open struct {
 // Open lists the repository's open pull requests, gated or not.
 func (r RepoID) Open() List[Open] { return List[Open]("open/" + r.String()) }
 
+// Moved names when word last came that a branch has moved.
+func (r RepoID) Moved(branch string) Key[time.Time] {
+	return Key[time.Time]("moved/" + r.String() + "/" + branch)
+}
+
 // Group is a merge queue's group.
 type Group struct {
 	forge.Group
-	Members []int `json:"members,omitempty"` // its pull requests; nil while they can't be identified
+	Announced bool  `json:"announced,omitempty"` // by a signed delivery, and not only by its branch's name
+	Members   []int `json:"members,omitempty"`   // its pull requests; nil while they can't be identified
+	// Heads has the head of each member whose own group was not announced, and
+	// was found to hold that head's change.
+	Heads map[int]string `json:"heads,omitempty"`
 }
 
 // Groups names what is in the repository's merge queues.
