@@ -60,6 +60,13 @@ func (b *Bot) Start(env ...string) {
 	b.start(cmd, b.ready)
 }
 
+// Restart is Stop and Start. A bot sweeps when it starts.
+func (b *Bot) Restart(env ...string) {
+	b.t.Helper()
+	b.Stop()
+	b.Start(env...)
+}
+
 // HookURL returns where host should send its webhooks.
 func (b *Bot) HookURL(host forgetest.Host) string { return b.URL + "/hooks/" + host.Name() }
 

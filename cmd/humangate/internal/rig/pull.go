@@ -95,6 +95,24 @@ func (p *Pull) WaitSignalOn(commit string, signal gate.Signal) gate.Status {
 	return status.Status
 }
 
+// NeverGreenOn fails the test if the bot has ever given the commit a success under Context.
+func (p *Pull) NeverGreenOn(commit string) {
+	p.t.Helper()
+	for _, status := range p.story.Repo.Statuses(p.t, commit) {
+		if status.Context == p.Context && status.Signal == gate.Success && status.Creator.ID == p.story.Cast.Bot.ID {
+			p.t.Fatalf("%s has been green\n%s", commit, p.describe())
+		}
+	}
+}
+
+// Blocked fails the test if the forge lets the agent merge.
+func (p *Pull) Blocked() {
+	p.t.Helper()
+	if p.Merge(p.story.Agent) {
+		p.t.Fatalf("the pull request was merged\n%s", p.describe())
+	}
+}
+
 // wait fails with all that a person would see on the pull request.
 func (p *Pull) wait(what string, done func() bool) {
 	p.t.Helper()

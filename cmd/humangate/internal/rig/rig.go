@@ -151,3 +151,11 @@ func Eventually(t testing.TB, check func() error) {
 		t.Fatalf("after %s: %v", forgetest.Patience, last)
 	}
 }
+
+// Until waits for a condition. what completes "waited for ..." in the failure.
+func Until(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	if !forgetest.Poll(done) {
+		t.Fatalf("waited %s for %s", forgetest.Patience, what)
+	}
+}
