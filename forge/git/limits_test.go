@@ -30,7 +30,7 @@ func TestTooManyFilesAreRefused(t *testing.T) {
 		_, err = o.tryJudge(o.unfolding(base, 12))
 		wantError(t, err, ErrTooLarge)
 	}
-	_, err = o.tryJudge(o.commit("topic", revisions{strings.Repeat("long/", maxPathBytes/4) + "x": plain("")}, base))
+	_, err = o.tryJudge(o.commit("topic", revisions{strings.Repeat(strings.Repeat("n", 255)+"/", maxPathBytes/256) + "x": plain("")}, base))
 	wantError(t, err, ErrTooLarge)
 
 	o.judge(base)
