@@ -73,6 +73,7 @@ type Server struct {
 	repos         map[int64]*Repo
 	names         map[string]*Repo // by lower-case owner/name, former ones too
 	unknown       []string
+	oauth         *oauth
 }
 
 // appKey is shared by a process's servers, because making one is slow.
@@ -111,6 +112,7 @@ func Start(options Options) (*Server, error) {
 	mux := http.NewServeMux()
 	mux.HandleFunc(apiRoot+"/", s.serveREST)
 	mux.HandleFunc("/", s.serveGit)
+	s.mountOAuth(mux)
 	s.http = httptest.NewUnstartedServer(mux)
 	s.URL = "http://" + s.http.Listener.Addr().String()
 	s.http.Start()
