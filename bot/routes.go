@@ -14,5 +14,5 @@ func (b *bot) routes() (http.Handler, error) {
 		web.Hook{Site: s.forge, Receive: s.receive, Metrics: b.metrics, Log: b.log}.Mount(e)
 		s.mountOperator(e)
 	}
-	return e, nil
+	return e, b.mountPages(e)
 }

@@ -28,6 +28,7 @@ type commands struct {
 	Audit      auditCmd      `cmd:"" help:"Show who decided what, and when."`
 	Init       initCmd       `cmd:"" help:"Write a first .humangate.yml from this repository's history."`
 	Calibrate  calibrateCmd  `cmd:"" help:"Show how often a policy would have asked for a person."`
+	Passkey    passkeyCmd    `cmd:"" help:"Invite a person to enrol a passkey; list and revoke passkeys."`
 	Completion completionCmd `cmd:"" help:"Print the script that makes a shell complete humangate's commands."`
 }
 

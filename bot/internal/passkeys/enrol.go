@@ -1,0 +1,182 @@
+package passkeys
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/go-webauthn/webauthn/protocol"
+	"github.com/go-webauthn/webauthn/webauthn"
+
+	"humangate/bot/internal/records"
+	"humangate/bot/internal/store"
+	"humangate/gate"
+)
+
+const (
+	inviteLifetime = 24 * time.Hour
+	mostPasskeys   = 20 // for one person
+	// MaxName is how many characters a passkey's name may have.
+	MaxName = 60
+)
+
+const errNotInvited Refusal = "This invitation is for another account, has been used or replaced, or has expired. Ask the operator for a new one."
+
+// Invite returns a link that lets login enrol one passkey, and until when. It
+// voids that login's earlier link.
+func (k *Keys) Invite(ctx context.Context, forge, login string) (link string, until time.Time, err error) {
+	if !k.Usable() {
+		return "", until, ErrNoHostName
+	}
+	secret := rand.Text()
+	var tx store.Tx
+	records.InviteFor(forge, login).PutFor(&tx, records.Invite{Sum: sum(secret)}, inviteLifetime)
+	audit(&tx, forge, EventInvited, nil, gate.Code(login)+" may enrol one passkey")
+	return k.publicURL + "/passkeys?invite=" + secret, time.Now().Add(inviteLifetime), k.store.Commit(ctx, &tx)
+}
+
+// CheckInvite refuses a link's secret unless who can enrol with it. It doesn't use it up.
+func (k *Keys) CheckInvite(ctx context.Context, who records.Account, secret string) error {
+	_, err := k.invitation(ctx, who, sum(secret))
+	return err
+}
+
+func (k *Keys) invitation(ctx context.Context, who records.Account, sum string) (records.Loaded[records.Invite], error) {
+	invite, err := records.InviteFor(who.Forge, who.Login).Load(ctx, k.store)
+	if err == nil && (!invite.Found() || invite.Value.Sum != sum) {
+		err = errNotInvited
+	}
+	return invite, err
+}
+
+// BeginInvited returns what a browser needs to make a passkey on an invitation.
+func (k *Keys) BeginInvited(ctx context.Context, who records.Account, secret string) (*protocol.CredentialCreation, error) {
+	if err := k.CheckInvite(ctx, who, secret); err != nil {
+		return nil, err
+	}
+	return k.begin(ctx, who, records.Challenge{Invite: sum(secret)})
+}
+
+// BeginVouched does the same on an answer to a challenge for [Vouching].
+func (k *Keys) BeginVouched(ctx context.Context, who records.Account, answer string) (*protocol.CredentialCreation, error) {
+	e, err := k.verify(ctx, who, Vouching, answer)
+	if err != nil {
+		return nil, err
+	}
+	return k.begin(ctx, who, records.Challenge{Voucher: e.Passkey})
+}
+
+func (k *Keys) begin(ctx context.Context, who records.Account, c records.Challenge) (*protocol.CredentialCreation, error) {
+	r, err := k.liveRing(ctx, who)
+	if err != nil {
+		return nil, err
+	} else if len(r.Passkeys) >= mostPasskeys {
+		return nil, Refusal(fmt.Sprintf("You have %d passkeys, which is the most. Revoke one first.", mostPasskeys))
+	}
+	known := webauthn.Credentials(r.WebAuthnCredentials()).CredentialDescriptors()
+	options, session, err := k.party.BeginRegistration(r, webauthn.WithExclusions(known))
+	if err != nil {
+		return nil, err
+	}
+	c.Session = *session
+	return options, k.ask(ctx, who, c)
+}
+
+// Enrol keeps the passkey in a browser's answer to [Keys.BeginInvited] or
+// [Keys.BeginVouched], if what allowed it still stands.
+func (k *Keys) Enrol(ctx context.Context, who records.Account, name, answer string) error {
+	if name = cmp.Or(strings.TrimSpace(name), "Passkey"); utf8.RuneCountInString(name) > MaxName {
+		return Refusal(fmt.Sprintf("The name has over %d characters. Choose a shorter one.", MaxName))
+	}
+	parsed, err := protocol.ParseCredentialCreationResponseBytes([]byte(answer))
+	if err != nil {
+		return errUnreadable
+	}
+	asked, err := k.take(ctx, who, parsed.Response.CollectedClientData.Challenge)
+	if err != nil {
+		return err
+	}
+	r, err := k.liveRing(ctx, who)
+	if err != nil {
+		return err
+	}
+	var tx store.Tx
+	how := "vouched for by passkey " + asked.Voucher
+	if asked.Invite != "" {
+		invite, err := k.invitation(ctx, who, asked.Invite)
+		if err != nil {
+			return err
+		}
+		invite.Expect(&tx)
+		records.InviteFor(who.Forge, who.Login).Delete(&tx)
+		how = "on an invitation"
+	} else if r.index(asked.Voucher) < 0 {
+		return Refusal("A new passkey needs an invitation, or a passkey that you still have. Ask the operator for an invitation.")
+	}
+	credential, err := k.party.CreateCredential(r, asked.Session, parsed)
+	if err != nil {
+		return notAccepted(err)
+	}
+	p := records.Passkey{ID: shortID(credential), Name: name, EnrolledAt: time.Now(), Credential: *credential}
+	if r.index(p.ID) >= 0 {
+		return Refusal("That passkey is enrolled already. Use another device.")
+	}
+	r.Passkeys = append(r.Passkeys, p)
+	audit(&tx, who.Forge, EventEnrolled, &who.Person, describe(who, p)+", "+how)
+	return k.save(ctx, &tx, r)
+}
+
+// Revoke removes one of who's passkeys, or all if id is empty, and returns
+// them. by is the person who asks, or nil for the operator.
+func (k *Keys) Revoke(ctx context.Context, who records.Account, id string, by *gate.Person) (revoked []records.Passkey, err error) {
+	r, err := k.ring(ctx, who)
+	if err != nil {
+		return nil, err
+	}
+	var tx store.Tx
+	r.Passkeys = slices.DeleteFunc(r.Passkeys, func(p records.Passkey) bool {
+		if id != "" && p.ID != id {
+			return false
+		}
+		revoked = append(revoked, p)
+		audit(&tx, who.Forge, EventRevoked, by, describe(who, p))
+		return true
+	})
+	if len(revoked) == 0 {
+		return nil, nil
+	}
+	return revoked, k.save(ctx, &tx, r)
+}
+
+// Uninvite voids a login's invitation, and reports whether there was one.
+func (k *Keys) Uninvite(ctx context.Context, forge, login string) (bool, error) {
+	key := records.InviteFor(forge, login)
+	invite, err := key.Load(ctx, k.store)
+	if err != nil || !invite.Found() {
+		return false, err
+	}
+	var tx store.Tx
+	key.Delete(&tx)
+	audit(&tx, forge, EventRevoked, nil, "the invitation of "+gate.Code(login))
+	return true, k.store.Commit(ctx, &tx)
+}
+
+// All returns the passkeys of everyone on a forge.
+func (k *Keys) All(ctx context.Context, forge string) ([]records.Keyring, error) {
+	holders, err := records.Keyholders.Range(ctx, k.store, store.Span{After: forge + "/", Before: forge + "0"})
+	if err != nil {
+		return nil, err
+	}
+	rings := make([]records.Keyring, len(holders))
+	for i, holder := range holders {
+		if rings[i], err = holder.Value.Keyring().Get(ctx, k.store); err != nil {
+			return nil, err
+		}
+	}
+	return rings, nil
+}

@@ -1,0 +1,175 @@
+// Package signin knows who is at a browser, and asks the forge, with that
+// person's own token, what they can read.
+//
+// The only way to a session is the forge's OAuth code, which it gives to a
+// browser and never to an API token. The cookie is a random secret. The store
+// has a sum of it, and the forge's tokens sealed under it, so neither the
+// cookie nor a copy of the store gives a token away.
+package signin
+
+import (
+	"context"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/oauth2"
+
+	"humangate/bot/internal/records"
+	"humangate/bot/internal/store"
+	"humangate/forge"
+)
+
+// Lifetime is how long a session lasts, however it is used.
+const Lifetime = 12 * time.Hour
+
+// ErrSignedOut says that there is no such session, or that the forge has ended it.
+var ErrSignedOut = errors.New("not signed in")
+
+// Sessions keeps sessions in the store, where every replica finds them.
+type Sessions struct {
+	Store     store.Store
+	Providers []*Provider
+}
+
+// Provider returns the provider with that name, or nil.
+func (s Sessions) Provider(name string) *Provider {
+	for _, p := range s.Providers {
+		if p.Name == name {
+			return p
+		}
+	}
+	return nil
+}
+
+// Visitor is a person who is signed in. It is safe for concurrent use.
+type Visitor struct {
+	records.Account
+	secret   string
+	token    *oauth2.Token
+	ends     time.Time
+	provider *Provider
+}
+
+// CanRead asks the forge whether the visitor can read a repository's code now.
+func (v *Visitor) CanRead(ctx context.Context, repo records.RepoID) (bool, error) {
+	if repo.Forge != v.Forge {
+		return false, nil
+	}
+	return v.provider.canRead(ctx, v.token.AccessToken, repo.ID)
+}
+
+// Proof returns a value that only this session can make for label.
+func (v *Visitor) Proof(label string) string { return derive(v.secret, "proof "+label) }
+
+// Begin trades the code that the forge sent to the browser with nonce for a
+// session, and returns its secret. If the forge declines, the error wraps
+// [forge.ErrRefused].
+func (s Sessions) Begin(ctx context.Context, p *Provider, nonce, code string) (secret string, err error) {
+	token, err := p.oauth.Exchange(withClient(ctx), code, oauth2.VerifierOption(derive(nonce, "verifier")))
+	if err != nil {
+		return "", fmt.Errorf("trading the code: %w", grantError(err))
+	}
+	who, err := p.whose(ctx, token.AccessToken)
+	if err != nil {
+		return "", fmt.Errorf("asking who signed in: %w", err)
+	}
+	v := &Visitor{Account: records.Account{Forge: p.Name, Person: who}, secret: rand.Text(), token: token, ends: time.Now().Add(Lifetime)}
+	return v.secret, s.save(ctx, v)
+}
+
+// Resume returns whose session secret is, or [ErrSignedOut].
+func (s Sessions) Resume(ctx context.Context, secret string) (*Visitor, error) {
+	v, err := s.load(ctx, secret)
+	if err != nil || v.token.Valid() {
+		return v, err
+	}
+	// A refresh token may work only once, so one request uses it for all.
+	lock, err := s.Store.Lock(ctx, string(sessionKey(secret)))
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Unlock()
+	if v, err = s.load(ctx, secret); err != nil || v.token.Valid() {
+		return v, err
+	}
+	if v.token.RefreshToken == "" {
+		return nil, ErrSignedOut
+	}
+	ctx = context.WithoutCancel(ctx) // or a closed tab could lose the only valid token
+	v.token, err = v.provider.oauth.TokenSource(withClient(ctx), v.token).Token()
+	switch err = grantError(err); {
+	case errors.Is(err, forge.ErrRefused):
+		return nil, ErrSignedOut
+	case err != nil:
+		return nil, fmt.Errorf("renewing a token: %w", err)
+	}
+	return v, s.save(ctx, v)
+}
+
+// End forgets a session.
+func (s Sessions) End(ctx context.Context, secret string) error {
+	lock, err := s.Store.Lock(ctx, string(sessionKey(secret))) // or a renewal under way would bring it back
+	if err != nil {
+		return err
+	}
+	defer lock.Unlock()
+	var tx store.Tx
+	sessionKey(secret).Delete(&tx)
+	return s.Store.Commit(ctx, &tx)
+}
+
+func (s Sessions) load(ctx context.Context, secret string) (*Visitor, error) {
+	session, err := sessionKey(secret).Get(ctx, s.Store)
+	if err != nil {
+		return nil, err
+	}
+	v := &Visitor{Account: session.Account, secret: secret, ends: session.Ends, provider: s.Provider(session.Account.Forge)}
+	if v.provider == nil {
+		return nil, ErrSignedOut
+	}
+	tokens, err := seal(secret).Open(nil, nil, session.Sealed, []byte(v.Key()))
+	if err != nil {
+		return nil, ErrSignedOut
+	}
+	return v, json.Unmarshal(tokens, &v.token)
+}
+
+func (s Sessions) save(ctx context.Context, v *Visitor) error {
+	tokens, err := json.Marshal(v.token)
+	if err != nil {
+		return err
+	}
+	var tx store.Tx
+	session := records.Session{Account: v.Account, Ends: v.ends, Sealed: seal(v.secret).Seal(nil, nil, tokens, []byte(v.Key()))}
+	sessionKey(v.secret).PutFor(&tx, session, time.Until(v.ends))
+	return s.Store.Commit(ctx, &tx)
+}
+
+func sessionKey(secret string) records.Key[records.Session] {
+	return records.SessionBySum(derive(secret, "name"))
+}
+
+func seal(secret string) cipher.AEAD {
+	// Neither can fail with a key of 32 bytes.
+	block, _ := aes.NewCipher(mac(secret, "seal"))
+	aead, _ := cipher.NewGCMWithRandomNonce(block)
+	return aead
+}
+
+func mac(secret, label string) []byte {
+	h := hmac.New(sha256.New, []byte(secret))
+	h.Write([]byte(label))
+	return h.Sum(nil)
+}
+
+func derive(secret, label string) string {
+	return base64.RawURLEncoding.EncodeToString(mac(secret, label))
+}

@@ -1,0 +1,112 @@
+package pages
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"math"
+	"net/http"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"humangate/bot/internal/records"
+	"humangate/bot/internal/signin"
+	"humangate/bot/internal/store"
+	"humangate/forge"
+	"humangate/gate"
+)
+
+// othersShown bounds the gates that are listed though they wait for someone else.
+const othersShown = 50
+
+type inboxPage struct {
+	Mine, Others []records.Summary
+	MoreOthers   int
+	Notice       *notice
+}
+
+func (p *Pages) inbox(r *request) error {
+	live, err := records.LiveGates.Range(r.ctx, p.Store, store.Span{})
+	if err != nil {
+		return err
+	}
+	open := map[records.RepoID][]records.Summary{}
+	for _, item := range live {
+		if g := item.Value; g.Record.State.Open() {
+			open[g.RepoID] = append(open[g.RepoID], g)
+		}
+	}
+	var page inboxPage
+	var mu sync.Mutex
+	page.Notice, err = p.eachReadable(r, slices.Collect(maps.Keys(open)), func(ctx context.Context, id records.RepoID, repo forge.Repo) error {
+		var teams []string
+		for _, g := range open[id] {
+			teams = append(teams, g.Record.Gate.Terms.Teams()...)
+		}
+		slices.Sort(teams)
+		me, err := p.Sites[id.Forge].Member(ctx, repo, r.visitor.Person, slices.Compact(teams))
+		if err != nil {
+			return err
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		for _, g := range open[id] {
+			if g.Repository = repo.FullName(); g.Record.WaitsFor(me) {
+				page.Mine = append(page.Mine, g)
+			} else {
+				page.Others = append(page.Others, g)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(page.Mine, byUrgency)
+	slices.SortFunc(page.Others, byUrgency)
+	page.MoreOthers = max(0, len(page.Others)-othersShown)
+	page.Others = page.Others[:len(page.Others)-page.MoreOthers]
+	return p.render(r, http.StatusOK, "inbox", "Inbox", page)
+}
+
+// byUrgency puts the soonest to expire first, and last those that never do.
+func byUrgency(a, b records.Summary) int {
+	expiry := func(g *gate.Gate) int64 {
+		if g.ExpiresAt.IsZero() {
+			return math.MaxInt64
+		}
+		return g.ExpiresAt.UnixMicro()
+	}
+	x, y := a.Record.Gate, b.Record.Gate
+	return cmp.Or(cmp.Compare(expiry(x), expiry(y)), x.OpenedAt.Compare(y.OpenedAt), cmp.Compare(x.ID, y.ID))
+}
+
+// eachReadable visits, side by side, those of ids that the visitor can read. One
+// that fails is left out and doesn't hide the rest; the notice then says so.
+func (p *Pages) eachReadable(r *request, ids []records.RepoID, visit func(context.Context, records.RepoID, forge.Repo) error) (*notice, error) {
+	var incomplete *notice
+	var once sync.Once
+	group, ctx := errgroup.WithContext(r.ctx)
+	group.SetLimit(lookupsAtOnce)
+	for _, id := range ids {
+		group.Go(func() error {
+			repo, ok, err := p.readable(ctx, r.visitor, id)
+			if ok && err == nil {
+				err = visit(ctx, id, repo)
+			}
+			if err == nil || errors.Is(err, signin.ErrSignedOut) {
+				return err
+			}
+			once.Do(func() {
+				p.warn(r, "a repository was left off a page", err)
+				incomplete = &notice{"bad", "This page may be incomplete: the forge didn't answer for every repository. Reload in a moment."}
+			})
+			return nil
+		})
+	}
+	err := group.Wait()
+	return incomplete, err
+}

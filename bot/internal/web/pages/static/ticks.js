@@ -1,0 +1,58 @@
+// Keeps the ticks of a gate's files from page to page, and shows the one
+// approve button that fits them.
+
+const form = document.getElementById("approve");
+const listing = form?.elements.listing;
+
+if (listing) {
+  const key = `ticks ${form.getAttribute("action")} ${listing.value}`;
+  const counted = Number(listing.dataset.counted);
+  const ticked = new Set(JSON.parse(sessionStorage.getItem(key)));
+  const whole = form.querySelector("[value=approve]");
+  const part = form.querySelector("[value=narrow]");
+  const boxes = [...document.querySelectorAll("input[name=file], input[data-range]")].map((box) => {
+    const [first, last = first] = (box.dataset.range ?? box.value).split("-").map(Number);
+    return { box, places: Array.from({ length: last - first + 1 }, (_, i) => first + i) };
+  });
+
+  // The counted files come first in the listing.
+  const extent = () => (ticked.size === 0 ? "none" : [...ticked].filter((i) => i < counted).length < counted ? "some" : "all");
+
+  const show = () => {
+    for (const { box, places } of boxes) {
+      const on = places.filter((place) => ticked.has(place)).length;
+      box.hidden = false;
+      box.checked = on === places.length;
+      box.indeterminate = on > 0 && !box.checked;
+    }
+    const now = extent();
+    if (whole) whole.hidden = now === "some";
+    part.hidden = now !== "some";
+    part.classList.add("primary");
+    part.querySelector("[data-ticked]").textContent = `${ticked.size.toLocaleString("en")} ticked file${ticked.size === 1 ? "" : "s"}`;
+    for (const hint of form.querySelectorAll("[data-when]")) hint.hidden = hint.dataset.when !== now;
+    sessionStorage.setItem(key, JSON.stringify([...ticked]));
+  };
+
+  for (const { box, places } of boxes) {
+    box.addEventListener("change", () => {
+      for (const place of places) box.checked ? ticked.add(place) : ticked.delete(place);
+      show();
+    });
+  }
+  form.querySelector("[data-untick]").addEventListener("click", () => {
+    ticked.clear();
+    show();
+  });
+  form.addEventListener("formdata", ({ formData }) => {
+    formData.delete("file");
+    if (extent() !== "some") return;
+    for (const first of ticked) {
+      if (ticked.has(first - 1)) continue;
+      let last = first;
+      while (ticked.has(last + 1)) last++;
+      formData.append("file", `${first}-${last}`);
+    }
+  });
+  show();
+}

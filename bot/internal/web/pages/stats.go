@@ -1,0 +1,123 @@
+package pages
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"humangate/bot/internal/records"
+	"humangate/bot/internal/stats"
+	"humangate/bot/internal/store"
+	"humangate/forge"
+	"humangate/gate"
+)
+
+const day = 24 * time.Hour
+
+var periods = []int{7, 30, 90} // in days
+
+type statsPage struct {
+	stats.Stats
+	Periods []int
+	Period  int
+	Repos   []records.Repo // that the visitor can read
+	Repo    int64          // the one that is chosen, or 0
+	Notice  *notice
+
+	Charts          []chart
+	Reasons, Places []ranked
+	Rows            []statsRow
+}
+
+type statsRow struct {
+	stats.Repository
+	Share, Rate, Time string
+}
+
+func (p *Pages) stats(r *request) error {
+	page := statsPage{Periods: periods, Period: int(stats.DefaultPeriod / day)}
+	if days, _ := strconv.Atoi(r.QueryParam("days")); slices.Contains(periods, days) {
+		page.Period = days
+	}
+	page.Repo, _ = strconv.ParseInt(r.QueryParam("repo"), 10, 64)
+	if err := p.listRepos(r, &page); err != nil {
+		return err
+	}
+	now := time.Now().UTC()
+	// Not nil, which would mean every repository.
+	query := stats.Query{Since: now.Truncate(day).AddDate(0, 0, 1-page.Period), Until: now, Repos: []records.RepoID{}}
+	for _, repo := range page.Repos {
+		if page.Repo == 0 || page.Repo == repo.Repo.ID {
+			query.Repos = append(query.Repos, repo.ID())
+		}
+	}
+	var err error
+	if page.Stats, err = stats.Compute(r.ctx, p.Store, query); err != nil {
+		return err
+	}
+	page.draw()
+	return p.render(r, http.StatusOK, "stats", "Statistics", page)
+}
+
+func (p *Pages) listRepos(r *request, page *statsPage) error {
+	all, err := records.Repos.Range(r.ctx, p.Store, store.Span{})
+	if err != nil {
+		return err
+	}
+	ids := make([]records.RepoID, len(all))
+	for i, item := range all {
+		ids[i] = item.Value.ID()
+	}
+	var mu sync.Mutex
+	page.Notice, err = p.eachReadable(r, ids, func(_ context.Context, id records.RepoID, repo forge.Repo) error {
+		mu.Lock()
+		defer mu.Unlock()
+		page.Repos = append(page.Repos, records.Repo{Forge: id.Forge, Repo: repo})
+		return nil
+	})
+	slices.SortFunc(page.Repos, func(a, b records.Repo) int { return cmp.Compare(a.Repo.FullName(), b.Repo.FullName()) })
+	return err
+}
+
+func (s *statsPage) draw() {
+	waited := "Nobody has decided yet"
+	if s.P90 != nil {
+		waited = "The median. Nine in ten took at most " + span(s.P90.Duration())
+	}
+	s.Charts = []chart{
+		newChart(s.Stats, s.Period, gatedShare, "Share gated", number(s.Gated)+" of "+plural(s.PullRequests, "pull request")),
+		newChart(s.Stats, s.Period, approvalRate, "Approval rate", fmt.Sprintf("%s approved, %s narrowed, %s denied, %s expired",
+			number(s.Approved), number(s.Narrowed), number(s.Denied), number(s.Expired))),
+		newChart(s.Stats, s.Period, timeToDecision, "Time to decision", waited),
+	}
+	for _, c := range s.Causes {
+		s.Reasons = append(s.Reasons, ranked{cmp.Or(causeNames[c.Cause], string(c.Cause)), "", c.Gates, s.Causes[0].Gates})
+	}
+	for _, f := range s.Folders {
+		s.Places = append(s.Places, ranked{f.Folder.String(), f.Repository, f.Gates, s.Folders[0].Gates})
+	}
+	for _, repo := range s.Repositories {
+		s.Rows = append(s.Rows, statsRow{repo, gatedShare.text(repo.Figures), approvalRate.text(repo.Figures), timeToDecision.text(repo.Figures)})
+	}
+}
+
+var causeNames = map[gate.Cause]string{
+	gate.CauseThreshold:     "Many files",
+	gate.CauseLines:         "Many lines",
+	gate.CauseDeletions:     "Many deletions",
+	gate.CauseProtected:     "A protected file",
+	gate.CauseStale:         "A path that the target removed",
+	gate.CauseRule:          "A rule",
+	gate.CauseLeasePaths:    "Outside a lease",
+	gate.CauseLeaseBudget:   "Over a lease's budget",
+	gate.CauseLeaseEnded:    "A lease has ended",
+	gate.CauseClassifier:    "The classifier",
+	gate.CauseHold:          "A hold",
+	gate.CauseInvalidPolicy: "An invalid policy",
+	gate.CauseBreaksPolicy:  "It would break the policy",
+}

@@ -1,0 +1,111 @@
+package pages
+
+import (
+	"fmt"
+	"html"
+	"html/template"
+	"regexp"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"humangate/gate"
+)
+
+var ticks = regexp.MustCompile("`+")
+
+// prose shows a sentence of gate's, where outside text stands in code spans. No
+// other Markdown comes alive.
+func prose(text string) template.HTML {
+	var b strings.Builder
+	text = gate.Visible(text)
+	done, runs := 0, ticks.FindAllStringIndex(text, -1)
+	for i, open := range runs {
+		if open[0] < done {
+			continue
+		}
+		for _, end := range runs[i+1:] {
+			if end[1]-end[0] != open[1]-open[0] {
+				continue
+			}
+			code := text[open[1]:end[0]]
+			if strings.Contains(code, "`") { // then gate.Code has padded it
+				code = strings.TrimSuffix(strings.TrimPrefix(code, " "), " ")
+			}
+			b.WriteString(html.EscapeString(text[done:open[0]]) + "<code>" + html.EscapeString(code) + "</code>")
+			done = end[1]
+			break
+		}
+	}
+	return template.HTML(b.String() + html.EscapeString(text[done:]))
+}
+
+// writeMarked writes a line of someone's file as text, with what would not show
+// spelled out and marked, so that it can't be mistaken for an escape that they
+// typed. It reports whether there was any, other than the CR of a CRLF.
+func writeMarked(b *strings.Builder, line string) (hidden bool) {
+	line, crlf := strings.CutSuffix(line, "\r")
+	if hidden = gate.VisibleLines(line) != line; !hidden {
+		b.WriteString(html.EscapeString(line))
+	}
+	for hidden && line != "" {
+		plain := leading(line, true)
+		odd := leading(line[len(plain):], false)
+		b.WriteString(html.EscapeString(plain))
+		if odd != "" {
+			b.WriteString("<mark>" + html.EscapeString(gate.Visible(odd)) + "</mark>")
+		}
+		line = line[len(plain)+len(odd):]
+	}
+	if crlf {
+		b.WriteString(`<mark class="cr">\r</mark>`)
+	}
+	return hidden
+}
+
+// leading returns the first characters of s that all show, or that all don't.
+func leading(s string, shows bool) string {
+	for i := 0; i < len(s); {
+		_, size := utf8.DecodeRuneInString(s[i:])
+		if one := s[i : i+size]; (gate.VisibleLines(one) == one) != shows {
+			return s[:i]
+		}
+		i += size
+	}
+	return s
+}
+
+func number(n int) string { return humanize.Comma(int64(n)) }
+
+func plural(n int, noun string) string { return number(n) + " " + english.PluralWord(n, noun, "") }
+
+func short(commit string) string { return commit[:min(10, len(commit))] }
+
+// span rounds, so that a gate that was just opened for seven days doesn't show six.
+func span(d time.Duration) string {
+	unit, name := time.Second, "second"
+	switch {
+	case d >= 48*time.Hour:
+		unit, name = 24*time.Hour, "day"
+	case d >= 90*time.Minute:
+		unit, name = time.Hour, "hour"
+	case d >= 90*time.Second:
+		unit, name = time.Minute, "minute"
+	}
+	return plural(int(d.Round(unit)/unit), name)
+}
+
+// when says how far off t is, with the exact time on hover.
+func when(t time.Time) template.HTML {
+	text := "just now"
+	if d := time.Until(t); d > 0 {
+		text = "in " + span(d)
+	} else if d < -10*time.Second {
+		text = span(-d) + " ago"
+	}
+	t = t.UTC()
+	return template.HTML(fmt.Sprintf(`<time datetime="%s" title="%s UTC">%s</time>`, t.Format(time.RFC3339), t.Format(time.DateTime), text))
+}
