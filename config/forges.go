@@ -116,7 +116,7 @@ func (g *GitHub) load(l *loader) {
 
 	g.checkApp(l)
 	l.both("GITHUB_CLIENT_ID", g.ClientID != "", "GITHUB_CLIENT_SECRET", g.ClientSecret.IsSet())
-	if !g.Enabled() && (g.WebhookSecret.IsSet() || g.ClientID != "") {
+	if !g.Enabled() && (g.WebhookSecret.IsSet() || g.ClientID != "" || g.URL != "https://github.com") {
 		l.fail("GITHUB_APP_ID", "is not set, nor is $GITHUB_TOKEN, but other GitHub settings are; set one, or unset those")
 	}
 }

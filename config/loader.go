@@ -21,17 +21,24 @@ const (
 )
 
 // EmptyIsUnset, embedded in a kong grammar, makes a variable that is empty count
-// as not set, which is what Compose and systemd files mean by one.
+// as not set, which is what Compose and systemd files mean by one. It also drops
+// the space around a value, such as the CR of a file saved on Windows.
 type EmptyIsUnset struct{}
 
 // BeforeReset is the hook that kong calls before it reads the environment.
 func (EmptyIsUnset) BeforeReset() error {
 	for _, variable := range os.Environ() {
 		name, text, _ := strings.Cut(variable, "=")
-		if strings.HasPrefix(name, prefix) && strings.TrimSpace(text) == "" {
-			if err := os.Unsetenv(name); err != nil {
-				return err
-			}
+		var err error
+		switch text = strings.TrimSpace(text); {
+		case !strings.HasPrefix(name, prefix):
+		case text == "":
+			err = os.Unsetenv(name)
+		default:
+			err = os.Setenv(name, text)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

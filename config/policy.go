@@ -20,7 +20,10 @@ var (
 	loginOrTeam = regexp.MustCompile(`^[a-z0-9_][a-z0-9_.-]*(/[a-z0-9_.-]+)?$`)
 	// What git allows in no branch name, and what no glob needs.
 	notInBranch = regexp.MustCompile(`[\s~:\\]|^[/!^.]|[/.]$|//|\.\.`)
-	roles       = []string{"role:write", "role:maintain", "role:admin"}
+	// Entries that lack the comma, or the line, between them.
+	severalPatterns = regexp.MustCompile(`[,;] |/ | [/*!]`)
+	alternatives    = regexp.MustCompile(`(^|[^\\])\{[^{}]*,[^{}]*\}`)
+	roles           = []string{"role:write", "role:maintain", "role:admin"}
 )
 
 // ParsePolicy reads a policy file. Keys that it leaves out keep the values of
@@ -250,8 +253,14 @@ func patterns(v value) gate.Patterns {
 		v.countPattern()
 		text := v.text("a pattern")
 		pattern, err := gate.ParsePattern(text)
-		if err != nil {
+		// The last two are valid, but would match nothing and so protect nothing.
+		switch {
+		case err != nil:
 			v.fail("%s: %v", quote(text), err)
+		case severalPatterns.MatchString(v.bare()):
+			v.fail("%s looks like several entries; give each a line, or put it in quotes if it is one", quote(text))
+		case alternatives.MatchString(text):
+			v.fail(`%s: braces give no choice here; list each pattern, or write \{ for a name that has them`, quote(text))
 		}
 		return pattern
 	})

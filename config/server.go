@@ -183,7 +183,14 @@ func (s *Server) loadChannels(l *loader) {
 
 func (s *Server) loadMail(l *loader) {
 	l.secret("SMTP_URL", &s.SMTPURL, &s.SMTPURLFile)
-	l.url("SMTP_URL", s.SMTPURL.Reveal(), "smtp://user:password@host:587", "smtp", "smtps")
+	if u := l.url("SMTP_URL", s.SMTPURL.Reveal(), "smtp://user:password@host:587", "smtp", "smtps"); u != nil {
+		if strings.Trim(u.Path, "/") != "" || u.RawQuery != "" {
+			l.fail("SMTP_URL", "has more than a server and an account; leave out any path or query, and percent-encode the password")
+		}
+		if password, _ := u.User.Password(); u.User != nil && password == "" {
+			l.fail("SMTP_URL", "has a user name without a password; write both, as in smtp://user:password@host:587, or neither")
+		}
+	}
 	s.MailFrom = strings.TrimSpace(s.MailFrom)
 	if _, err := mail.ParseAddress(s.MailFrom); err != nil && s.MailFrom != "" {
 		l.fail("MAIL_FROM", "is not an e-mail address; write one such as humangate@example.com")

@@ -21,6 +21,7 @@ const (
 var (
 	wholeNumber = regexp.MustCompile(`^(0|[1-9][0-9]*)$`)
 	duration    = regexp.MustCompile(`^(0|([0-9]+[smhd])+)$`)
+	curlyQuoted = regexp.MustCompile(`^[“”„‘’«]`)
 )
 
 // reader is the state of reading one document. It keeps the first error, and
@@ -167,8 +168,8 @@ func (v value) text(what string) string {
 		v.fail("%s has a character that is not UTF-8; save the file as UTF-8", quote(text))
 	case strings.Contains(strings.TrimSpace(v.node.GetToken().Origin), "\n") && !v.quoted():
 		v.fail("%s runs over several lines; check the indentation, and the commas between entries", quote(text))
-	case strings.Contains(v.bare(), ", "):
-		v.fail("%s looks like several entries; give each a line, or put it in quotes if it is one", quote(text))
+	case curlyQuoted.MatchString(v.bare()):
+		v.fail(`%s starts with a curly quote, which YAML takes as a letter; type a plain "`, short(text, 60))
 	}
 	return text
 }

@@ -25,16 +25,29 @@ const (
 	maxTokens   = 20_000
 	maxNesting  = 16
 	maxAliases  = 200
+	maxKeys     = 100   // in one mapping
+	maxPerLine  = 200   // of tabs and "<", each of which costs the lexer a pass over the line
 	maxEntries  = 5_000 // in all lists, with aliases written out
 	maxPatterns = 1_000 // likewise
 )
 
 var (
-	lineEnds    = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	tabIndented = regexp.MustCompile(`^ *\t[ \t]*[^ \t#]`)
-	controls    = regexp.MustCompile(`[\x00-\x08\x0b-\x1f\x7f]`)
-	position    = regexp.MustCompile(` at \[\d+:\d+\]`)
+	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	controls = regexp.MustCompile(`[\x00-\x08\x0b-\x1f\x7f]`)
+	position = regexp.MustCompile(` at \[\d+:\d+\]`)
 )
+
+// lineFaults are what the library would misread, or refuse without naming the cause.
+var lineFaults = []struct {
+	in    *regexp.Regexp
+	fault string
+}{
+	{controls, "has a control character; remove it, and save the file as UTF-8"},
+	{regexp.MustCompile(`^ *\t[ \t]*[^ \t#]`), "is indented with a tab; use spaces"},
+	{regexp.MustCompile(`^[^#]*\x{a0}`), "has a non-breaking space, as text copied from a web page does; type a plain one"},
+	{regexp.MustCompile("^ *```"), "is a Markdown fence; remove it"},
+	{regexp.MustCompile(`^<{7} `), "starts a merge conflict; resolve it"},
+}
 
 // decode turns a file, as any editor saves it, into text with plain line ends.
 func decode(file []byte) (string, error) {
@@ -72,16 +85,19 @@ func parseYAML(file []byte) (ast.Node, error) {
 	if err := checkLines(text); err != nil {
 		return nil, err
 	}
-	return parseText(text)
+	// Without a last line end, the lexer drops a word that starts with "!".
+	return parseText(text + "\n")
 }
 
 func checkLines(text string) error {
 	for i, line := range strings.Split(text, "\n") {
-		if controls.MatchString(line) {
-			return lineError(i+1, "", "the line has a control character; remove it, and save the file as UTF-8")
+		for _, f := range lineFaults {
+			if f.in.MatchString(line) {
+				return lineError(i+1, "", "the line %s", f.fault)
+			}
 		}
-		if tabIndented.MatchString(line) {
-			return lineError(i+1, "", "the line is indented with a tab; use spaces")
+		if strings.Count(line, "\t")+strings.Count(line, "<") > maxPerLine {
+			return lineError(i+1, "", `the line has more than %d tabs and "<"; shorten it`, maxPerLine)
 		}
 	}
 	return nil
@@ -148,6 +164,8 @@ func checkTokens(tokens token.Tokens) error {
 		switch {
 		case depth.after(t) > maxNesting:
 			return tokenError(t, "nested more than %d levels deep; a policy needs 4", maxNesting)
+		case len(depth.blocks) > 0 && depth.blocks[len(depth.blocks)-1].keys > maxKeys:
+			return lineError(t.Position.Line, "", "more than %d keys in a row; a policy has far fewer", maxKeys)
 		case t.Type == token.TagType:
 			return tokenError(t, `YAML reads a leading "!" as a tag; put the pattern in quotes`)
 		case t.Type == token.AnchorType && anchors[name]:
@@ -169,8 +187,10 @@ func checkTokens(tokens token.Tokens) error {
 // nesting follows the depth of a document through its tokens.
 type nesting struct {
 	brackets int
-	columns  []int // where each open block starts
+	blocks   []block // those that are open
 }
+
+type block struct{ column, keys int }
 
 func (n *nesting) after(t *token.Token) int {
 	switch {
@@ -179,12 +199,17 @@ func (n *nesting) after(t *token.Token) int {
 	case t.Type == token.SequenceEndType, t.Type == token.MappingEndType:
 		n.brackets = max(n.brackets-1, 0)
 	case n.brackets == 0 && (t.Type == token.SequenceEntryType || t.Type == token.MappingKeyType || isKey(t)):
-		for len(n.columns) > 0 && n.columns[len(n.columns)-1] >= t.Position.Column {
-			n.columns = n.columns[:len(n.columns)-1]
+		for len(n.blocks) > 0 && n.blocks[len(n.blocks)-1].column > t.Position.Column {
+			n.blocks = n.blocks[:len(n.blocks)-1]
 		}
-		n.columns = append(n.columns, t.Position.Column)
+		if len(n.blocks) == 0 || n.blocks[len(n.blocks)-1].column < t.Position.Column {
+			n.blocks = append(n.blocks, block{column: t.Position.Column})
+		}
+		if t.Type != token.SequenceEntryType {
+			n.blocks[len(n.blocks)-1].keys++
+		}
 	}
-	return n.brackets + len(n.columns)
+	return n.brackets + len(n.blocks)
 }
 
 func isKey(t *token.Token) bool { return t.NextType() == token.MappingValueType }
@@ -208,5 +233,9 @@ func syntaxError(err error) error {
 	if strings.Contains(cause, "reserved character") {
 		return tokenError(syntax.GetToken(), "%s in YAML; put the value in quotes", cause)
 	}
-	return tokenError(syntax.GetToken(), "not valid YAML (%s); check the indentation, brackets and quotes", cause)
+	t := syntax.GetToken()
+	if isKey(t) {
+		t = t.Next // a key that is indented too far is read as the end of the line before
+	}
+	return lineError(t.Position.Line, "", "not valid YAML (%s); check the indentation, brackets, quotes and the space after each colon", cause)
 }
