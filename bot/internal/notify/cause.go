@@ -36,7 +36,7 @@ func cause(err error) error {
 		return fmt.Errorf("the mail server failed at %s, with code %d", refusal.Reason, refusal.ErrorCode())
 	}
 	if refusal, ok := errors.AsType[*textproto.Error](err); ok {
-		return fmt.Errorf("the mail server refused the session with code %d; check the user name and password", refusal.Code)
+		return fmt.Errorf("the mail server refused the session with code %d; check its address, the user name and the password", refusal.Code)
 	}
 	// go-mail has no type for the first two.
 	switch text := err.Error(); {

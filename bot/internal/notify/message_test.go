@@ -2,6 +2,8 @@ package notify
 
 import (
 	"context"
+	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -113,5 +115,31 @@ func TestAnErrorNamesTheCauseAndNoPartOfTheURL(t *testing.T) {
 				t.Errorf("%s to %s: got %v, want %q", channel.Name, c.url, err, c.want)
 			}
 		}
+	}
+}
+
+func TestAMailServerThatRefusesTheSessionIsHungUpOn(t *testing.T) {
+	t.Parallel()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	result := make(chan error, 1)
+	go func() {
+		result <- Mail(config.NewSecret("smtp://"+listener.Addr().String()), "a@example.com", []string{"b@example.com"}).Send(t.Context(), message())
+	}()
+	conn, err := listener.Accept()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	_ = conn.SetDeadline(time.Now().Add(time.Minute))
+	_, _ = io.WriteString(conn, "220 hello\r\n554 no\r\n554 no\r\n")
+	if _, err := io.ReadAll(conn); err != nil {
+		t.Errorf("the connection was left open: %v", err)
+	}
+	if err := <-result; err == nil || !strings.Contains(err.Error(), "code 554") {
+		t.Errorf("got %v", err)
 	}
 }

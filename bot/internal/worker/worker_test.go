@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +15,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"humangate/bot/internal/store"
+	"humangate/forge/forgetest"
 )
 
 // bench is a pool on a real store, under synctest's clock.
@@ -235,5 +239,37 @@ func TestBackoffIsAQuarterOfTheFailureWithinBounds(t *testing.T) {
 		if got := Backoff(failing, time.Second, time.Minute); got != want {
 			t.Errorf("after %s: got %s, want %s", failing, got, want)
 		}
+	}
+}
+
+// Only in Redis can a lock lapse.
+func TestAJobsContextEndsWhenItsLockLapses(t *testing.T) {
+	t.Parallel()
+	program, programErr := forgetest.Tool("redis-server")
+	address, addressErr := forgetest.FreeAddress()
+	host, port, _ := strings.Cut(address, ":")
+	server, serverErr := forgetest.StartProcess(exec.Command(program, "--bind", host, "--port", port, "--dir", t.TempDir(), "--save", ""), "")
+	s, err := store.OpenRedis("redis://" + address)
+	if err := errors.Join(programErr, addressErr, serverErr, err); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = s.Close(); server.Kill() })
+	if err := server.Await(func() bool { return s.Ping(t.Context()) == nil }); err != nil {
+		t.Fatal(err)
+	}
+	b := &bench{t: t, Pool: Pool{Store: s, Queue: "q", Size: 1, Log: slog.New(slog.DiscardHandler), Lane: strings.Clone}}
+	var ended atomic.Bool
+	b.run(func(ctx context.Context, id string) error {
+		client := redis.NewClient(&redis.Options{Addr: address})
+		defer client.Close()
+		if err := client.FlushAll(ctx).Err(); err != nil {
+			return err
+		}
+		defer ended.Store(true)
+		return hang(ctx, id)
+	})
+	b.schedule("a", 1, 0)
+	if !forgetest.Poll(ended.Load) {
+		t.Error("the job still runs")
 	}
 }
