@@ -1,0 +1,221 @@
+// Package admin sees a repository's wiring with an admin's token: the bot's
+// access, the webhook and the protection. Each look gives a [Finding], which
+// doctor reports and setup acts on, so that the two can't disagree.
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"humangate/bot"
+	"humangate/cmd/humangate/internal/operator"
+	"humangate/config"
+	"humangate/forge"
+	"humangate/gate"
+)
+
+// Wiring is one repository on one kind of forge. Only steps change anything.
+type Wiring interface {
+	// Access looks at what the bot's account or App may do.
+	Access(ctx context.Context) (Finding, error)
+	// Webhook looks at the webhook's settings. With renew, it is taken for
+	// broken whatever they are, since its secret can't be read.
+	Webhook(ctx context.Context, renew bool) (Finding, error)
+	// Probe has the forge send a delivery through the webhook that Webhook has
+	// found or its steps have made, and waits for the bot to take it. Unless
+	// mayWrite, it leaves no trace, and can be ErrUnproved.
+	Probe(ctx context.Context, mayWrite bool) error
+	// Protection looks at whether merging into a branch needs the check. With
+	// allowList, which only Gitea has, nobody but the bot may merge or push.
+	Protection(ctx context.Context, branch string, allowList bool) (Finding, error)
+	// Removal returns the steps that take the checks and then the webhook away.
+	// They have no Undo: each leaves the repository less locked than before.
+	Removal(ctx context.Context) ([]Step, error)
+	// Branches returns the names of all branches.
+	Branches(ctx context.Context) ([]string, error)
+}
+
+// Finding is the state of one part of the wiring. With neither Steps nor Fix, it is right.
+type Finding struct {
+	Text  string
+	Steps []Step // what setup would do about it
+	Fix   string // what a person must do, where setup can't
+	Minor bool   // the gate works all the same
+	Ways  []Way  // around a check that is required
+}
+
+// Right reports whether nothing needs doing.
+func (f Finding) Right() bool { return len(f.Steps) == 0 && f.Fix == "" }
+
+// Step is one change.
+type Step struct {
+	Plan string // in the imperative
+	Do   func(context.Context) error
+	// Undo takes the step back. It is also called after Do has failed, which
+	// may or may not have taken effect.
+	Undo func(context.Context) error
+	// Last marks a step that can't be taken back, and so waits for all others.
+	Last bool
+}
+
+// Way is how some can get a change into a branch that nobody has approved,
+// without changing any setting.
+type Way struct {
+	Who []string `json:"who"` // logins, or else words
+	How string   `json:"how"`
+	Fix string   `json:"fix"`
+}
+
+// Why a probe fails.
+var (
+	ErrUnproved    = errors.New("no delivery could be tried")
+	ErrUndelivered = errors.New("no delivery arrives")
+)
+
+// Repo is a repository of which the caller is an admin.
+type Repo struct {
+	forge.Repo
+	Wiring
+	Forge   string // gitea or github
+	URL     string
+	HookURL string
+	Bot     *operator.Client
+
+	settings *config.Forges
+	api      api         // as the admin
+	asAdmin  forge.Forge // to read roles
+	asBot    forge.Forge
+	members  []gate.Member
+}
+
+// Open finds the repository at address. The token goes nowhere but to a forge
+// in the settings, which must have been loaded.
+func Open(ctx context.Context, settings *config.Forges, token config.Secret, address string) (*Repo, error) {
+	at, err := locate(settings, address)
+	if err != nil {
+		return nil, err
+	}
+	r := &Repo{Repo: at.repo, Forge: at.forge, HookURL: settings.PublicURL + "/hooks/" + at.forge, settings: settings}
+	if r.Bot, err = operator.New(settings, r.Forge); err != nil {
+		return nil, UsageError{err}
+	}
+	if r.Forge == "gitea" {
+		r.Wiring, err = newGitea(r, token)
+	} else {
+		r.Wiring, err = newGitHub(r, token)
+	}
+	if err != nil {
+		return nil, UsageError{err}
+	}
+	if err := r.load(ctx); err != nil {
+		return nil, err
+	}
+	r.URL = at.site + "/" + r.FullName()
+	return r, nil
+}
+
+func (r *Repo) load(ctx context.Context) error {
+	found, err := get[struct {
+		ID            int64
+		Name          string
+		Owner         struct{ Login string }
+		DefaultBranch string `json:"default_branch"`
+		Permissions   struct{ Admin bool }
+	}](ctx, r.api, r.path(""))
+	switch {
+	case status(err) == http.StatusUnauthorized:
+		return errors.New("the forge refuses HUMANGATE_TOKEN; set it to a token of one of the repository's admins")
+	case status(err) == http.StatusNotFound:
+		return fmt.Errorf("there is no repository %s that HUMANGATE_TOKEN can see; check the URL and the token", r.FullName())
+	case err != nil:
+		return err
+	case !found.Permissions.Admin:
+		return fmt.Errorf("HUMANGATE_TOKEN is not an admin's of %s; use the token of one who is", r.FullName())
+	}
+	r.Repo = forge.Repo{ID: found.ID, Owner: found.Owner.Login, Name: found.Name, DefaultBranch: found.DefaultBranch}
+	return nil
+}
+
+func (r *Repo) path(format string, args ...any) string {
+	return "/repos/" + escape(r.Owner) + "/" + escape(r.Name) + fmt.Sprintf(format, args...)
+}
+
+// Question returns the question to the bot about this repository.
+func (r *Repo) Question() bot.OperatorQuestion { return bot.OperatorQuestion{Repository: r.Repo} }
+
+// self returns the account that the settings' credentials belong to. What the
+// bot says of itself is not signed, and so decides nobody's access.
+func (r *Repo) self(ctx context.Context) (gate.Person, error) {
+	self, err := r.asBot.Self(ctx)
+	if err != nil {
+		return self, fmt.Errorf("the forge doesn't take the bot's token or key in these settings: %w", err)
+	}
+	return self, nil
+}
+
+// Greet asks the running bot about itself. An error says why it is of no use.
+func (r *Repo) Greet(ctx context.Context) (bot.OperatorBot, error) {
+	running, err := operator.Ask[bot.OperatorBot](ctx, r.Bot, "bot", struct{}{})
+	if err != nil {
+		return running, err
+	}
+	if running.Problem != "" {
+		return running, fmt.Errorf("the running bot can't use the forge: %s", running.Problem)
+	}
+	self, err := r.self(ctx)
+	if err == nil && self.ID != running.Account.ID {
+		err = fmt.Errorf("the running bot is %s, but these settings are those of %s", running.Account.Login, self.Login)
+	}
+	return running, err
+}
+
+// writers returns everyone with write access but the bot.
+func (r *Repo) writers(ctx context.Context) ([]gate.Member, error) {
+	self, err := r.self(ctx)
+	if err == nil && r.members == nil {
+		r.members, err = r.asAdmin.Writers(ctx, r.Repo)
+	}
+	return slices.DeleteFunc(slices.Clone(r.members), func(m gate.Member) bool { return m.ID == self.ID }), err
+}
+
+func logins(members []gate.Member, least gate.Role) []string {
+	var names []string
+	for _, m := range members {
+		if m.Role >= least {
+			names = append(names, m.Login)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// ourContexts returns every context that the bot could post in the repository.
+// One such as "humangate/build" is someone else's, unless a branch has that name.
+func (r *Repo) ourContexts(branches []string) []string {
+	contexts := []string{r.context(r.DefaultBranch), gate.Context(r.DefaultBranch, "")}
+	for _, branch := range branches {
+		contexts = append(contexts, r.context(branch))
+	}
+	return contexts
+}
+
+func (r *Repo) context(branch string) string { return gate.Context(branch, r.DefaultBranch) }
+
+// Await asks until done is true, and reports false if that takes over [operator.Patience].
+func Await(ctx context.Context, done func() (bool, error)) (bool, error) {
+	deadline := time.Now().Add(operator.Patience)
+	for wait := 50 * time.Millisecond; ; wait = min(2*wait, time.Second) {
+		if ok, err := done(); ok || err != nil || time.Now().After(deadline) {
+			return ok, err
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return false, ctx.Err()
+		}
+	}
+}

@@ -1,0 +1,57 @@
+package admin
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"humangate/bot"
+	"humangate/cmd/humangate/internal/operator"
+)
+
+// Approvers has the bot fetch the repository, read its policy and say who could
+// approve. It is an error if the bot can't. The findings have no steps.
+func (r *Repo) Approvers(ctx context.Context) ([]Finding, error) {
+	seen, err := operator.Ask[bot.OperatorRepo](ctx, r.Bot, "repository", r.Question())
+	if err != nil {
+		return nil, err
+	}
+	if seen.PolicyProblem != "" {
+		return []Finding{InvalidPolicy(seen.PolicyProblem)}, nil
+	}
+	var findings []Finding
+	for _, team := range seen.HiddenTeams {
+		findings = append(findings, Finding{Text: "the bot can't read the team " + team, Minor: true,
+			Fix: "check its name; on Gitea add the bot to it, on GitHub grant the Members permission"})
+	}
+	for _, q := range seen.Quorums {
+		findings = append(findings, quorumFinding(q, seen.SelfApproval))
+	}
+	return findings, nil
+}
+
+// InvalidPolicy is the finding on a policy with that problem.
+func InvalidPolicy(problem string) Finding {
+	return Finding{Text: ".humangate.yml can't be used: " + problem, Fix: "correct it on the default branch"}
+}
+
+func quorumFinding(q bot.OperatorQuorum, selfApproval bool) Finding {
+	const named = 8
+	what, people := "a gate", strings.Join(q.People[:min(named, len(q.People))], ", ")
+	if q.Rule != "" {
+		what = "the rule " + q.Rule
+	}
+	if len(q.People) > named {
+		people += fmt.Sprintf(" and %d more", len(q.People)-named)
+	}
+	switch {
+	case len(q.People) < q.Approvals:
+		return Finding{
+			Text: fmt.Sprintf("nobody could approve %s: it takes %d of %s, and the bot finds %d", what, q.Approvals, strings.Join(q.Approvers, ", "), len(q.People)),
+			Fix:  "give the approvers write access and let the bot see their roles, or name others in .humangate.yml"}
+	case len(q.People) == q.Approvals && !selfApproval:
+		return Finding{Text: fmt.Sprintf("only %s can approve %s, and not on a pull request of their own", people, what), Minor: true,
+			Fix: "add an approver, or set self_approval: passkey in .humangate.yml"}
+	}
+	return Finding{Text: fmt.Sprintf("%s can approve %s", people, what)}
+}

@@ -1,0 +1,147 @@
+package admin
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"humangate/bot"
+	"humangate/cmd/humangate/internal/operator"
+	"humangate/config"
+	adapter "humangate/forge/gitea"
+	"humangate/gate"
+)
+
+const giteaPage = "limit=50"
+
+var (
+	// giteaEvents is what to subscribe to, and giteaNeeds what the bot uses of
+	// all that this expands to.
+	giteaEvents = []string{"pull_request", "push", "delete", "status"}
+	giteaNeeds  = append([]string{"pull_request_sync", "pull_request_comment", "pull_request_review"}, giteaEvents...)
+)
+
+type gitea struct {
+	*Repo
+	hookID int64 // 0 if the webhook is the organization's
+}
+
+func newGitea(r *Repo, token config.Secret) (g *gitea, err error) {
+	site := r.settings.Gitea
+	r.api = api{root: site.URL + "/api/v1", token: token}
+	if r.asAdmin, err = adapter.New(adapter.Options{URL: site.URL, Token: token.Reveal()}); err != nil {
+		return nil, err
+	}
+	r.asBot, err = adapter.New(adapter.Options{URL: site.URL, Token: site.Token.Reveal()})
+	return &gitea{Repo: r}, err
+}
+
+type giteaBranch struct {
+	Name string
+	Rule string `json:"effective_branch_protection_name"`
+}
+
+func (g *gitea) Branches(ctx context.Context) ([]string, error) {
+	branches, err := pages[giteaBranch](ctx, g.api, g.path("/branches"), giteaPage)
+	names := make([]string, len(branches))
+	for i, b := range branches {
+		names[i] = b.Name
+	}
+	return names, err
+}
+
+type grant struct {
+	Permission string `json:"permission"`
+}
+
+// Access wants the bot to be an admin, since only an admin is told who else is one.
+func (g *gitea) Access(ctx context.Context) (Finding, error) {
+	self, err := g.self(ctx)
+	if err != nil {
+		return Finding{}, err
+	}
+	path := g.path("/collaborators/%s", escape(self.Login))
+	has, err := get[grant](ctx, g.api, path+"/permission")
+	if err != nil || has.Permission == "admin" || has.Permission == "owner" {
+		return Finding{Text: self.Login + " is an admin of the repository"}, err
+	}
+	step := Step{
+		Plan: fmt.Sprintf("make %s an admin of the repository, so that it can see who may approve", self.Login),
+		Do:   g.api.send(http.MethodPut, path, grant{"admin"}),
+		Undo: g.api.send(http.MethodPut, path, has),
+	}
+	if err = g.api.call(ctx, http.MethodGet, path, nil, nil); status(err) == http.StatusNotFound {
+		step.Undo, err = g.api.remove(path), nil
+	}
+	if err != nil {
+		return Finding{}, err
+	}
+	member, err := g.asAdmin.Member(ctx, g.Repo.Repo, self) // which counts teams too
+	if member.Role < gate.RoleWrite {
+		return Finding{Text: self.Login + " can't write to the repository", Steps: []Step{step}}, err
+	}
+	return Finding{Text: self.Login + " is no admin of the repository, so it can't tell who has role:maintain or role:admin",
+		Steps: []Step{step}, Minor: true}, err
+}
+
+func (g *gitea) hooks() hookList { return hookList{g.Repo, g.path("/hooks"), giteaPage} }
+
+func giteaFault(h hook) string {
+	if h.Type != "gitea" {
+		return "is of the type " + h.Type
+	}
+	return h.fault(giteaNeeds)
+}
+
+// Webhook never edits one, since Gitea would silently ignore the secret.
+func (g *gitea) Webhook(ctx context.Context, renew bool) (Finding, error) {
+	list := g.hooks()
+	hooks, err := list.read(ctx)
+	if err != nil {
+		return Finding{}, err
+	}
+	sound := func(h hook) bool { return giteaFault(h) == "" }
+	if i := slices.IndexFunc(hooks, sound); i >= 0 && !renew {
+		g.hookID = hooks[i].ID
+		return Finding{Text: "a webhook leads to " + g.HookURL}, nil
+	}
+	found := Finding{Text: "no webhook leads to " + g.HookURL}
+	if len(hooks) > 0 {
+		found.Text = "the webhook " + giteaFault(hooks[0])
+	} else if shared, err := (hookList{g.Repo, "/orgs/" + escape(g.Owner) + "/hooks", giteaPage}).read(ctx); err == nil && slices.ContainsFunc(shared, sound) {
+		return Finding{Text: "a webhook of the organization leads to " + g.HookURL}, nil
+	}
+	wanted := hook{Type: "gitea", Active: true, Events: giteaEvents,
+		Config: hookConfig{URL: g.HookURL, ContentType: "json", Secret: g.settings.Gitea.WebhookSecret.Reveal()}}
+	found.Steps = append([]Step{list.create(wanted, hooks, &g.hookID)}, list.removal(hooks)...)
+	return found, nil
+}
+
+// Probe asks the bot, since Gitea calls every test a success. The test is a
+// push to any branch that is asked for.
+func (g *gitea) Probe(ctx context.Context, _ bool) error {
+	if g.hookID == 0 {
+		return fmt.Errorf("%w: Gitea's API can't test an organization's webhook", ErrUnproved)
+	}
+	question := g.Question()
+	question.Probe = bot.ProbePrefix + rand.Text()
+	if err := g.api.call(ctx, http.MethodPost, g.path("/hooks/%d/tests?ref=%s", g.hookID, question.Probe), nil, nil); err != nil {
+		return err
+	}
+	arrived, err := Await(ctx, func() (bool, error) { return operator.Ask[bool](ctx, g.Bot, "probe", question) })
+	if err != nil || arrived {
+		return err
+	}
+	return fmt.Errorf("%w in 20 s: Gitea must reach %s, allow that host in [webhook] ALLOWED_HOST_LIST, and sign with the bot's secret", ErrUndelivered, g.HookURL)
+}
+
+func (g *gitea) Removal(ctx context.Context) ([]Step, error) {
+	steps, err := g.unprotect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	hooks, err := g.hooks().read(ctx)
+	return append(steps, g.hooks().removal(hooks)...), err
+}

@@ -1,0 +1,228 @@
+package admin
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// giteaRule is a branch protection rule. Of all that match a branch, only the first applies.
+type giteaRule struct {
+	Name          string   `json:"rule_name"`
+	Priority      int64    `json:"priority"`
+	NeedsStatus   bool     `json:"enable_status_check"`
+	Contexts      []string `json:"status_check_contexts"` // globs
+	BindsAdmins   bool     `json:"block_admin_merge_override"`
+	Push          bool     `json:"enable_push"`
+	LimitPush     bool     `json:"enable_push_whitelist"`
+	Pushers       []string `json:"push_whitelist_usernames"`
+	PushTeams     []string `json:"push_whitelist_teams"`
+	KeysPush      bool     `json:"push_whitelist_deploy_keys"`
+	LimitMerge    bool     `json:"enable_merge_whitelist"`
+	Mergers       []string `json:"merge_whitelist_usernames"`
+	MergeTeams    []string `json:"merge_whitelist_teams"`
+	OpenFiles     string   `json:"unprotected_file_patterns"`
+	Created       string   `json:"created_at,omitempty"`
+	Updated       string   `json:"updated_at,omitempty"`
+	LegacyPattern string   `json:"branch_name"`
+}
+
+// quoteGlob returns the pattern that matches only text.
+var quoteGlob = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace
+
+func (r giteaRule) requires(context string) bool {
+	return r.NeedsStatus && slices.Contains(r.Contexts, quoteGlob(context))
+}
+
+func (r giteaRule) onlyMerger(login string) bool {
+	return r.LimitMerge && len(r.MergeTeams) == 0 && slices.Equal(r.Mergers, []string{login})
+}
+
+// requiring returns r with context among its checks.
+func (r giteaRule) requiring(context string) giteaRule {
+	switch {
+	case r.requires(context):
+		return r
+	case !r.NeedsStatus:
+		r.Contexts = nil // switching them on would require what nobody may post any more
+	case len(r.Contexts) == 0:
+		r.Contexts = []string{"*"} // which is what an empty list has meant
+	}
+	r.NeedsStatus, r.BindsAdmins, r.Contexts = true, true, append(slices.Clone(r.Contexts), quoteGlob(context))
+	return r
+}
+
+// Rules are never paged.
+func (g *gitea) rules(ctx context.Context) ([]kept[giteaRule], error) {
+	return get[[]kept[giteaRule]](ctx, g.api, g.path("/branch_protections"))
+}
+
+func (g *gitea) rulePath(name string) string { return g.path("/branch_protections/%s", escape(name)) }
+
+func ruleNamed(rules []kept[giteaRule], name string) (kept[giteaRule], bool) {
+	if i := slices.IndexFunc(rules, func(r kept[giteaRule]) bool { return r.is.Name == name }); i >= 0 {
+		return rules[i], true
+	}
+	return kept[giteaRule]{raw: json.RawMessage("{}")}, false
+}
+
+func (g *gitea) Protection(ctx context.Context, branch string, allowList bool) (Finding, error) {
+	self, err := g.self(ctx)
+	if err != nil {
+		return Finding{}, err
+	}
+	live, err := get[giteaBranch](ctx, g.api, g.path("/branches/%s", escape(branch)))
+	if err != nil {
+		return Finding{}, err
+	}
+	rules, err := g.rules(ctx)
+	if err != nil {
+		return Finding{}, err
+	}
+	context := g.context(branch)
+	rule, protected := ruleNamed(rules, live.Rule)
+	wanted, plan := rule.is.requiring(context), []string{}
+	found := Finding{Text: fmt.Sprintf("%s requires the check %s", branch, context)}
+	if !rule.is.requires(context) {
+		found.Text = fmt.Sprintf("%s doesn't require the check %s", branch, context)
+		plan = append(plan, fmt.Sprintf("require the check %s, of admins too", context))
+	}
+	if allowList && (!wanted.onlyMerger(self.Login) || wanted.Push) {
+		wanted.LimitMerge, wanted.Mergers, wanted.MergeTeams, wanted.Push = true, []string{self.Login}, []string{}, false
+		plan = append(plan, fmt.Sprintf("let only %s merge, and nobody push", self.Login))
+	} else if !protected {
+		plan = append(plan, "let nobody push")
+	}
+	if len(plan) == 0 {
+		found.Ways, err = g.ways(ctx, branch, rule.is)
+		return found, err
+	}
+
+	name, what := quoteGlob(branch), strings.Join(plan, "; ")
+	if rule.is.Name == name {
+		found.Steps = []Step{{
+			Plan: fmt.Sprintf("in the rule for %s, %s", branch, what),
+			Do:   g.api.send(http.MethodPatch, g.rulePath(name), wanted),
+			Undo: g.api.send(http.MethodPatch, g.rulePath(name), rule.raw),
+		}}
+		return found, nil
+	}
+	// Gitea ignores case in a plain rule's name.
+	if i := slices.IndexFunc(rules, func(r kept[giteaRule]) bool { return strings.EqualFold(r.is.Name, name) }); i >= 0 {
+		found.Fix = fmt.Sprintf("%s needs a rule of its own, but the rule %s applies to it; in Settings, Branches, put a rule with exactly its name first",
+			branch, rule.is.Name)
+		return found, nil
+	}
+	step, err := g.ownRule(branch, rule, wanted)
+	if step.Plan = fmt.Sprintf("add a rule for %s: %s", branch, what); protected {
+		step.Plan = fmt.Sprintf("copy the rule %s for %s alone, and there %s", rule.is.Name, branch, what)
+	}
+	found.Steps = []Step{step}
+	return found, err
+}
+
+// ownRule returns the step that gives a branch a rule to itself. A rule with a
+// glob can't take the check, since its other branches would wait for it for
+// ever; and a new rule hides it, so the new one starts as a copy.
+func (g *gitea) ownRule(branch string, shared kept[giteaRule], wanted giteaRule) (Step, error) {
+	wanted.Name, wanted.LegacyPattern = quoteGlob(branch), ""
+	if shared.is.Name != "" && (wanted.Name != branch || wanted.Priority == 0) {
+		// A plain name wins a tie, but a quoted one doesn't; and 0 would mean last.
+		wanted.Priority = min(wanted.Priority, 0) - 1
+	}
+	body, err := overlay(shared.raw, wanted)
+	return Step{
+		Do: func(ctx context.Context) error {
+			if err := g.api.call(ctx, http.MethodPost, g.path("/branch_protections"), body, nil); err != nil {
+				return err
+			}
+			live, err := get[giteaBranch](ctx, g.api, g.path("/branches/%s", escape(branch)))
+			if err == nil && live.Rule != wanted.Name {
+				err = fmt.Errorf("the rule %s still comes first for %s; move it down in Settings, Branches", live.Rule, branch)
+			}
+			return err
+		},
+		Undo: g.api.remove(g.rulePath(wanted.Name)),
+	}, err
+}
+
+// unprotect returns the steps that take the bot's checks out of every rule.
+func (g *gitea) unprotect(ctx context.Context) ([]Step, error) {
+	branches, err := g.Branches(ctx)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := g.rules(ctx)
+	if err != nil {
+		return nil, err
+	}
+	self, selfErr := g.self(ctx) // the bot may be gone for good, which must not stop this
+	var steps []Step
+	for _, rule := range rules {
+		rest, name := rule.is, rule.is.Name
+		var ours []string
+		for _, context := range g.ourContexts(append(branches, name)) {
+			ours = append(ours, quoteGlob(context))
+		}
+		rest.Contexts = without(rest.Contexts, ours)
+		if len(rest.Contexts) == len(rule.is.Contexts) {
+			continue
+		}
+		rest.NeedsStatus = rest.NeedsStatus && len(rest.Contexts) > 0
+		plan := fmt.Sprintf("take the check %s out of the rule for %s", strings.Join(without(rule.is.Contexts, rest.Contexts), ", "), name)
+		if rest.onlyMerger(self.Login) {
+			rest.LimitMerge, rest.Mergers = false, []string{}
+			plan += ", and switch off its merge allow-list"
+		} else if rest.LimitMerge && selfErr != nil {
+			plan += " (see whether its merge allow-list holds only the bot, whose token no longer works)"
+		}
+		switch added, err := addsNothing(rule.raw, rest, rules); {
+		case err != nil:
+			return nil, err
+		case added:
+			steps = append(steps, Step{Plan: "delete the rule for " + name + ", which was made for the check", Do: g.api.remove(g.rulePath(name))})
+		default:
+			steps = append(steps, Step{Plan: plan + "; its other settings stay", Do: g.api.send(http.MethodPatch, g.rulePath(name), rest)})
+		}
+	}
+	return steps, nil
+}
+
+// addsNothing reports whether a rule, which is rest without the check, is as
+// setup makes one: never edited, and blank or a copy of the rule behind it.
+// One that had been there before setup has been edited, and so stays.
+func addsNothing(raw json.RawMessage, rest giteaRule, rules []kept[giteaRule]) (bool, error) {
+	if rest.Created != rest.Updated || !rest.BindsAdmins {
+		return false, nil
+	}
+	own, err := essence(raw, rest)
+	if err != nil || len(own) == 0 {
+		return err == nil, err
+	}
+	for _, other := range rules {
+		if other.is.Priority != rest.Priority || other.is.Name == rest.Name || quoteGlob(other.is.Name) == other.is.Name {
+			continue
+		}
+		if theirs, err := essence(other.raw, other.is); err != nil || maps.Equal(own, theirs) {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
+
+// essence returns the settings of a rule that are switched on, less what tells a copy from its source.
+func essence(raw json.RawMessage, rule giteaRule) (map[string]string, error) {
+	rule.Name, rule.LegacyPattern, rule.Priority, rule.BindsAdmins = "", "", 0, false
+	fields, err := overlay(raw, rule)
+	on := map[string]string{}
+	for name, value := range fields {
+		if !strings.HasSuffix(name, "_at") && !slices.Contains([]string{"false", "0", `""`, "[]", "null"}, string(value)) {
+			on[name] = string(value)
+		}
+	}
+	return on, err
+}

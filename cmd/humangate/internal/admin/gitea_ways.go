@@ -1,0 +1,110 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"humangate/forge"
+	"humangate/gate"
+)
+
+// ways returns how a rule that requires the check can be got around. Gitea
+// can't tell who posted a status, so whoever may merge can.
+func (g *gitea) ways(ctx context.Context, branch string, rule giteaRule) ([]Way, error) {
+	writers, err := g.writers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	mergers, err := g.listed(ctx, writers, rule.LimitMerge, rule.Mergers, rule.MergeTeams)
+	if err != nil {
+		return nil, err
+	}
+	pushers, err := g.listed(ctx, writers, rule.LimitPush, rule.Pushers, rule.PushTeams)
+	if err != nil {
+		return nil, err
+	}
+	machines, err := g.machines(ctx)
+	if err != nil {
+		return nil, err
+	}
+	allowList := "humangate setup --merge-allow-list " + g.URL
+	var ways []Way
+	add := func(who []string, how, fix string) {
+		if len(who) > 0 {
+			ways = append(ways, Way{who, how, fix})
+		}
+	}
+	if !rule.LimitMerge {
+		mergers = slices.Concat(mergers, machines.workflows)
+	}
+	add(mergers, fmt.Sprintf("post a green status named %s, and then merge into %s", g.context(branch), branch), allowList)
+	if !rule.BindsAdmins {
+		admins := slices.DeleteFunc(logins(writers, gate.RoleAdmin), func(login string) bool { return !slices.Contains(mergers, login) })
+		add(admins, fmt.Sprintf("force a merge into %s while the check is red", branch),
+			fmt.Sprintf("in Settings, Branches, make administrators follow the rule %s", rule.Name))
+	}
+	if !rule.LimitPush || rule.KeysPush {
+		pushers = slices.Concat(pushers, machines.keys)
+	}
+	if !rule.LimitPush {
+		pushers = slices.Concat(pushers, machines.workflows)
+	}
+	if rule.Push {
+		add(pushers, "push straight to "+branch, fmt.Sprintf("in Settings, Branches, disable push in the rule %s", rule.Name))
+	}
+	if rule.OpenFiles != "" {
+		add(slices.Concat(logins(writers, gate.RoleWrite), machines.keys, machines.workflows),
+			fmt.Sprintf("push files that match %s straight to %s", rule.OpenFiles, branch),
+			fmt.Sprintf("in Settings, Branches, empty the unprotected file patterns of the rule %s", rule.Name))
+	}
+	return ways, nil
+}
+
+// listed returns the writers whom an allow-list lets through: all, if it is off.
+func (g *gitea) listed(ctx context.Context, writers []gate.Member, on bool, users, teams []string) ([]string, error) {
+	all := logins(writers, gate.RoleWrite)
+	if !on {
+		return all, nil
+	}
+	var unseen []string
+	for _, team := range teams {
+		members, err := g.asAdmin.Team(ctx, g.Repo.Repo, g.Owner+"/"+team)
+		if errors.Is(err, forge.ErrForbidden) {
+			unseen = append(unseen, "the members of the team "+team)
+		} else if err != nil {
+			return nil, err
+		}
+		for _, member := range members {
+			users = append(slices.Clip(users), member.Login)
+		}
+	}
+	return append(without(all, without(all, users)), unseen...), nil
+}
+
+// giteaMachines is what can write without being anyone's account.
+type giteaMachines struct{ workflows, keys []string }
+
+func (g *gitea) machines(ctx context.Context) (giteaMachines, error) {
+	var found giteaMachines
+	repo, err := get[struct {
+		Actions bool `json:"has_actions"`
+	}](ctx, g.api, g.path(""))
+	if err != nil {
+		return found, err
+	}
+	if repo.Actions {
+		found.workflows = []string{"any workflow of the repository"}
+	}
+	keys, err := pages[struct {
+		Title    string
+		ReadOnly bool `json:"read_only"`
+	}](ctx, g.api, g.path("/keys"), giteaPage)
+	for _, key := range keys {
+		if !key.ReadOnly {
+			found.keys = append(found.keys, "the deploy key "+key.Title)
+		}
+	}
+	return found, err
+}

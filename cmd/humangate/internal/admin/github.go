@@ -1,0 +1,222 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/bradleyfalzon/ghinstallation/v2"
+
+	"humangate/config"
+	adapter "humangate/forge/github"
+)
+
+const githubPage = "per_page=100"
+
+// The least that the bot needs of GitHub.
+var (
+	githubPermissions = map[string]string{
+		"metadata": "read", "contents": "read", "issues": "read", "members": "read", "merge_queues": "read",
+		"pull_requests": "write", "statuses": "write",
+	}
+	githubEvents = []string{"issue_comment", "merge_group", "pull_request", "pull_request_review", "push", "repository", "status"}
+)
+
+type github struct {
+	*Repo
+	appID  int64 // 0 with a token
+	bot    api   // as the App itself, or with the bot's token
+	hookID int64 // with a token
+}
+
+func newGitHub(r *Repo, token config.Secret) (g *github, err error) {
+	site := r.settings.GitHub
+	r.api = api{root: githubAPI(site.URL), token: token}
+	g = &github{Repo: r, appID: site.AppID, bot: api{root: r.api.root, token: site.Token}}
+	key := []byte(site.PrivateKey.Reveal())
+	if g.appID != 0 {
+		if g.bot.transport, err = ghinstallation.NewAppsTransport(http.DefaultTransport, g.appID, key); err != nil {
+			return nil, err
+		}
+	}
+	if r.asAdmin, err = adapter.New(adapter.Options{URL: site.URL, Token: token.Reveal()}); err != nil {
+		return nil, err
+	}
+	r.asBot, err = adapter.New(adapter.Options{URL: site.URL, Token: site.Token.Reveal(), AppID: site.AppID, PrivateKey: key})
+	return g, err
+}
+
+func githubAPI(site string) string {
+	if u, err := url.Parse(site); err == nil && (u.Hostname() == "github.com" || strings.HasSuffix(u.Hostname(), ".ghe.com")) {
+		return "https://api." + u.Hostname()
+	}
+	return site + "/api/v3"
+}
+
+type githubRef struct {
+	Ref    string
+	Object struct{ SHA string }
+}
+
+func (g *github) refs(ctx context.Context) ([]githubRef, error) {
+	refs, err := get[[]githubRef](ctx, g.api, g.path("/git/matching-refs/heads"))
+	if status(err) == http.StatusConflict { // the repository is empty
+		return nil, nil
+	}
+	return refs, err
+}
+
+func (g *github) Branches(ctx context.Context) ([]string, error) {
+	refs, err := g.refs(ctx)
+	var names []string
+	for _, ref := range refs {
+		if name, ok := strings.CutPrefix(ref.Ref, "refs/heads/"); ok && !strings.HasPrefix(name, "gh-readonly-queue/") {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
+func (g *github) Access(ctx context.Context) (Finding, error) {
+	if g.appID == 0 {
+		return g.accountAccess(ctx)
+	}
+	return g.appAccess(ctx)
+}
+
+type installation struct {
+	ID          int64
+	Page        string `json:"html_url"`
+	Account     struct{ Type string }
+	Permissions map[string]string
+	Events      []string
+	Suspended   string `json:"suspended_at"`
+}
+
+// optional is the permissions and events that only teams, merge queues and renames need.
+var optional = []string{"members", "merge_queues", "merge_group", "repository"}
+
+// finding says what the installation's owner must change, if anything.
+func (in installation) finding() Finding {
+	if in.Suspended != "" {
+		return Finding{Text: "the App is suspended", Fix: "unsuspend it at " + in.Page}
+	}
+	var lacking, words []string
+	for _, name := range slices.Sorted(maps.Keys(githubPermissions)) {
+		// A person's account has no members to grant.
+		if has, needs := in.Permissions[name], githubPermissions[name]; has != needs && has != "write" && (name != "members" || in.Account.Type != "User") {
+			lacking, words = append(lacking, name), append(words, fmt.Sprintf("the permission %s (%s)", name, needs))
+		}
+	}
+	for _, event := range without(githubEvents, in.Events) {
+		lacking, words = append(lacking, event), append(words, "the event "+event)
+	}
+	if lacking == nil {
+		return Finding{Text: "the App is installed, with the permissions and events that the bot needs"}
+	}
+	return Finding{Text: "the App lacks " + strings.Join(words, ", "), Minor: len(without(lacking, optional)) == 0,
+		Fix: "add that in the App's settings, and accept it at " + in.Page}
+}
+
+func (g *github) appAccess(ctx context.Context) (Finding, error) {
+	in, err := get[installation](ctx, g.bot, g.path("/installation"))
+	if status(err) != http.StatusNotFound {
+		return in.finding(), err
+	}
+	found := Finding{Text: "the App is not installed on the repository"}
+	in, err = get[installation](ctx, g.bot, "/users/"+escape(g.Owner)+"/installation")
+	if status(err) == http.StatusNotFound {
+		in, err = get[installation](ctx, g.bot, "/orgs/"+escape(g.Owner)+"/installation")
+	}
+	if status(err) == http.StatusNotFound {
+		app, err := get[struct {
+			Page string `json:"html_url"`
+		}](ctx, g.bot, "/app")
+		found.Fix = fmt.Sprintf("install it at %s/installations/new; GitHub allows that only in a browser", app.Page)
+		return found, err
+	}
+	if faults := in.finding(); err != nil || !faults.Right() && !faults.Minor {
+		return faults, err
+	}
+	path, refused := fmt.Sprintf("/user/installations/%d/repositories/%d", in.ID, g.ID), false
+	found.Steps = []Step{{
+		Plan: "add the repository to the App's installation",
+		Do: func(ctx context.Context) error {
+			err := g.api.call(ctx, http.MethodPut, path, nil, nil)
+			if refused = status(err) == http.StatusForbidden; refused {
+				return fmt.Errorf("%w; use a classic token, or add the repository at %s", err, in.Page)
+			}
+			return err
+		},
+		Undo: func(ctx context.Context) error {
+			if refused {
+				return nil
+			}
+			return g.api.remove(path)(ctx)
+		},
+	}}
+	return found, nil
+}
+
+type invitation struct {
+	ID      int64
+	Invitee struct{ ID int64 }
+}
+
+func (g *github) accountAccess(ctx context.Context) (Finding, error) {
+	self, err := g.self(ctx)
+	if err != nil {
+		return Finding{}, err
+	}
+	path := g.path("/collaborators/%s", escape(self.Login))
+	has, err := get[grant](ctx, g.api, path+"/permission")
+	if err != nil || has.Permission == "write" || has.Permission == "admin" {
+		return Finding{Text: self.Login + " can write to the repository"}, err
+	}
+	direct, err := pages[struct {
+		ID   int64
+		Role string `json:"role_name"`
+	}](ctx, g.api, g.path("/collaborators"), githubPage+"&affiliation=direct")
+	step := Step{
+		Plan: fmt.Sprintf("give %s write access, which posting a status takes", self.Login),
+		Do: func(ctx context.Context) error {
+			var invited invitation // none for a member of the organization
+			if err := g.api.call(ctx, http.MethodPut, path, grant{"push"}, &invited); err != nil || invited.ID == 0 {
+				return err
+			}
+			return g.bot.call(ctx, http.MethodPatch, fmt.Sprint("/user/repository_invitations/", invited.ID), nil, nil)
+		},
+		Undo: func(ctx context.Context) error {
+			open, err := pages[invitation](ctx, g.api, g.path("/invitations"), githubPage)
+			for _, invited := range open {
+				if invited.Invitee.ID == self.ID {
+					err = errors.Join(err, g.api.remove(g.path("/invitations/%d", invited.ID))(ctx))
+				}
+			}
+			return errors.Join(err, g.api.remove(path)(ctx))
+		},
+	}
+	for _, was := range direct {
+		if was.ID == self.ID {
+			if was.Role == "read" {
+				was.Role = "pull" // its name when it is granted
+			}
+			step.Undo = g.api.send(http.MethodPut, path, grant{was.Role})
+		}
+	}
+	return Finding{Text: fmt.Sprintf("%s can't write to the repository (its access: %s)", self.Login, has.Permission), Steps: []Step{step}}, err
+}
+
+func (g *github) Removal(ctx context.Context) ([]Step, error) {
+	steps, err := g.unprotect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	hooks, err := g.hooks().read(ctx)
+	return append(steps, g.hooks().removal(hooks)...), err
+}

@@ -1,0 +1,95 @@
+package admin
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"humangate/gate"
+)
+
+// The ids of GitHub's own roles in a bypass list. Each lets the roles above it through too.
+const (
+	roleMaintain = 2
+	roleWrite    = 4
+	roleAdmin    = 5
+)
+
+// ways returns how a branch that requires the check can be got around.
+func (g *github) ways(ctx context.Context, branch string, guard guard) ([]Way, error) {
+	writers, err := g.writers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	everyone := append(logins(writers, gate.RoleWrite), "any workflow or App that may write")
+	var ways []Way
+	pinned := slices.DeleteFunc(slices.Clone(guard.required), func(r requirement) bool { return r.app == 0 })
+	if len(pinned) == 0 {
+		fix := "humangate setup " + g.URL
+		if g.appID == 0 {
+			fix = "run the bot as an App, to which a check can be pinned: humangate setup github-app"
+		}
+		ways = append(ways, Way{everyone, fmt.Sprintf("post a green status named %s, and then merge into %s", g.context(branch), branch), fix})
+		pinned = guard.required
+	}
+	// Whoever can bypass all that is pinned can post a status for the rest.
+	if who := bypassers(pinned, writers); len(who) > 0 {
+		var names []string
+		for _, r := range pinned {
+			names = append(names, r.name)
+		}
+		ways = append(ways, Way{who, fmt.Sprintf("bypass %s, and merge into %s while the check is red", strings.Join(names, " and "), branch),
+			"let nobody bypass " + strings.Join(names, " or ")})
+	}
+	if !guard.noForce {
+		ways = append(ways, Way{everyone, fmt.Sprintf("force-push a green commit over %s, which drops all that came after its base", branch),
+			"block force pushes in " + guard.required[0].name})
+	}
+	return ways, nil
+}
+
+// bypassers returns who may bypass every one of required. Only roles and
+// people can be compared: a team or an App is named if it might.
+func bypassers(required []requirement, writers []gate.Member) []string {
+	all := logins(writers, gate.RoleWrite)
+	people, others := all, []string{}
+	var named []string
+	for _, r := range required {
+		if r.bypass != nil && len(r.bypass) == 0 {
+			return nil
+		}
+		exact, vague := r.bypassers(writers)
+		if named = append(named, exact...); len(vague) == 0 {
+			people = without(people, without(people, exact))
+		}
+		others = append(others, without(vague, others)...)
+	}
+	return append(without(people, without(people, named)), others...)
+}
+
+func (r requirement) bypassers(writers []gate.Member) (exact, vague []string) {
+	if r.bypass == nil {
+		return nil, []string{"whoever is on the bypass list of " + r.name + " (this token can't read it)"}
+	}
+	roles := map[int64]gate.Role{roleWrite: gate.RoleWrite, roleMaintain: gate.RoleMaintain, roleAdmin: gate.RoleAdmin}
+	words := map[string]string{"Team": "the team", "Integration": "the App", "RepositoryRole": "everyone with the role", "User": "the user"}
+	for _, a := range r.bypass {
+		user := slices.IndexFunc(writers, func(m gate.Member) bool { return m.ID == a.ID })
+		switch role, known := roles[a.ID]; {
+		case a.Type == "RepositoryRole" && known:
+			exact = append(exact, logins(writers, role)...)
+		case a.Type == "User" && user >= 0:
+			exact = append(exact, writers[user].Login)
+		case a.Type == "OrganizationAdmin":
+			vague = append(vague, "the organization's owners")
+		case a.Type == "DeployKey":
+			vague = append(vague, "any deploy key that may write")
+		case words[a.Type] != "":
+			vague = append(vague, fmt.Sprintf("%s of id %d", words[a.Type], a.ID))
+		default:
+			vague = append(vague, "every "+a.Type)
+		}
+	}
+	return exact, vague
+}

@@ -1,0 +1,187 @@
+// Package doctor checks a repository's gate from end to end, and says who can get around it.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"humangate/bot"
+	"humangate/cmd/humangate/internal/admin"
+	"humangate/cmd/humangate/internal/cli"
+	"humangate/cmd/humangate/internal/operator"
+)
+
+// Run prints the report. It changes no setting, and exits 1 if the gate doesn't work.
+func Run(ctx context.Context, term *cli.Terminal, repo *admin.Repo, asJSON bool) error {
+	e := exam{repo: repo, report: report{Repository: repo.URL}}
+	e.run(ctx)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	e.conclude()
+	if !asJSON {
+		e.print(term)
+	} else if err := term.JSON(e.report); err != nil {
+		return err
+	}
+	if e.Verdict == broken {
+		return cli.ExitFailed
+	}
+	return nil
+}
+
+// Conclude prints only the verdict, for a repository whose wiring is known to work.
+func Conclude(ctx context.Context, term *cli.Terminal, repo *admin.Repo, policy admin.Policy) error {
+	e := exam{repo: repo}
+	e.checkMode(policy)
+	e.checkProtection(ctx, policy)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if e.conclude(); e.Verdict == broken {
+		e.print(term)
+		return cli.ExitFailed
+	}
+	e.printVerdict(term)
+	return nil
+}
+
+type exam struct {
+	report
+	repo *admin.Repo
+}
+
+// run goes on after a failure, so that one report has every fix.
+func (e *exam) run(ctx context.Context) {
+	running, up := e.checkBot(ctx)
+	access, err := e.repo.Access(ctx)
+	mayRead := e.looked("rights", access, err)
+	e.checkDelivery(ctx, up)
+	policy, err := e.repo.Policy(ctx, running)
+	switch {
+	case err != nil:
+		e.add("policy", failed, err.Error(), forgeFix)
+		e.add("protection", skipped, "the gated branches are not known", "")
+		return
+	case policy.Problem != "":
+		e.found("policy", admin.InvalidPolicy(policy.Problem))
+	default:
+		e.checkPolicy(ctx, policy, up && mayRead)
+	}
+	e.checkProtection(ctx, policy)
+}
+
+const forgeFix = "see that the forge is up, and that HUMANGATE_TOKEN may read the repository's settings"
+
+// looked records what a look has found, and reports whether the gate can work with that.
+func (e *exam) looked(name string, finding admin.Finding, err error) bool {
+	if err != nil {
+		e.add(name, failed, err.Error(), forgeFix)
+		return false
+	}
+	return e.found(name, finding)
+}
+
+func (e *exam) found(name string, f admin.Finding) bool {
+	e.Ways = append(e.Ways, f.Ways...)
+	outcome, fix := failed, f.Fix
+	switch {
+	case f.Right():
+		outcome = passed
+	case f.Minor:
+		outcome = warning
+	}
+	if len(f.Steps) > 0 {
+		fix = e.setup()
+	}
+	e.add(name, outcome, f.Text, fix)
+	return outcome != failed
+}
+
+func (e *exam) setup() string { return "humangate setup " + e.repo.URL }
+
+func (e *exam) checkBot(ctx context.Context) (running bot.OperatorBot, up bool) {
+	running, err := e.repo.Greet(ctx)
+	refusal, answered := errors.AsType[*operator.Error](err)
+	switch {
+	case answered && refusal.Status == http.StatusServiceUnavailable && strings.Contains(refusal.Message, "store"):
+		e.add("bot", passed, "it answers", "")
+		e.add("store", failed, "it doesn't answer the bot", "start Redis, or correct HUMANGATE_REDIS_URL; for the embedded store, see the bot's log")
+		return running, false
+	case err != nil:
+		e.add("bot", failed, err.Error(), "run humangate serve at HUMANGATE_PUBLIC_URL, and give this command the same settings")
+	default:
+		e.add("bot", passed, "it answers, and is "+running.Account.Login, "")
+	}
+	switch {
+	case running.Store == "":
+		e.add("store", skipped, "only the bot can tell", "")
+	case len(running.StoreWarnings) > 0:
+		e.add("store", warning, strings.Join(running.StoreWarnings, " "), "set appendonly yes and maxmemory-policy noeviction in Redis")
+	default:
+		e.add("store", passed, running.Store+", and it takes writes", "")
+	}
+	return running, err == nil
+}
+
+func (e *exam) checkDelivery(ctx context.Context, up bool) {
+	hook, err := e.repo.Webhook(ctx, false)
+	if err != nil || !hook.Right() {
+		e.looked("delivery", hook, err)
+		return
+	}
+	if !up {
+		e.add("delivery", skipped, hook.Text+", but there is no bot to take a test", "")
+		return
+	}
+	switch err := e.repo.Probe(ctx, false); {
+	case errors.Is(err, admin.ErrUnproved):
+		e.add("delivery", warning, hook.Text+", but "+err.Error(), "")
+	case errors.Is(err, admin.ErrUndelivered):
+		e.add("delivery", failed, err.Error(), e.setup()+" renews the secret; if that fails too, open the way from the forge to the bot")
+	case err != nil:
+		e.add("delivery", failed, err.Error(), forgeFix)
+	default:
+		e.add("delivery", passed, "a test delivery reached "+e.repo.HookURL, "")
+	}
+}
+
+func (e *exam) checkPolicy(ctx context.Context, policy admin.Policy, askBot bool) {
+	source := "there is no .humangate.yml, and the bot's default"
+	if policy.Found {
+		source = ".humangate.yml is valid, and"
+	}
+	e.add("policy", passed, source+" gates "+strings.Join(policy.Gated, ", "), "")
+	e.checkMode(policy)
+	if !askBot {
+		return
+	}
+	findings, err := e.repo.Approvers(ctx)
+	if err != nil {
+		e.add("rights", failed, err.Error(), "see that the bot's token may read the repository and its collaborators, and that git can reach the forge")
+	}
+	for _, finding := range findings {
+		e.found("policy", finding)
+	}
+}
+
+func (e *exam) checkMode(policy admin.Policy) {
+	if policy.Observe {
+		e.Ways = append(e.Ways, admin.Way{Who: []string{"anyone who may merge"},
+			How: "merge anything, since the policy only observes and the check is always green", Fix: "set mode: enforce in the policy"})
+	}
+}
+
+func (e *exam) checkProtection(ctx context.Context, policy admin.Policy) {
+	for _, branch := range policy.Gated {
+		finding, err := e.repo.Protection(ctx, branch, false)
+		e.looked("protection", finding, err)
+	}
+	if len(policy.Later) > 0 {
+		e.add("protection", warning, fmt.Sprintf("a new branch that matches %s is not protected, since each has a check of its own", strings.Join(policy.Later, ", ")),
+			"after making one, run "+e.setup())
+	}
+}

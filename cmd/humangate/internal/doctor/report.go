@@ -1,0 +1,100 @@
+package doctor
+
+import (
+	"slices"
+	"strings"
+
+	"humangate/cmd/humangate/internal/admin"
+	"humangate/cmd/humangate/internal/cli"
+	"humangate/gate"
+)
+
+type outcome string
+
+const (
+	passed  outcome = "ok"
+	warning outcome = "warn"
+	failed  outcome = "fail"
+	skipped outcome = "skip" // it needs what has failed
+)
+
+type verdict string
+
+const (
+	enforced verdict = "enforced"
+	advisory verdict = "advisory"
+	broken   verdict = "broken"
+)
+
+// report is what --json prints.
+type report struct {
+	Repository string      `json:"repository"`
+	Checks     []check     `json:"checks"`
+	Ways       []admin.Way `json:"ways_around"`
+	Verdict    verdict     `json:"verdict"`
+}
+
+type check struct {
+	Name    string  `json:"name"`
+	Outcome outcome `json:"outcome"`
+	Detail  string  `json:"detail"`
+	Fix     string  `json:"fix,omitempty"`
+}
+
+func (r *report) add(name string, outcome outcome, detail, fix string) {
+	r.Checks = append(r.Checks, check{name, outcome, detail, fix})
+}
+
+func (r *report) failures() (names []string) {
+	for _, c := range r.Checks {
+		if c.Outcome == failed && !slices.Contains(names, c.Name) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+func (r *report) conclude() {
+	switch {
+	case r.failures() != nil:
+		r.Verdict = broken
+	case len(r.Ways) > 0:
+		r.Verdict = advisory
+	default:
+		r.Verdict = enforced
+	}
+	r.Ways = append([]admin.Way{}, r.Ways...)
+}
+
+func (r *report) print(term *cli.Terminal) {
+	paint := map[outcome]func(string) string{passed: term.Green, warning: term.Yellow, failed: term.Red, skipped: term.Dim}
+	for _, c := range r.Checks {
+		term.Printf("%s%s  %-10s  %s\n", paint[c.Outcome](string(c.Outcome)), strings.Repeat(" ", 4-len(c.Outcome)), c.Name, gate.Visible(c.Detail))
+		if c.Fix != "" {
+			term.Printf("%18sfix: %s\n", "", gate.Visible(c.Fix))
+		}
+	}
+	r.printVerdict(term)
+}
+
+func (r *report) printVerdict(term *cli.Terminal) {
+	term.Println()
+	switch r.Verdict {
+	case broken:
+		term.Println(term.Red("not working") + ": put right " + strings.Join(r.failures(), ", ") + ", as shown above")
+	case enforced:
+		term.Println("Nobody can get around the gate without changing the settings, which only an admin can.")
+		term.Println(term.Green("enforced"))
+	case advisory:
+		var everyone []string
+		for _, way := range r.Ways {
+			term.Printf("who: %s\nhow: %s\nfix: %s\n\n", gate.Visible(strings.Join(way.Who, ", ")), gate.Visible(way.How), gate.Visible(way.Fix))
+			for _, who := range way.Who {
+				if !slices.Contains(everyone, who) {
+					everyone = append(everyone, who)
+				}
+			}
+		}
+		term.Printf("%s: %s can get around the gate, as shown above\n", term.Yellow("advisory only"), gate.Visible(strings.Join(everyone, ", ")))
+	}
+}

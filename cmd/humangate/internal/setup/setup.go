@@ -1,0 +1,349 @@
+// Package setup wires a repository to the bot, and unwires it. The check is
+// required last, once the bot is proved to work, and a failure takes back all
+// that was done: no repository is left waiting for a status that can't come.
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"humangate/bot"
+	"humangate/cmd/humangate/internal/admin"
+	"humangate/cmd/humangate/internal/cli"
+	"humangate/cmd/humangate/internal/doctor"
+	"humangate/cmd/humangate/internal/operator"
+	"humangate/gate"
+)
+
+// Options is the command line.
+type Options struct {
+	Yes, DryRun bool
+	AllowList   bool // on Gitea, only the bot may merge
+}
+
+// job is one run.
+type job struct {
+	Options
+	term   *cli.Terminal
+	repo   *admin.Repo
+	policy admin.Policy
+
+	access, webhook, protection []admin.Step
+	delivers                    bool // the webhook is there, and has been tried
+	unhooked                    bool // there was none, so the bot had no business here
+
+	done []admin.Step // or begun
+}
+
+// Run shows the plan, asks, and carries it out.
+func Run(ctx context.Context, term *cli.Terminal, repo *admin.Repo, options Options) error {
+	if options.AllowList && repo.Forge != "gitea" {
+		return cli.Usagef("--merge-allow-list is for Gitea; on GitHub the check is pinned to the App instead")
+	}
+	j := &job{Options: options, term: term, repo: repo}
+	if err := j.survey(ctx); err != nil {
+		return err
+	}
+	offer, err := j.offer(ctx)
+	if err != nil {
+		return err
+	}
+	if j.changes() {
+		showPlan(term, repo, j.plan())
+	} else {
+		term.Println(gate.Visible(repo.FullName()), "is set up already: nothing to change.")
+	}
+	if offer {
+		term.Println("\nOn Gitea any writer can post the check and then merge. A merge allow-list closes that:")
+		term.Println("only the bot merges, when a writer comments /merge, and nobody pushes to a gated branch.")
+		if j.Yes || j.DryRun {
+			term.Println("To switch it on, add --merge-allow-list.")
+		}
+	}
+	if j.DryRun {
+		term.Println("\nThis was a dry run: nothing was changed.")
+		return nil
+	}
+	if err := j.ask(ctx, offer); err != nil {
+		return err
+	}
+	if err := j.carryOut(ctx); err != nil {
+		return j.takeBack(ctx, err)
+	}
+	return doctor.Conclude(ctx, term, repo, j.policy)
+}
+
+// survey finds what there is to do. It fails on whatever setup can't put right.
+func (j *job) survey(ctx context.Context) error {
+	running, err := j.repo.Greet(ctx)
+	if err != nil {
+		return err
+	}
+	if j.policy, err = j.repo.Policy(ctx, running); err != nil {
+		return err
+	} else if j.policy.Problem != "" {
+		return refusal(admin.InvalidPolicy(j.policy.Problem))
+	}
+	if j.access, err = j.steps(j.repo.Access(ctx)); err != nil {
+		return err
+	}
+	if j.protection, err = j.protect(ctx, j.AllowList); err != nil {
+		return err
+	}
+	if j.webhook, err = j.steps(j.repo.Webhook(ctx, false)); err != nil || len(j.webhook) > 0 {
+		j.unhooked = len(j.webhook) == 1 && len(j.protection) > 0
+		return err
+	}
+	// Only a delivery tells whether a webhook has the right secret.
+	j.term.Notef("Trying the webhook that is there...")
+	switch err := j.repo.Probe(ctx, false); {
+	case errors.Is(err, admin.ErrUndelivered):
+		j.term.Notef("It doesn't work: %v.", err)
+		j.webhook, err = j.steps(j.repo.Webhook(ctx, true))
+		return err
+	case errors.Is(err, admin.ErrUnproved):
+		return nil
+	default:
+		j.delivers = true
+		return err
+	}
+}
+
+// steps returns what a finding asks of setup, or an error if it asks something of a person.
+func (j *job) steps(finding admin.Finding, err error) ([]admin.Step, error) {
+	switch {
+	case err != nil:
+		return nil, err
+	case finding.Fix != "" && finding.Minor:
+		j.term.Notef("Warning: %v.", refusal(finding))
+	case finding.Fix != "":
+		return nil, refusal(finding)
+	}
+	return finding.Steps, nil
+}
+
+func refusal(f admin.Finding) error { return fmt.Errorf("%s; %s", f.Text, f.Fix) }
+
+func (j *job) protect(ctx context.Context, allowList bool) ([]admin.Step, error) {
+	var all []admin.Step
+	for _, branch := range j.policy.Gated {
+		steps, err := j.steps(j.repo.Protection(ctx, branch, allowList))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, steps...)
+	}
+	return all, nil
+}
+
+// offer reports whether the merge allow-list is there to be switched on.
+func (j *job) offer(ctx context.Context) (bool, error) {
+	if j.AllowList || j.repo.Forge != "gitea" {
+		return false, nil
+	}
+	stricter, err := j.protect(ctx, true)
+	return !slices.Equal(plans(stricter), plans(j.protection)), err
+}
+
+func (j *job) changes() bool { return len(j.access)+len(j.webhook)+len(j.protection) > 0 }
+
+func plans(steps []admin.Step) (lines []string) {
+	for _, step := range steps {
+		lines = append(lines, step.Plan)
+	}
+	return lines
+}
+
+// parted returns the steps that can be taken back, and those that must come last.
+func parted(steps []admin.Step) (first, last []admin.Step) {
+	for _, step := range steps {
+		if step.Last {
+			last = append(last, step)
+		} else {
+			first = append(first, step)
+		}
+	}
+	return first, last
+}
+
+func (j *job) plan() []string {
+	first, last := parted(j.webhook)
+	lines := plans(slices.Concat(j.access, first))
+	if !j.delivers {
+		lines = append(lines, "prove that a delivery arrives")
+	}
+	return slices.Concat(lines, []string{"have the open pull requests judged"}, plans(j.protection), plans(last))
+}
+
+func showPlan(term *cli.Terminal, repo *admin.Repo, lines []string) {
+	term.Println(term.Bold("The plan for " + gate.Visible(repo.URL) + ":"))
+	for i, line := range lines {
+		term.Printf("%3d. %s\n", i+1, gate.Visible(line))
+	}
+}
+
+func confirm(ctx context.Context, term *cli.Terminal) error {
+	term.Println()
+	yes, err := term.Confirm(ctx, "Go ahead?")
+	if err == nil && !yes {
+		err = errors.New("nothing was changed; answer y, or add --yes, to go ahead")
+	}
+	return err
+}
+
+func (j *job) ask(ctx context.Context, offer bool) (err error) {
+	if j.Yes {
+		return nil
+	}
+	if j.changes() {
+		if err := confirm(ctx, j.term); err != nil {
+			return err
+		}
+	}
+	if offer {
+		j.AllowList, err = j.term.Confirm(ctx, "Switch the merge allow-list on?")
+	}
+	return err
+}
+
+func (j *job) carryOut(ctx context.Context) (err error) {
+	if !j.changes() {
+		if j.protection, err = j.protect(ctx, j.AllowList); err != nil || !j.changes() {
+			return err
+		}
+	}
+	j.term.Println()
+	first, last := parted(j.webhook)
+	if err := j.take(ctx, slices.Concat(j.access, first)); err != nil {
+		return err
+	}
+	if err := j.prove(ctx); err != nil {
+		return err
+	}
+	if err := j.judge(ctx); err != nil {
+		return err
+	}
+	// Afresh, so that a rule which someone has edited meanwhile is not written over.
+	if j.protection, err = j.protect(ctx, j.AllowList); err != nil {
+		return err
+	}
+	if err := j.take(ctx, j.protection); err != nil {
+		return err
+	}
+	// From here on the new wiring is the only one, and must stay.
+	j.done = nil
+	for _, step := range last {
+		if err := do(ctx, j.term, step); err != nil {
+			j.term.Notef("Warning: %v. Do that by hand.", err)
+		}
+	}
+	return nil
+}
+
+func (j *job) take(ctx context.Context, steps []admin.Step) error {
+	for _, step := range steps {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		j.done = append(j.done, step)
+		if err := do(ctx, j.term, step); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// do lets a step finish after Ctrl-C: a request that is cut off could still
+// land after it has been taken back.
+func do(ctx context.Context, term *cli.Terminal, step admin.Step) error {
+	if err := step.Do(context.WithoutCancel(ctx)); err != nil {
+		return fmt.Errorf("could not %s: %w", step.Plan, err)
+	}
+	tick(term, step.Plan)
+	return nil
+}
+
+func tick(term *cli.Terminal, text string) {
+	term.Println(term.Green("done") + "  " + gate.Visible(text))
+}
+
+// prove makes sure that the bot hears of the repository, can fetch it, and knows someone who can approve.
+func (j *job) prove(ctx context.Context) error {
+	if !j.delivers {
+		if err := j.repo.Probe(ctx, true); errors.Is(err, admin.ErrUnproved) {
+			j.term.Notef("Warning: %v.", err)
+		} else if err != nil {
+			return err
+		} else {
+			tick(j.term, "a test delivery reached the bot")
+		}
+	}
+	findings, err := j.repo.Approvers(ctx)
+	for _, finding := range findings {
+		if _, err := j.steps(finding, nil); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// judge waits for as long as the bot gets on with it.
+func (j *job) judge(ctx context.Context) error {
+	// No more are asked after at once, which keeps the question small and its answer quick.
+	const batch = 200
+	question := j.repo.Question()
+	open, err := operator.Ask[bot.OperatorPulls](ctx, j.repo.Bot, "judge", question)
+	if err != nil {
+		return err
+	}
+	for waiting := open.Waiting; len(waiting) > 0; {
+		question.Pulls = waiting[:min(batch, len(waiting))]
+		var now bot.OperatorPulls
+		moved, err := admin.Await(ctx, func() (_ bool, err error) {
+			now, err = operator.Ask[bot.OperatorPulls](ctx, j.repo.Bot, "progress", question)
+			return len(now.Waiting) < len(question.Pulls), err
+		})
+		if err != nil {
+			return err
+		} else if !moved {
+			return fmt.Errorf("after 20 s the pull request #%d still has no status; the bot's log says why", waiting[0])
+		}
+		for _, number := range now.Failed {
+			j.term.Notef("Warning: #%d can't be judged, and its status says why.", number)
+		}
+		waiting = append(now.Waiting, waiting[len(question.Pulls):]...)
+	}
+	tick(j.term, fmt.Sprint("open pull requests judged: ", len(open.Waiting)))
+	return nil
+}
+
+// takeBack undoes the steps, the last first, and returns what to tell of cause.
+func (j *job) takeBack(ctx context.Context, cause error) error {
+	if ctx.Err() != nil {
+		cause = errors.New("interrupted")
+	}
+	ctx = context.WithoutCancel(ctx)
+	var left []string
+	for i, step := range slices.Backward(j.done) {
+		if step.Undo == nil {
+			left = append(left, step.Plan)
+			continue
+		}
+		if err := insist(ctx, step.Undo); err != nil {
+			// What came before stays too: a check that is still required needs its bot.
+			return fmt.Errorf("%w; and %q could not be taken back (%w), so %d of the steps stand; run humangate setup --undo %s",
+				cause, step.Plan, err, i+1, j.repo.URL)
+		}
+		j.term.Println(j.term.Yellow("back") + "  " + gate.Visible(step.Plan))
+	}
+	if j.unhooked && len(j.done) > 0 {
+		forget(ctx, j.repo)
+	}
+	if left != nil {
+		return fmt.Errorf("%w; the settings are as they were, but for this: %s", cause, strings.Join(left, "; "))
+	}
+	return fmt.Errorf("%w; the settings are as they were", cause)
+}

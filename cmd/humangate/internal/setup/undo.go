@@ -1,0 +1,63 @@
+package setup
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"humangate/cmd/humangate/internal/admin"
+	"humangate/cmd/humangate/internal/cli"
+	"humangate/cmd/humangate/internal/operator"
+	"humangate/gate"
+)
+
+// Undo removes the required checks, and only then the webhook. It needs no
+// running bot, since a dead one is the likeliest reason for it.
+func Undo(ctx context.Context, term *cli.Terminal, repo *admin.Repo, options Options) error {
+	steps, err := repo.Removal(ctx)
+	if err != nil {
+		return err
+	}
+	if len(steps) == 0 {
+		term.Println(gate.Visible(repo.FullName()), "has neither the check nor a webhook of its own to this bot: nothing to change.")
+		return nil
+	}
+	showPlan(term, repo, plans(steps))
+	if options.DryRun {
+		term.Println("\nThis was a dry run: nothing was changed.")
+		return nil
+	}
+	if !options.Yes {
+		if err := confirm(ctx, term); err != nil {
+			return err
+		}
+	}
+	term.Println()
+	for _, step := range steps {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := do(ctx, term, step); err != nil {
+			return fmt.Errorf("%w; run this again to do the rest", err)
+		}
+	}
+	forget(ctx, repo)
+	term.Println("\nMerging needs the check no more. The bot keeps its access, and an App goes on posting, until you take that away.")
+	return nil
+}
+
+// forget asks the bot to sweep the repository no more. One that doesn't hear
+// only posts statuses that nothing requires.
+func forget(ctx context.Context, repo *admin.Repo) {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	_, _ = operator.Ask[struct{}](ctx, repo.Bot, "forget", repo.Question())
+}
+
+// insist tries a few times, since what has broken a step may still be at it.
+func insist(ctx context.Context, undo func(context.Context) error) error {
+	_, err := backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, undo(ctx) }, backoff.WithMaxTries(4))
+	return err
+}
