@@ -42,24 +42,17 @@ func strictJWT(t *testing.T, s *restScene) {
 	noError(t, err)
 	other, err := rsa.GenerateKey(rand.Reader, 1024)
 	noError(t, err)
-	sign := func(method jwt.SigningMethod, key *rsa.PrivateKey, app int64, lasts time.Duration) string {
-		token, err := jwt.NewWithClaims(method, jwt.RegisteredClaims{
-			Issuer: fmt.Sprint(app), IssuedAt: jwt.NewNumericDate(time.Now().Add(-time.Minute)), ExpiresAt: jwt.NewNumericDate(time.Now().Add(lasts)),
-		}).SignedString(key)
-		noError(t, err)
-		return token
-	}
 	app := s.host.Options().AppID
-	good := sign(jwt.SigningMethodRS256, key, app, 9*time.Minute)
+	good := s.appJWT()
 	s.want(http.StatusOK, good, "GET /app", "")
 	s.want(http.StatusUnauthorized, good, "GET /repos/{repo}", "")
 	for _, bad := range []string{
 		"", s.bot, s.Admin.Token,
-		sign(jwt.SigningMethodRS256, other, app, 9*time.Minute),
-		sign(jwt.SigningMethodRS512, key, app, 9*time.Minute),
-		sign(jwt.SigningMethodRS256, key, app+1, 9*time.Minute),
-		sign(jwt.SigningMethodRS256, key, app, -time.Second),
-		sign(jwt.SigningMethodRS256, key, app, time.Hour),
+		signJWT(t, jwt.SigningMethodRS256, other, app, 9*time.Minute),
+		signJWT(t, jwt.SigningMethodRS512, key, app, 9*time.Minute),
+		signJWT(t, jwt.SigningMethodRS256, key, app+1, 9*time.Minute),
+		signJWT(t, jwt.SigningMethodRS256, key, app, -time.Second),
+		signJWT(t, jwt.SigningMethodRS256, key, app, time.Hour),
 	} {
 		s.want(http.StatusUnauthorized, bad, "GET /app", "")
 	}

@@ -1,11 +1,16 @@
 package forgetest
 
 import (
+	"crypto/rsa"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/golang-jwt/jwt/v4"
 )
 
 // restScene is a repository on the stand-in with one pull request, for tests
@@ -78,4 +83,21 @@ func decoded[T any](t *testing.T, text string) (value T) {
 	t.Helper()
 	noError(t, json.Unmarshal([]byte(text), &value))
 	return value
+}
+
+// appJWT returns the credentials of the App itself.
+func (s *restScene) appJWT() string {
+	s.t.Helper()
+	key, err := jwt.ParseRSAPrivateKeyFromPEM(s.host.Options().PrivateKey)
+	noError(s.t, err)
+	return signJWT(s.t, jwt.SigningMethodRS256, key, s.host.Options().AppID, 9*time.Minute)
+}
+
+func signJWT(t *testing.T, method jwt.SigningMethod, key *rsa.PrivateKey, app int64, lasts time.Duration) string {
+	t.Helper()
+	token, err := jwt.NewWithClaims(method, jwt.RegisteredClaims{
+		Issuer: fmt.Sprint(app), IssuedAt: jwt.NewNumericDate(time.Now().Add(-time.Minute)), ExpiresAt: jwt.NewNumericDate(time.Now().Add(lasts)),
+	}).SignedString(key)
+	noError(t, err)
+	return token
 }

@@ -15,7 +15,7 @@ func Events() []string {
 		"pull_request.closed", "pull_request.reopened", "pull_request.stacked", "pull_request_review.submitted",
 		"issue_comment.created", "issue_comment.edited", "issue_comment.deleted", "push", "status",
 		"merge_group.checks_requested", "merge_group.destroyed", "repository.renamed", "repository.transferred",
-		"installation_repositories.added", "installation_repositories.removed",
+		"installation_repositories.added", "installation_repositories.removed", "ping",
 	}
 }
 
