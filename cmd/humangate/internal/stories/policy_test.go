@@ -1,0 +1,96 @@
+package stories
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"humangate/cmd/humangate/internal/rig"
+	"humangate/forge/forgetest"
+	"humangate/gate"
+)
+
+func TestAnInvalidPolicyIsRedUntilItIsRepaired(t *testing.T) {
+	t.Parallel()
+	rig.OnStandIn(t, func(t *testing.T, host forgetest.Host) {
+		s := rig.NewStory(t, host, rig.PolicyFile("approvers: ["+host.Cast().Writer.Login+"]"))
+		small := s.Open(rig.Files("src", 1))
+		small.WaitSignal(gate.Success)
+
+		s.SetPolicy("lines: 0", "treshold: 5")
+		says(t, small.WaitSignal(gate.Failure).Description, "Can't be approved")
+		card := small.WaitWords("waiting", "needs a repair", "line 2", "treshold")
+		says(t, small.Refused(s.Writer, "/approve "+card.Digest), "while the policy is invalid")
+
+		// A repair must work, must come alone, and is approved on the last valid terms.
+		repair := s.Open(rig.PolicyFile("threshold: many"))
+		card = repair.WaitWords("waiting", "This change leaves `.humangate.yml` invalid")
+		says(t, repair.Refused(s.Writer, "/approve "+card.Digest), "Correct that file")
+		repair.Push(rig.Join(rig.PolicyFile("\ufeffthreshold: 5\r"), rig.Files("work", 1)))
+		says(t, repair.Refused(s.Writer, "/approve "+repair.WaitState("waiting").Digest), "changes nothing else")
+		repair.Push(map[string]string{"work/file-01.txt": ""})
+		says(t, repair.Refused(s.Maintainer, "/approve "+repair.WaitState("waiting").Digest), "not an approver")
+		repair.Approve(s.Writer)
+		if !repair.Merge(s.Agent) {
+			t.Fatal("the repair was not merged")
+		}
+		small.WaitSignal(gate.Success)
+		small.WaitState("clear")
+	})
+}
+
+func TestTheServersPolicyAppliesUntilARepositoryHasItsOwn(t *testing.T) {
+	t.Parallel()
+	rig.OnStandIn(t, func(t *testing.T, host forgetest.Host) {
+		file := filepath.Join(t.TempDir(), "policy.yml")
+		if err := os.WriteFile(file, []byte("threshold: 2\napprovers: ["+host.Cast().Reader.Login+"]\n"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		s := rig.NewStory(t, host, nil, "HUMANGATE_POLICY_FILE="+file)
+
+		// Only the default branch is gated.
+		release := s.Branch("main", map[string]string{"VERSION": "1\n"})
+		aside := s.OpenInto(release, rig.Files("aside", 10))
+		aside.Say(s.Maintainer, "/gate is another bot's word here")
+
+		// The policy's one approver has no write access.
+		pull := s.Open(rig.Files("src", 2))
+		pull.WaitWords("waiting", "(threshold 2)", "Nobody could approve this", "change `approvers` in `.humangate.yml`")
+		if statuses, comments := s.Repo.Statuses(t, aside.Head()), s.Repo.Comments(t, aside.Number); len(statuses) != 0 || len(comments) != 1 {
+			t.Errorf("an ungated pull request has the statuses %+v and the comments %+v", statuses, comments)
+		}
+
+		// The repository's file replaces the server's whole.
+		s.SetPolicy("branches: [main, change-*]")
+		pull.WaitState("clear")
+		aside.WaitSignal(gate.Failure)
+		aside.Approve(s.Maintainer)
+		for _, status := range s.Repo.Statuses(t, aside.Head()) {
+			if status.Context != "humangate/"+release {
+				t.Errorf("a status for %s has the context %s", release, status.Context)
+			}
+		}
+
+		s.SetPolicy("branches: []")
+		aside.WaitState("ungated")
+		aside.WaitSignal(gate.Pending)
+	})
+}
+
+func TestTheCardNamesTheWayOutWhenRolesOrTeamsCannotBeRead(t *testing.T) {
+	t.Parallel()
+	s := rig.NewStory(t, rig.Gitea(t), nil)
+	repo := s.Repo.(*forgetest.GiteaRepo)
+	repo.DemoteBot(t)
+	pull := s.Open(rig.Files("src", 10))
+	card := pull.WaitWords("waiting", "Nobody could approve this", "Make its account an admin")
+	says(t, pull.Refused(s.Maintainer, "/approve "+card.Digest), "can't read roles")
+
+	s.SetPolicy("approvers: [" + repo.NewHiddenTeam(t, s.Maintainer) + "]")
+	card = pull.WaitWords("waiting", "can't read the team", "adding the bot to it")
+	says(t, pull.Refused(s.Maintainer, "/approve "+card.Digest), "can't read the team")
+
+	s.SetPolicy("approvers: [" + s.Maintainer.Login + "]")
+	pull.WaitNewGate(card)
+	pull.Approve(s.Maintainer)
+}
