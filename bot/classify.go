@@ -2,6 +2,7 @@ package bot
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"humangate/bot/internal/classifier"
@@ -37,6 +38,11 @@ func (r *run) consultClassifier(ctx context.Context) (err error) {
 		r.log.Warn("the classifier gave no answer", "repository", r.repo.FullName(), "number", r.id.Number, "cause", err)
 		f.Opinion = gate.Opinion{Failure: err.Error()}
 		return ctx.Err()
+	}
+	// All changes with nothing hashed share a hash, and one must not hold the rest.
+	// This one's hold keeps the answer.
+	if f.Opinion.Escalate && !slices.ContainsFunc(f.Change.Files, func(file gate.File) bool { return file.Hashed }) {
+		return nil
 	}
 	var tx store.Tx
 	key.Put(&tx, f.Opinion)
