@@ -248,7 +248,7 @@ func (a *ask) survives(w *world, p *pull) bool {
 	sameRule := s.touchesRule(c) == a.under.touchesRule(c) && (!s.touchesRule(c) || s.ruleApprovals == a.under.ruleApprovals)
 	whole := a.part == nil || *a.part == a.content && !p.held
 	return w.judged(p) && (!s.observe || w.invalid) && same && p.Target == a.target && s.terms(p.Author) == a.under.terms(p.Author) &&
-		(a.denied || sameRule && (sameTop || !a.top || !whole)) // a no rests on no quorum
+		(a.denied || a.void || sameRule && (sameTop || !a.top || !whole)) // a gate that can never be green rests on no quorum
 }
 
 // justifies says why the gate can't be green, if it can't.
