@@ -21,14 +21,14 @@ const (
 	mostStatuses = 950
 )
 
-// lateWrites is when to look again after a write whose outcome is unknown. No
-// lock reaches into the forge: a request from a worker that has died, stalled or
-// given up can still land, on top of what came after it.
-var lateWrites = []time.Duration{3 * time.Second, 15 * time.Second, time.Minute}
+// lookAgain is when to look for what may yet happen at the forge. No lock reaches
+// there: a request from a worker that has died, stalled or given up can still
+// land, on top of what came after it.
+var lookAgain = []time.Duration{3 * time.Second, 15 * time.Second, time.Minute}
 
-// watch has news looked into at each of lateWrites.
+// watch has news looked into at each of lookAgain.
 func watch(tx *store.Tx, id records.RepoID, news records.News) {
-	for _, delay := range lateWrites {
+	for _, delay := range lookAgain {
 		id.PostNews(tx, news, time.Now().Add(delay))
 	}
 }

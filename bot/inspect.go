@@ -38,7 +38,23 @@ func (r *run) inspect(ctx context.Context) error {
 	if err := r.removeDoubles(ctx, comments); err != nil {
 		return err
 	}
-	return r.findLostCommands(ctx, comments)
+	if err := r.findLostCommands(ctx, comments); err != nil {
+		return err
+	}
+	r.doubtLostRecord()
+	return nil
+}
+
+// doubtLostRecord holds a pull request that has a card but no record, if it
+// would otherwise turn clear: what gated it, such as a report, was in the store.
+func (r *run) doubtLostRecord() {
+	if r.decision.Found() || r.posting.Card.ID == 0 || r.shown == nil {
+		return
+	}
+	trial := gate.Decide(gate.Record{}, r.facts, r.inputs, r.now).Record
+	if trial.State == gate.Clear && !trial.Observing && *r.shown != trial.Status(r.link()) {
+		r.tampered(gate.Person{}, "emptied the bot's store, which knew why this was gated", r.now)
+	}
 }
 
 func (r *run) tampered(by gate.Person, what string, at time.Time) {
@@ -94,6 +110,11 @@ func (r *run) inspectCard(comments []forge.Comment) (tampering string) {
 	if i < 0 {
 		*card = records.Card{Gone: card.ID}
 		return "deleted the card"
+	}
+	if comments[i].Author.ID != r.selfID.Load() {
+		// The bot's account has changed, and programs trust only a card by the one that posts the status.
+		*card = records.Card{Gone: card.ID}
+		return "wrote the card from another account"
 	}
 	// An older body of the bot's own is a write that failed or came late.
 	switch written := slices.Index(card.Sums, bodySum(comments[i].Body)); {

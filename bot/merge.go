@@ -44,8 +44,7 @@ func (r *run) merge(ctx context.Context, head string) (why string, err error) {
 		return "its commit is not green: " + gate.Code(status.Description), nil
 	}
 	err = merger.Merge(ctx, r.repo, r.id.Number, head)
-	// Look again whether or not the forge tells of the bot's own merge.
-	r.notes = append(r.notes, records.Item[records.Note]{Value: records.Note{Again: true}})
+	r.merged = true
 	switch since := r.posting.Failing.Since; {
 	case hopeless(err):
 		return "the forge declined: " + gate.Code(err.Error()), nil

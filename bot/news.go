@@ -67,7 +67,7 @@ func (s *site) takeNews(ctx context.Context, job *store.Job, tx *store.Tx, repo 
 		s.repoID(repo).Pull(news.Check).PostSweep(tx, time.Now())
 		return nil
 	case event.Kind == forge.BranchMoved:
-		return s.branchMoved(ctx, tx, event)
+		return s.branchMoved(ctx, tx, news)
 	case event.Kind == forge.StatusPosted:
 		return s.statusForged(ctx, job, tx, repo, event)
 	case event.Kind == forge.RepoChanged:
@@ -80,16 +80,19 @@ func (s *site) takeNews(ctx context.Context, job *store.Job, tx *store.Tx, repo 
 // branchMoved has the pull requests into a branch looked at: no event of their
 // own tells that their change has grown, or that the forge has retargeted them.
 // The default branch has the policy, and so concerns them all.
-func (s *site) branchMoved(ctx context.Context, tx *store.Tx, event forge.Event) error {
-	id, now := s.repoID(event.Repo), time.Now()
+func (s *site) branchMoved(ctx context.Context, tx *store.Tx, news records.News) error {
+	event := news.Event
+	id, rules, concerned := s.repoID(event.Repo), event.Branch == event.Repo.DefaultBranch, false
 	open, err := id.Open().Range(ctx, s.store, store.Span{})
 	for _, item := range open {
-		pull := id.Pull(item.Value.Number)
-		if event.Branch == event.Repo.DefaultBranch {
-			pull.Job().Schedule(tx, now)
-		} else if event.Branch == item.Value.Target {
-			pull.Post(tx, records.Note{At: now, Again: true})
+		if rules || event.Branch == item.Value.Target {
+			id.Pull(item.Value.Number).Job().Schedule(tx, time.Now())
+			concerned = true
 		}
+	}
+	// Gitea tells of a deleted branch first, and retargets some time later, without a word.
+	if concerned && !rules && !news.Again && id.Forge == "gitea" {
+		watch(tx, id, records.News{Event: event, Again: true})
 	}
 	return err
 }

@@ -31,6 +31,7 @@ type run struct {
 	out     *gate.Outcome // nil until the decision is stored
 
 	commenting bool  // the status is out, and the comments are not yet
+	merged     bool  // the forge has been asked to merge
 	leftGreen  error // why a commit that it has left may still be green
 }
 
@@ -119,8 +120,8 @@ func (r *run) done(ctx context.Context) error {
 	if r.interrupted {
 		watch(&tx, r.id.RepoID, records.News{Check: r.id.Number})
 	}
-	if r.anyNote(func(n records.Note) bool { return n.Again }) {
-		job.Schedule(&tx, now.Add(3*time.Second))
+	if r.merged {
+		job.Schedule(&tx, now) // whether or not the forge tells of the bot's own merge
 	}
 	return r.finish(ctx, r.job, &tx)
 }

@@ -18,7 +18,6 @@ type Note struct {
 	Hint  *gate.Pull  `json:"hint,omitempty"`  // the pull request as a delivery had it
 	Touch *Touch      `json:"touch,omitempty"` // someone edited or deleted a comment
 	Check bool        `json:"check,omitempty"` // compare the status and comments with what they should be
-	Again bool        `json:"again,omitempty"` // the forge may be about to change it without a word
 }
 
 // Touch is an edit or deletion of someone else's comment, which may be the card.
@@ -52,6 +51,7 @@ func (p PullID) PostSweep(tx *store.Tx, now time.Time) {
 type News struct {
 	At     time.Time   `json:"at"` // it waits until then
 	Event  forge.Event `json:"event,omitzero"`
+	Again  bool        `json:"again,omitempty"`  // Event has been dealt with before
 	Verify *Spot       `json:"verify,omitempty"` // a status that a late write may have overwritten
 	Check  int         `json:"check,omitempty"`  // a pull request on which a late write may have left a comment
 	Groups bool        `json:"groups,omitempty"` // compare the merge queues with the forge's
