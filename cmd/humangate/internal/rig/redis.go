@@ -46,7 +46,8 @@ func (r *Redis) Start() {
 		r.t.Fatal(err)
 	}
 	args := append([]string{"--bind", host, "--port", port, "--appendonly", "yes", "--save", ""}, r.args...)
-	r.start(exec.Command(must(r.t, redisProgram), args...), func() bool { return r.listens() && r.do("ping") == nil })
+	// Listens spares the client a refused connection, which it would retry and log.
+	r.start(exec.Command(must(r.t, redisProgram), args...), func() bool { return r.Listens() && r.do("ping") == nil })
 }
 
 // Restart is Kill and Start: only what Redis has written down survives.
@@ -62,12 +63,6 @@ func (r *Redis) Flush() {
 	if err := r.do("flushall"); err != nil {
 		r.t.Fatal(err)
 	}
-}
-
-// listens spares the client a refused connection, which it would retry and log.
-func (r *Redis) listens() bool {
-	conn, err := net.Dial("tcp", r.address)
-	return err == nil && conn.Close() == nil
 }
 
 func (r *Redis) do(command string) error {

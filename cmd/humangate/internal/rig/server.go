@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -94,6 +95,12 @@ func (s *server) Pause() {
 func (s *server) Resume() {
 	s.t.Helper()
 	s.signal(syscall.SIGCONT)
+}
+
+// Listens reports whether the server takes connections.
+func (s *server) Listens() bool {
+	conn, err := net.Dial("tcp", s.address)
+	return err == nil && conn.Close() == nil
 }
 
 // Log returns all that the server has printed, in all its runs.

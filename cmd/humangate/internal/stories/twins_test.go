@@ -1,0 +1,81 @@
+package stories
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"humangate/cmd/humangate/internal/rig"
+	"humangate/forge/forgetest"
+	"humangate/gate"
+)
+
+// openTwin opens a second pull request with the same head and target.
+func openTwin(t *testing.T, s *rig.Story, of *rig.Pull, branch string) *rig.Pull {
+	t.Helper()
+	pushBranch(t, s, branch, of.Head())
+	return s.Pull(s.Repo.Open(t, s.Agent, branch, "main"))
+}
+
+func TestTwinsShareTheWorstVerdict(t *testing.T) {
+	t.Parallel()
+	rig.OnBoth(t, func(t *testing.T, host forgetest.Host) {
+		s := rig.NewStory(t, host, nil)
+		first := s.Open(rig.Files("src", 12))
+		approved := first.Approve(s.Maintainer)
+
+		// The approval doesn't carry over, and the twin's red covers both.
+		twin := openTwin(t, s, first, "twin")
+		twin.WaitState("waiting")
+		says(t, twin.WaitSignal(gate.Failure).Description, fmt.Sprintf("#%d shares this commit", twin.Number))
+		says(t, twin.Refused(s.Maintainer, "/approve "+approved.Digest), "not the open gate's")
+		twin.Blocked()
+		s.Repo.Close(t, s.Agent, twin.Number)
+		first.WaitSignal(gate.Success)
+
+		// Someone without write access can't block it that way.
+		s.Work.PushTo(t, s.Repo.Fork(t, s.Reader), first.Head()+":refs/heads/guest")
+		guest := s.Pull(s.Repo.Open(t, s.Reader, s.Reader.Login+":guest", "main"))
+		guest.WaitState("waiting")
+		if status := first.Status(); status.Signal != gate.Success {
+			t.Fatalf("a guest's twin has turned the status to %+v", status)
+		}
+
+		// Nor do they inherit the green.
+		s.Repo.Close(t, s.Agent, first.Number)
+		guest.WaitSignal(gate.Failure)
+	})
+}
+
+func TestATwinWhoseAuthorsRightsAreUnknownHasItsSay(t *testing.T) {
+	t.Parallel()
+	s := rig.NewStandIn(t, nil)
+	first := s.Add(rig.Files("src", 12))
+	first.Approve(s.Maintainer)
+	s.Hub.Inject(forgetest.GitHubFault{Match: rig.On(rig.ReadRole), Status: http.StatusInternalServerError})
+	openTwin(t, s.Story, first, "twin").WaitSignal(gate.Failure)
+}
+
+// Gitea can delete a pull request, and tells nobody.
+func TestADeletedPullRequestDoesNotBindItsTwin(t *testing.T) {
+	t.Parallel()
+	s := rig.NewStory(t, rig.Gitea(t), nil)
+	first := s.Open(rig.Files("notes", 1))
+	first.Accepted(s.Maintainer, "/gate")
+	twin := openTwin(t, s, first, "twin")
+	rig.Until(t, "the twin's say", func() bool { return strings.Contains(twin.Status().Description, "shares this commit") })
+
+	url := fmt.Sprintf("%s/api/v1/repos/%s/issues/%d", s.Host.URL(), s.Repo.Ref().FullName(), first.Number)
+	req, err := http.NewRequestWithContext(t.Context(), http.MethodDelete, url, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	req.Header.Set("Authorization", "token "+s.Admin.Token)
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil || resp.Body.Close() != nil || resp.StatusCode != http.StatusNoContent {
+		t.Fatalf("deleting the pull request: %v, %v", resp, err)
+	}
+	s.Bot.Restart()
+	twin.WaitSignal(gate.Success)
+}
