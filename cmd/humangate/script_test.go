@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -14,10 +15,24 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"humangate/cmd/humangate/internal/rig"
 )
 
 // TestMain puts this program on PATH as "humangate".
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"humangate": main}) }
+func TestMain(m *testing.M) { testscript.Main(withRig{m}, map[string]func(){"humangate": main}) }
+
+// withRig makes that program the bot too, and stops what the stories share.
+type withRig struct{ *testing.M }
+
+func (m withRig) Run() int {
+	defer rig.Close()
+	self, err := exec.LookPath("humangate")
+	if err := cmp.Or(err, os.Setenv("HUMANGATE_TEST_BINARY", self)); err != nil {
+		panic(err)
+	}
+	return m.M.Run()
+}
 
 // TestScripts plays the stories in testdata/script. UPDATE=1 rewrites the
 // output that they compare with.
@@ -126,7 +141,7 @@ func scriptCapture(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Setenv(args[0], match[1])
 }
 
-// remember notes every byte under $WORK, and unchanged holds it to that.
+// remember notes every byte under $CHECKOUT or else $WORK, and unchanged holds it to that.
 func scriptRemember(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Setenv("REMEMBERED", fmt.Sprintf("%x", sha256.Sum256([]byte(fingerprint(ts)))))
 }
@@ -139,7 +154,7 @@ func scriptUnchanged(ts *testscript.TestScript, _ bool, _ []string) {
 
 func fingerprint(ts *testscript.TestScript) string {
 	var list strings.Builder
-	work := os.DirFS(ts.Getenv("WORK"))
+	work := os.DirFS(cmp.Or(ts.Getenv("CHECKOUT"), ts.Getenv("WORK")))
 	ts.Check(fs.WalkDir(work, ".", func(name string, entry fs.DirEntry, err error) error {
 		var content []byte
 		if err == nil && entry.Type().IsRegular() {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"strings"
 )
 
@@ -19,6 +20,10 @@ func (t *Terminal) Page(write func(*Terminal)) error {
 	var text strings.Builder
 	write(t.To(&text))
 	// No context ends the pager: it takes Ctrl-C itself, and must put the terminal back.
+	// So even a second Ctrl-C must not end this process under it.
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt)
+	defer signal.Stop(interrupts)
 	cmd := exec.Command("sh", "-c", "trap : INT; "+pager)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(text.String()), t.Out, t.Err
 	cmd.Env = append([]string{"LESS=FRX", "LV=-c"}, os.Environ()...) // the user's own come later, and win

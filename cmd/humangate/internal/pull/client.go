@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hashicorp/go-retryablehttp"
+
 	"humangate/forge"
 	"humangate/forge/gitea"
 	"humangate/forge/github"
@@ -74,10 +76,14 @@ func (s site) identify(ctx context.Context) (kind string, err error) {
 }
 
 // web follows no redirect, which could take the token elsewhere.
-var web = &http.Client{Timeout: 30 * time.Second, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var web = &retryablehttp.Client{
+	HTTPClient: &http.Client{Timeout: 20 * time.Second, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+	RetryMax:   3, RetryWaitMin: 100 * time.Millisecond, RetryWaitMax: 200 * time.Millisecond,
+	CheckRetry: retryablehttp.DefaultRetryPolicy, Backoff: retryablehttp.LinearJitterBackoff, ErrorHandler: retryablehttp.PassthroughErrorHandler,
+}
 
 func send(ctx context.Context, address, token string) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	req, err := retryablehttp.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -102,6 +108,10 @@ func list[T any](ctx context.Context, c *client, repo, path string) (items []T, 
 		return items, strings.Contains(resp.Header.Get("Link"), `rel="next"`), err
 	case http.StatusNotFound:
 		return nil, false, forge.ErrNotFound
+	case http.StatusUnauthorized, http.StatusForbidden:
+		if resp.Header.Get("Retry-After") == "" && resp.Header.Get("X-Ratelimit-Remaining") != "0" { // a limit passes
+			return nil, false, forge.ErrForbidden
+		}
 	}
 	return nil, false, fmt.Errorf("the forge answered %s", resp.Status)
 }
@@ -168,12 +178,17 @@ func (c *client) lags(ctx context.Context, repo forge.Repo, p gate.Pull) (bool, 
 		} `json:"object"`
 	}
 	refs, _, err := list[ref](ctx, c, source, "git/matching-refs/heads/"+(&url.URL{Path: p.From}).EscapedPath())
-	if errors.Is(err, forge.ErrNotFound) && p.Fork != "" { // a fork that the user can't see
+	if lasting(err) && p.Fork != "" { // a fork that the user can't see
 		return false, nil
 	} else if err != nil {
 		return false, fmt.Errorf("reading the branch: %w", err)
 	}
 	return slices.ContainsFunc(refs, func(r ref) bool { return r.Ref == "refs/heads/"+p.From && r.Object.SHA != p.Head }), nil
+}
+
+// lasting reports whether err would come again, however often the forge is asked.
+func lasting(err error) bool {
+	return errors.Is(err, forge.ErrNotFound) || errors.Is(err, forge.ErrForbidden)
 }
 
 // advise adds what to do about a refusal of the forge's.

@@ -171,7 +171,7 @@ func (f *finder) byBranch(ctx context.Context, c *client) (*Request, error) {
 		}
 		switch numbers, err := c.pullsFrom(ctx, repo, from, branch, head); {
 		case err != nil:
-			return nil, err
+			return nil, c.advise(err)
 		case len(numbers) == 1:
 			return &Request{client: c, repo: repo, number: numbers[0], here: f.here, remote: t.remote}, nil
 		case len(numbers) > 1:

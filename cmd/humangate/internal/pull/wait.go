@@ -52,7 +52,7 @@ func poll(ctx context.Context, deadline time.Time, longestPause time.Duration, t
 	pauses := backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 1.5, MaxInterval: longestPause}
 	for {
 		done, err := try()
-		if done && err == nil || errors.Is(err, forge.ErrNotFound) || errors.Is(err, forge.ErrForbidden) {
+		if done && err == nil || lasting(err) {
 			return err
 		}
 		pause := pauses.NextBackOff()
