@@ -1,12 +1,16 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
+	"golang.org/x/sync/errgroup"
+
 	"humangate/cmd/humangate/internal/checkout"
 	"humangate/cmd/humangate/internal/cli"
+	"humangate/forge/git"
 	"humangate/gate"
 )
 
@@ -63,7 +67,7 @@ func ask(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Option
 			return q, err
 		}
 	} else {
-		snapshot, err := c.Snapshot(ctx)
+		snapshot, err := snapshotBeside(ctx, c, q.Rules.Commit)
 		if q.Head, unborn = snapshot.Commit, snapshot.Head == ""; err != nil {
 			return q, err
 		}
@@ -75,6 +79,23 @@ func ask(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Option
 		return q, errors.New("there is no remote with a default branch to compare with; name a commit with --base, such as --base main or --base HEAD")
 	}
 	return q, fmt.Errorf("%w, or name a commit with --base", remote.Unknown())
+}
+
+// snapshotBeside takes the snapshot while git finds the attributes at rules, which
+// are remembered. Each walks every file, so in a large checkout they are most of the time.
+func snapshotBeside(ctx context.Context, c *checkout.Checkout, rules string) (checkout.Snapshot, error) {
+	var reading errgroup.Group
+	if rules != "" {
+		reading.Go(func() error {
+			if err := c.NeedTrees(ctx, rules, rules); err != nil {
+				return err
+			}
+			_, err := c.Change(ctx, git.Query{Head: rules, Target: rules, Rules: rules})
+			return err
+		})
+	}
+	snapshot, err := c.Snapshot(ctx)
+	return snapshot, cmp.Or(err, reading.Wait())
 }
 
 func named(ctx context.Context, c *checkout.Checkout, flag, revision string) (checkout.Ref, error) {
