@@ -56,4 +56,9 @@ func TestGiteaAGitPullHasNoSourceBranch(t *testing.T) {
 	head := work.Commit(t, map[string]string{"a": "1\n"})
 	n := s.repo.(*GiteaRepo).AGit(t, work, "main", "topic")
 	wantSame(t, "the pull request", s.pull(t, n), gate.Pull{Number: n, Author: s.Reader.Person, Head: head, From: "pull/1/head", Target: "main"})
+
+	work.Branch(t, "other", "origin/main")
+	head = work.Commit(t, map[string]string{"b": "2\n"})
+	wantSame(t, "the same topic again", s.repo.(*GiteaRepo).AGit(t, work, "main", "topic"), n)
+	wantSame(t, "its head", s.pull(t, n).Head, head)
 }

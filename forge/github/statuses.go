@@ -32,7 +32,7 @@ type statusPage struct {
 // Status returns the newest status under a context, whatever its case. It reads
 // the list, which is newest first, since the combined status names no creators.
 func (f *Forge) Status(ctx context.Context, repo forge.Repo, commit, name string) (gate.Status, gate.Person, error) {
-	pick := func(statuses []commitStatus) (statusPage, int, error) {
+	pick := func(statuses []commitStatus) (statusPage, int, error) { //nolint:unparam // recall wants the error
 		for _, s := range statuses {
 			if strings.EqualFold(s.Context, name) {
 				status := gate.Status{Signal: s.State, Description: s.Description, URL: s.TargetURL}
