@@ -2,6 +2,7 @@ package bot
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/labstack/echo/v4"
@@ -55,7 +56,9 @@ func (p pageSite) CanRead(ctx context.Context, v *signin.Visitor, repo forge.Rep
 	}
 	// By id first, since the stored name may be another repository's by now.
 	repo, err := p.s.forge.Repo(ctx, repo)
-	if err != nil {
+	if errors.Is(err, forge.ErrNotFound) {
+		return false, nil
+	} else if err != nil {
 		return false, err
 	}
 	m, err := p.s.forge.Member(ctx, repo, v.Person)

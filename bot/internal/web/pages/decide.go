@@ -98,6 +98,9 @@ func (p *Pages) decide(r *request) error {
 	if err := p.Store.Commit(context.WithoutCancel(r.ctx), &tx); err != nil {
 		return err
 	}
+	if c.Verb == gate.Regate {
+		return p.redirect(r, g.Path()+"?fresh&answer="+ticket) // the answer leads on to the new gate
+	}
 	return p.redirect(r, g.Path()+"?answer="+ticket)
 }
 

@@ -133,7 +133,9 @@ func (p *Pages) findEarlier(r *request, g *shownGate, v *diffView) error {
 		} else if old.PullID != g.place.PullID {
 			return errNoGate
 		}
-		v.Earlier = &earlier{Version: &gate.Version{Head: old.Record.Pull.Head}, Label: "Since the gate you saw"}
+		// Anyone can make such a link, so the page must not suggest that the rest has been read.
+		version := &gate.Version{Head: old.Record.Pull.Head, Approved: old.Record.State == gate.Approved}
+		v.Earlier = &earlier{Version: version, Label: "Since the earlier gate"}
 		for _, f := range old.Record.Change.Files {
 			if f.Hashed {
 				v.Earlier.Rows = append(v.Earlier.Rows, f.Rows...)

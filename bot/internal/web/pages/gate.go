@@ -122,9 +122,9 @@ func (p *Pages) gate(r *request) error {
 	}
 	switch {
 	case answer == nil:
-	case page.Successor != "" && answer.Accepted:
+	case page.Successor != "" && answer.Accepted && r.QueryParams().Has("fresh"):
 		return p.redirect(r, strings.Split(page.Successor, "?")[0]+"?answer="+url.QueryEscape(ticket))
-	case page.Successor != "":
+	case page.Successor != "" && !answer.Accepted:
 		return p.redirect(r, page.Successor+"&answer="+url.QueryEscape(ticket))
 	case !answer.Accepted && r.QueryParam("since") != "":
 		page.Notice.Text = "Refused: your page was out of date. The gate that it showed has ended, and this one took its place. What is new is below."

@@ -87,7 +87,7 @@ func (p *Pages) listRepos(r *request, page *statsPage) error {
 func (s *statsPage) draw() {
 	waited := "Nobody has decided yet"
 	if s.P90 != nil {
-		waited = "The median. Nine in ten took at most " + span(s.P90.Duration())
+		waited = "Median; 90% within " + span(s.P90.Duration())
 	}
 	s.Charts = []chart{
 		newChart(s.Stats, s.Period, gatedShare, "Share gated", number(s.Gated)+" of "+plural(s.PullRequests, "pull request")),

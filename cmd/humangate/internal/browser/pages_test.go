@@ -1,0 +1,213 @@
+package browser
+
+import (
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"humangate/cmd/humangate/internal/rig"
+	"humangate/forge/forgetest"
+	"humangate/gate"
+)
+
+func repoID(s *site) string { return strconv.FormatInt(s.Repo.Ref().ID, 10) }
+
+// imported opens a pull request on the stand-in without a working copy, which is quick at any size.
+func (s *site) imported(as forgetest.Account, branch string, files map[string]string) *rig.Pull {
+	s.t.Helper()
+	s.Repo.(*forgetest.GitHubRepo).Import(s.t, as, forgetest.GitHubCommit{Branch: branch, Files: files})
+	return s.Pull(s.Repo.Open(s.t, as, branch, "main"))
+}
+
+var listedGate = regexp.MustCompile(`href="/gates/(\w+)"`)
+
+func (c *client) waitsFor(cards ...rig.Card) {
+	c.t.Helper()
+	mine, _, _ := strings.Cut(c.get(c.s.url).is(http.StatusOK).body, "Waiting for others")
+	var got, want []string
+	for _, m := range listedGate.FindAllStringSubmatch(mine, -1) {
+		got = append(got, m[1])
+	}
+	for _, card := range cards {
+		want = append(want, card.GateID)
+	}
+	if !slices.Equal(got, want) {
+		c.t.Fatalf("the inbox has %v, not %v", got, want)
+	}
+}
+
+func TestTheInboxHasWhatWaitsForMe(t *testing.T) {
+	t.Parallel()
+	s := onApp(t, nil)
+	team := s.Repo.NewTeam(t, s.Writer)
+	s.Advance("main", policy(fmt.Sprintf("threshold: 2\napprovals: 2\nrules: [{name: net, paths: [/net/], approvers: [%s], approvals: 1}]\n", team)))
+	draft := s.OpenDraft(rig.Files("draft", 2)).WaitState("waiting")
+	pull := s.Open(rig.Files("first", 2))
+	first := pull.WaitState("waiting")
+	second := s.Open(rig.Files("second", 2)).WaitState("waiting")
+	teams := s.Open(rig.Files("net", 1)).WaitState("waiting")
+
+	maintainer, writer := s.client(s.Maintainer), s.client(s.Writer)
+	maintainer.waitsFor(first, second, draft)
+	writer.waitsFor(teams)
+	s.client(s.Agent).waitsFor()
+
+	maintainer.press(s.page(first), "action", "approve").is(http.StatusOK, "1 of 2 approvals", "You have approved")
+	maintainer.waitsFor(second, draft)
+	s.client(s.Second).press(s.page(first), "action", "delegate", "to", " @Writer ").is(http.StatusOK, "shares their vote with writer")
+	writer.waitsFor(first, teams)
+	writer.press(s.page(first), "action", "approve").is(http.StatusOK, "Your decision is recorded")
+	pull.WaitSignal(gate.Success)
+
+	maintainer.press(s.page(second), "action", "deny").is(http.StatusOK, "Denied by maintainer")
+	fresh := maintainer.press(s.page(second), "action", "gate").is(http.StatusOK, "Your decision is recorded", "0 of 2 approvals")
+	lacks(t, fresh.url, second.GateID)
+	maintainer.get(s.page(second)).is(http.StatusOK, "This gate ended", "a fresh gate was asked for")
+
+	// The answer to one person's command is for that person's session.
+	lacks(t, writer.get(fresh.url).is(http.StatusOK).text(), "Your decision")
+}
+
+func TestAFormThatIsNotClearDecidesNothing(t *testing.T) {
+	t.Parallel()
+	s := onApp(t, policy("threshold: 2\nagents: [{login: agent, paths: [/docs/]}]\n"))
+	pull := s.Open(rig.Files("src", 3))
+	card, c := pull.WaitState("waiting"), s.client(s.Maintainer)
+	page := c.get(s.page(card))
+	for _, bad := range []struct{ fields, says string }{
+		{"action narrow", "No file is ticked"},
+		{"action approve file 0", "Some files are ticked"},
+		{"action narrow file 3", "names no file"},
+		{"action narrow file -1", "names no file"},
+		{"action narrow file src/file-01.txt", "names no file"},
+		{"action delegate to a/b", "no login"},
+		{"action merge", "names no decision"},
+	} {
+		c.post(s.page(card), page.form(strings.Fields(bad.fields)...)).is(http.StatusUnprocessableEntity, bad.says)
+	}
+	for name, code := range map[string]int{"digest": http.StatusUnprocessableEntity, "csrf": http.StatusForbidden} {
+		form := page.form("action", "deny")
+		form.Del(name)
+		c.post(s.page(card), form).is(code)
+	}
+	c.post(s.page(card), page.form("action", "approve"), "Origin", "http://localhost:1").is(http.StatusForbidden)
+	c.post(s.page(card), s.client(s.Second).get(s.page(card)).form("action", "approve")).is(http.StatusForbidden)
+	c.post(s.page(card), page.form("action", "deny", "reason", strings.Repeat("x", 1<<20))).is(http.StatusBadRequest, "too large")
+	c.get(s.page(card) + "?" + page.form("action", "approve").Encode()).is(http.StatusOK)
+
+	// A scratch file comes and goes under one gate, and would shift the ticks.
+	pull.Push(map[string]string{"work/notes.md": "notes\n"})
+	pull.WaitState("waiting")
+	c.post(s.page(card), page.form("action", "narrow", "file", "0")).is(http.StatusUnprocessableEntity, "list of files has changed")
+
+	s.api(http.MethodPost, fmt.Sprintf("/repos/github/%s/pulls/%d/reports", s.Repo.Ref().FullName(), pull.Number), reporterToken,
+		`{"session_taint": ["external"], "reason": "`+markup+`"}`)
+	rig.Eventually(t, func() error {
+		if page = c.get(s.page(card)); !strings.Contains(page.body, "harness") {
+			return fmt.Errorf("no report on %s", page.text())
+		}
+		return nil
+	})
+	lacks(t, page.is(http.StatusOK, "read untrusted input", markup, "Leaseagent: /docs/").body, markup)
+
+	pull.Push(rig.Files("more", 1))
+	pull.WaitNewGate(card)
+	for _, fields := range []string{"action deny", "action delegate to writer", "action narrow file 0", "action gate"} {
+		c.post(s.page(card), page.form(strings.Fields(fields)...)).is(http.StatusOK, "out of date", "more/file-01.txt")
+	}
+	s.undecided()
+
+	// An id of another pull request's gate shows nothing of that one.
+	other := s.Open(rig.Files("other", 2)).WaitState("waiting")
+	c.get(s.page(card) + "?since=" + other.GateID).is(http.StatusNotFound)
+}
+
+func TestEveryLineOfALargeChangeCanBeReached(t *testing.T) {
+	t.Parallel()
+	s := onApp(t, nil)
+	var long strings.Builder
+	for i := range 6_000 {
+		fmt.Fprintf(&long, "line %d.\n", i+1)
+	}
+	files := rig.Join(rig.Files("src", 230), map[string]string{"big/long.txt": long.String(), "big/blob.bin": "\x00\x01", "big/not\xffutf8": "odd\n"})
+	pull := s.imported(s.Agent, "large", files)
+	card, c := pull.WaitState("waiting"), s.client(s.Maintainer)
+
+	page := c.get(s.page(card)).is(http.StatusOK, "Files 1–100 of 233")
+	seen := page.text()
+	for range 2 {
+		page = c.get(page.link("Next")).is(http.StatusOK)
+		seen += page.text()
+	}
+	for name, content := range rig.Files("src", 230) {
+		says(t, seen, name+" added", "1"+strings.TrimSpace(content))
+	}
+	says(t, page.text(), "A binary file", `"big/not\xffutf8"`)
+	alone := c.get(page.link("Show it alone")).is(http.StatusOK, "line 1.", "line 4999.")
+	c.get(alone.link("Next")).is(http.StatusOK, "line 5000.", "line 6000.")
+	c.get(s.page(card)+"?page=99").is(http.StatusOK, "Files 201–233")
+	c.get(s.page(card) + "?file=233").is(http.StatusNotFound)
+
+	t.Log("ticks outlast a turn of the page, and an area's tick covers all its pages")
+	b := s.tabOf(c)
+	b.visit(s.page(card))
+	b.tick("all of src/")
+	b.tick("src/file-01.txt")
+	b.press("Next")
+	b.shows("Files 101–200")
+	b.press("Next")
+	b.tick(`"big/not\xffutf8"`)
+	b.press("Approve 230 ticked files")
+	b.shows("3 files must go")
+	says(t, pull.WaitState("narrowed").Body, "3 files must go")
+}
+
+func TestThePageStandsWhenTheForgeFails(t *testing.T) {
+	t.Parallel()
+	s := onApp(t, nil)
+	pull := s.Open(rig.Files("src", 10))
+	card, c := pull.WaitState("waiting"), s.client(s.Maintainer)
+	outage := s.github().Inject(forgetest.GitHubFault{Everyone: true, Status: http.StatusBadGateway})
+	lacks(t, c.get(s.page(card)).is(http.StatusServiceUnavailable, "Try again").body, "src/")
+	c.get(s.url).is(http.StatusOK, "may be incomplete")
+	outage.Clear()
+	c.waitsFor(card)
+
+	t.Log("a decision that the bot can't check yet is kept, and answered later")
+	form := c.get(s.page(card)).form("action", "approve")
+	outage = s.github().Inject(forgetest.GitHubFault{Hold: true, Match: func(r forgetest.GitHubRequest) bool { return strings.Contains(r.Route, "/pulls/") }})
+	sent := c.send(http.MethodPost, s.page(card), form).is(http.StatusAccepted, "not yet judged")
+	outage.Clear()
+	pull.WaitSignal(gate.Success)
+	c.get(sent.url).is(http.StatusOK, "Your decision is recorded")
+}
+
+// BenchmarkGatePage reads the page of a change of 5,000 files of 20 lines each.
+func BenchmarkGatePage(b *testing.B) {
+	s := onGitHub(b, forgetest.GitHubOptions{NoRateLimits: true}, 0, nil)
+	files := map[string]string{}
+	for i := range 5_000 {
+		files[fmt.Sprintf("area-%02d/file-%04d.go", i%50, i)] = strings.Repeat(fmt.Sprintf("\tresult = append(result, compute(%d, input))\n", i), 20)
+	}
+	page, c := s.page(s.imported(s.Agent, "mass", files).WaitState("waiting")), s.client(s.Maintainer)
+	b.Run("server", func(b *testing.B) {
+		var got reply
+		for i := 0; b.Loop(); i++ {
+			if got = c.get(fmt.Sprint(page, "?page=", i%50+1)); got.code != http.StatusOK || !strings.Contains(got.body, "compute(") {
+				b.Fatal(got.text())
+			}
+		}
+		b.ReportMetric(float64(len(got.body)), "bytes/page")
+	})
+	tab := s.tabOf(c)
+	b.Run("browser", func(b *testing.B) {
+		for i := 0; b.Loop(); i++ {
+			tab.visit(fmt.Sprint(page, "?page=", i%50+1))
+			eval[int](tab, "document.body.offsetHeight") // it has been laid out
+		}
+	})
+}
