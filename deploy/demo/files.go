@@ -10,8 +10,8 @@ import (
 //go:embed files.txtar
 var archive []byte
 
-// files is the demo's repository, and what each pull request changes in it.
-type files struct{ main, small, mass map[string]string }
+// files is the demo's two repositories, and what each pull request changes in them.
+type files struct{ main, small, mass, network, egress map[string]string }
 
 func loadFiles() files {
 	parsed := txtar.Parse(archive)
@@ -24,5 +24,6 @@ func loadFiles() files {
 		}
 		return found
 	}
-	return files{main: under("main: "), small: under("small: "), mass: under("mass: ")}
+	return files{main: under("main: "), small: under("small: "), mass: under("mass: "),
+		network: under("network: "), egress: under("egress: ")}
 }

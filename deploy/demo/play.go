@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
 
 	"humangate/forge"
@@ -13,21 +14,26 @@ import (
 func (d *demo) invite() {
 	d.awaitCard()
 	cast, site := d.gitea.Cast(), d.gitea.Adapter()
+	guarded, invitation := d.openGuarded(), d.invitation(cast.Maintainer.Login)
 	heading("Now you are the maintainer")
 	fmt.Printf(`  1. Open %s
      and sign in as %s with the password %s
   2. Read the card, then post its /approve line as a comment.
+     Or read the diff and decide on humangate's own pages: %s
   3. The status turns green, and you can merge.
 
+  To try a passkey, enrol one at %s
+  and then approve %s
+
   The small pull request  %s
-  humangate's own pages   %s
   The agent's sign-in     %s, password %s (it can't approve)
   humangate's log         %s
 
 Ctrl-C stops everything and removes its files.
 `,
 		link(d.signInURL(d.mass)), bold(cast.Maintainer.Login), bold(cast.Maintainer.Password),
-		link(site.PullURL(d.repo.Ref(), d.small)), link(d.pages+"/"), cast.Agent.Login, cast.Agent.Password, d.logFile())
+		link(d.pages+"/"), link(invitation), link(guarded),
+		link(site.PullURL(d.repo.Ref(), d.small)), cast.Agent.Login, cast.Agent.Password, d.logFile())
 
 	for !d.bot.Exited() {
 		select {
@@ -62,6 +68,10 @@ func (d *demo) playMaintainer() {
 	d.did("The agent posts that line itself. humangate refuses, and so does Gitea again")
 
 	heading("A maintainer opens it")
+	if page := d.readFirstGate(cast.Maintainer); !strings.Contains(page, "def require_usual") {
+		d.Fatalf("the gate's page lacks the diff: %s", page)
+	}
+	d.did("The maintainer signs in at %s, finds the gate in the inbox, and reads its diff", d.pages)
 	d.repo.Comment(d, cast.Maintainer, d.mass, approve)
 	d.did("The maintainer posts %s. #%d is %s: %s", bold(approve), d.mass, green("green"), d.awaitStatus(d.mass, gate.Success))
 	d.mustMerge(d.mass)

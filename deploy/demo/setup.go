@@ -21,7 +21,8 @@ type demo struct {
 
 	gitea       *forgetest.Gitea
 	bot         *forgetest.Process
-	pages       string // the bot's public URL
+	env         []string // the bot's
+	pages, hook string   // its public URL, and its webhook's
 	repo        *forgetest.GiteaRepo
 	work        *forgetest.Work
 	small, mass int // the pull requests
@@ -34,12 +35,12 @@ func (d *demo) setUp() {
 	d.check(err)
 	d.did("Gitea runs at %s", d.gitea.URL())
 
-	hook := d.startBot()
+	d.startBot()
 	d.did("humangate runs at %s", d.pages)
 
 	files := loadFiles()
 	d.repo = d.gitea.NewNamedRepo(d, "orders", files.main)
-	d.repo.Hook(d, hook, false)
+	d.repo.Hook(d, d.hook, false)
 	d.repo.Protect(d, "main", statusContext)
 	d.did("%s needs a green %s status to merge into main", d.repo.Ref().FullName(), statusContext)
 
@@ -51,8 +52,7 @@ func (d *demo) setUp() {
 	d.did("#%d changes %d files. It is %s: %s", d.mass, len(files.mass), red("red"), d.awaitStatus(d.mass, gate.Failure))
 }
 
-// startBot returns the address of the bot's webhook.
-func (d *demo) startBot() (hook string) {
+func (d *demo) startBot() {
 	address, err := forgetest.FreeAddress()
 	d.check(err)
 	d.pages = "http://" + strings.Replace(address, "127.0.0.1", "localhost", 1) // passkeys need a host name
@@ -72,12 +72,13 @@ func (d *demo) startBot() (hook string) {
 		"HUMANGATE_GITEA_CLIENT_ID=" + clientID,
 		"HUMANGATE_GITEA_CLIENT_SECRET=" + clientSecret,
 	})
+	d.env = cmd.Env
 	d.bot, err = forgetest.StartProcess(cmd, d.dir)
 	d.check(err)
 	if err := d.bot.Await(func() bool { d.check(nil); return answers("http://" + address + "/readyz") }); err != nil {
 		d.Fatalf("starting humangate: %w", err)
 	}
-	return "http://" + address + "/hooks/gitea"
+	d.hook = "http://" + address + "/hooks/gitea"
 }
 
 func answers(url string) bool {
