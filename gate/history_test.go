@@ -231,7 +231,7 @@ func (w *world) follow(p *pull, out gate.Outcome, see sight) {
 				p.ask.void, p.ask.part = true, nil
 			}
 		case in.Command != nil && slices.ContainsFunc(out.Answers, func(a gate.Answer) bool { return a.Input == in.ID && a.Accepted }):
-			w.obey(p, in, see)
+			w.obey(p, in)
 		}
 	}
 	g := out.Record.Gate
@@ -255,7 +255,7 @@ func (w *world) follow(p *pull, out gate.Outcome, see sight) {
 	}
 }
 
-func (w *world) obey(p *pull, in gate.Input, see sight) {
+func (w *world) obey(p *pull, in gate.Input) {
 	by := w.member(in.By.ID)
 	switch in.Command.Verb {
 	case gate.Approve:
