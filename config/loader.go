@@ -20,9 +20,9 @@ const (
 	shortSecret = 16
 )
 
-// EmptyIsUnset, embedded in a kong grammar, makes a variable that is empty count
-// as not set, which is what Compose and systemd files mean by one. It also drops
-// the space around a value, such as the CR of a file saved on Windows.
+// EmptyIsUnset is for embedding in a kong grammar. It makes a variable that is
+// empty count as not set, which is what Compose and systemd files mean by one,
+// and drops the space around a value, such as the CR of a file saved on Windows.
 type EmptyIsUnset struct{}
 
 // BeforeReset is the hook that kong calls before it reads the environment.

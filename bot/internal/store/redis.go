@@ -49,12 +49,13 @@ func script(name string) *redis.Script {
 }
 
 type redisStore struct {
-	client *redis.Client
-	lease  time.Duration
-	bells  bells
-	turns  turns
-	closed chan struct{}
-	close  func() error
+	client  *redis.Client
+	lease   time.Duration
+	timeout time.Duration // of one call
+	bells   bells
+	turns   turns
+	closed  chan struct{}
+	close   func() error
 }
 
 // redisLog takes go-redis's own log, which repeats the errors that it returns.
@@ -69,14 +70,14 @@ var setRedisLog = sync.OnceFunc(func() { redis.SetLogger(redisLog{}) })
 // OpenRedis returns the store in the Redis at url: one server, 6.2 or later, not
 // a cluster. It connects when first used, and again after any failure.
 func OpenRedis(url string) (Store, error) {
-	s, err := openRedis(url, defaultLease)
+	s, err := openRedis(url, defaultLease, callTimeout)
 	if err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
-func openRedis(url string, lease time.Duration) (*redisStore, error) {
+func openRedis(url string, lease, timeout time.Duration) (*redisStore, error) {
 	options, err := redis.ParseURL(url)
 	if err != nil {
 		// The library's error quotes the URL, or parts of it.
@@ -86,10 +87,10 @@ func openRedis(url string, lease time.Duration) (*redisStore, error) {
 	options.Protocol = 2
 	options.ContextTimeoutEnabled = true
 	options.ReadTimeout, options.WriteTimeout = -1, -1
-	options.DialTimeout, options.DialerRetries = callTimeout, 1
+	options.DialTimeout, options.DialerRetries = timeout, 1
 	options.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 
-	s := &redisStore{client: redis.NewClient(options), lease: lease, closed: make(chan struct{})}
+	s := &redisStore{client: redis.NewClient(options), lease: lease, timeout: timeout, closed: make(chan struct{})}
 	s.close = sync.OnceValue(func() error {
 		close(s.closed)
 		return s.client.Close()
@@ -109,13 +110,13 @@ func redisError(err error) error {
 }
 
 func (s *redisStore) run(ctx context.Context, script *redis.Script, args ...any) *redis.Cmd {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	return script.Run(ctx, s.client, nil, args...)
 }
 
 func (s *redisStore) Ping(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	return redisError(s.client.Ping(ctx).Err())
 }
@@ -123,7 +124,7 @@ func (s *redisStore) Ping(ctx context.Context) error {
 // Warnings asks INFO, because hosted services forbid CONFIG.
 func (s *redisStore) Warnings(ctx context.Context) []string {
 	const advice = `set "appendonly yes" and "maxmemory-policy noeviction"`
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	info := s.client.InfoMap(ctx)
 	if err := info.Err(); err != nil {
@@ -152,7 +153,7 @@ func (s *redisStore) Get(ctx context.Context, keys ...string) ([][]byte, error) 
 	for i, key := range keys {
 		full[i] = recordPrefix + key
 	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	replies, err := s.client.MGet(ctx, full...).Result()
 	if err != nil {
@@ -191,7 +192,7 @@ func (s *redisStore) Range(ctx context.Context, list string, span Span) ([]Entry
 
 func (s *redisStore) Commit(ctx context.Context, tx *Tx) error {
 	return tx.commit(&s.bells, func() error {
-		args, timeout := commitArgs(tx)
+		args, timeout := s.commitArgs(tx)
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
 		answer, err := commitScript.Run(ctx, s.client, nil, args...).Text()
@@ -206,8 +207,8 @@ func (s *redisStore) Commit(ctx context.Context, tx *Tx) error {
 }
 
 // commitArgs returns tx as lua/commit.lua takes it, and how long that may take.
-func commitArgs(tx *Tx) (args []any, timeout time.Duration) {
-	args, timeout = []any{"", 0}, callTimeout
+func (s *redisStore) commitArgs(tx *Tx) (args []any, timeout time.Duration) {
+	args, timeout = []any{"", 0}, s.timeout
 	step := func(kind opKind, in, key string, value []byte, number int64) {
 		args = append(args, string(kind), in, key, value, number)
 		timeout += timePerStep + timePerByte*time.Duration(len(value))

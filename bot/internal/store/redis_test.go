@@ -54,7 +54,7 @@ func (r *redisServer) start() {
 	if r.Process, err = forgetest.StartProcess(exec.Command(program, args...), ""); err != nil {
 		r.t.Fatal(err)
 	}
-	r.t.Cleanup(r.Process.Kill)
+	r.t.Cleanup(r.Kill)
 	if err := r.Await(func() bool {
 		conn, err := net.Dial("tcp", r.address)
 		return err == nil && conn.Close() == nil
@@ -66,7 +66,7 @@ func (r *redisServer) start() {
 // store returns another replica's view of the server.
 func (r *redisServer) store(lease time.Duration) *subject {
 	r.t.Helper()
-	s := newSubject(r.t, func() (Store, error) { return openRedis("redis://"+r.address, lease) })
+	s := newSubject(r.t, func() (Store, error) { return openRedis("redis://"+r.address, lease, forgetest.Patience) })
 	eventually(r.t, "Redis answers", func() bool { return s.Ping(s.ctx) == nil })
 	return s
 }
@@ -178,6 +178,7 @@ func TestAFrozenRedisIsAnErrorAndNoHang(t *testing.T) {
 	t.Parallel()
 	r := startRedis(t)
 	s := r.store(longLease)
+	s.Store.(*redisStore).timeout = 100 * time.Millisecond
 	s.ok(r.Signal(syscall.SIGSTOP))
 	if err := s.try(func(tx *Tx) { tx.Put("k", nil) }); err == nil {
 		t.Error("the commit was acknowledged")
@@ -192,7 +193,7 @@ func TestACallThatIsSentTwiceGetsItsFirstAnswer(t *testing.T) {
 	tx.Put("k", nil)
 	tx.Schedule("q", "first", t0)
 	tx.Schedule("q", "second", t0)
-	args, _ := commitArgs(&tx)
+	args, _ := s.Store.(*redisStore).commitArgs(&tx)
 	for range 2 {
 		answer := commitScript.Run(s.ctx, s.client(), nil, args...).Val()
 		job, err := claimScript.Run(s.ctx, s.client(), nil, "q", t0.UnixMicro(), "token", longLease.Milliseconds()).StringSlice()
