@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 
 	"humangate/cmd/humangate/internal/cli"
 )
@@ -22,15 +23,10 @@ func (completionCmd) Help() string {
 // script never falls behind the commands.
 func (c completionCmd) Run(_ context.Context, term *cli.Terminal) error {
 	const hook = "complete -o default -C humangate humangate"
-	switch c.Shell {
-	case "bash":
-		term.Println(hook)
-	case "zsh":
-		term.Println("(( $+functions[compdef] )) || { autoload -Uz compinit && compinit }")
-		term.Println("autoload -Uz bashcompinit && bashcompinit")
-		term.Println(hook)
-	case "fish":
-		term.Println(`complete --command humangate --no-files --arguments '(env COMP_LINE=(commandline --cut-at-cursor --current-process) humangate)'`)
-	}
-	return nil
+	_, err := fmt.Fprintln(term.Out, map[string]string{
+		"bash": hook,
+		"zsh":  "(( $+functions[compdef] )) || { autoload -Uz compinit && compinit }\nautoload -Uz bashcompinit && bashcompinit\n" + hook,
+		"fish": `complete --command humangate --no-files --arguments '(env COMP_LINE=(commandline --cut-at-cursor --current-process) humangate)'`,
+	}[c.Shell])
+	return err
 }
