@@ -41,7 +41,7 @@ func (r *Repo) Protect(branch, context string, pinned bool) {
 func (p *pull) destination() string { return cmp.Or(p.trunk, p.target) }
 
 func (r *Repo) passes(commit, branch string) bool {
-	for _, check := range r.required[branch] {
+	for _, check := range slices.Concat(r.required[branch], r.rulesetChecks(branch)) {
 		latest := r.latestStatuses(commit)
 		at := slices.IndexFunc(latest, func(s *status) bool { return strings.EqualFold(s.context, check.context) })
 		if at < 0 || latest[at].Signal != gate.Success || check.pinned && latest[at].creator.kind != kindBot {

@@ -38,6 +38,7 @@ type Repo struct {
 	forks    map[*account]*Repo
 	parent   *Repo
 	required map[string][]requiredCheck // by branch
+	settings settings
 
 	refs     map[string]string
 	pulls    []*pull // by number, from 1

@@ -74,6 +74,7 @@ type Server struct {
 	names         map[string]*Repo // by lower-case owner/name, former ones too
 	unknown       []string
 	oauth         *oauth
+	manifests     map[string]manifest // by code
 }
 
 // appKey is shared by a process's servers, because making one is slow.
@@ -113,6 +114,7 @@ func Start(options Options) (*Server, error) {
 	mux.HandleFunc(apiRoot+"/", s.serveREST)
 	mux.HandleFunc("/", s.serveGit)
 	s.mountOAuth(mux)
+	s.mountManifests(mux)
 	s.http = httptest.NewUnstartedServer(mux)
 	s.URL = "http://" + s.http.Listener.Addr().String()
 	s.http.Start()

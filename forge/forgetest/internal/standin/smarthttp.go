@@ -185,6 +185,7 @@ func (c gitCall) push() ([]byte, error) {
 	// git refuses to update a hidden ref, which is all that protection needs.
 	config := []string{"-c", "receive.hideRefs=" + queueRefs}
 	unlock := c.s.lock()
+	config = append(config, r.rulesetLocks()...)
 	if r.role(c.who.user) < gate.RoleAdmin {
 		for branch := range r.required {
 			config = append(config, "-c", "receive.hideRefs="+heads+branch)

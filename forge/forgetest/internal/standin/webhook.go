@@ -54,6 +54,7 @@ type Webhook struct {
 	inFlight   int
 	url        string
 	form       bool
+	secret     *string // nil is the server's
 	diversions []*diversion
 	deliveries []*Delivery
 }
@@ -197,7 +198,7 @@ func (h *Webhook) send(d *Delivery) Delivery {
 		header.Set("Content-Type", "application/x-www-form-urlencoded")
 		body = []byte(url.Values{"payload": {string(body)}}.Encode())
 	}
-	mac := hmac.New(sha256.New, []byte(h.s.WebhookSecret))
+	mac := hmac.New(sha256.New, h.signingKey())
 	mac.Write(body)
 	header.Set("X-Hub-Signature-256", fmt.Sprintf("sha256=%x", mac.Sum(nil)))
 	began := time.Now()
