@@ -1,0 +1,212 @@
+package records
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// Users rely on this: what a release has stored opens in every later one.
+// testdata/format1.json is what running bots wrote. Never edit what is in it; a
+// new kind of record or a new field gets a further entry. To rename, retype or
+// drop a field, raise format and convert the old one in decode.
+type sample struct {
+	Record string          `json:"record"`
+	List   string          `json:"list"`
+	Queue  string          `json:"queue"`
+	Key    string          `json:"key"` // of a list's entry, or a job's id
+	Value  json.RawMessage `json:"value"`
+}
+
+// place is where one kind of value is kept.
+type place struct {
+	name   string
+	reopen func(raw []byte) ([]byte, error)
+}
+
+func reopen[T any](raw []byte) ([]byte, error) {
+	value, err := decode[T]("the sample", raw)
+	return encode(value), err
+}
+
+func record[T any](key Key[T]) place { return place{string(key), reopen[T]} }
+func list[T any](name List[T]) place { return place{string(name), reopen[T]} }
+
+// places returns every kind of record and list, under the name that it has in format 1.
+func places() map[string]place {
+	repo := RepoID{"gitea", 7}
+	pull, account := repo.Pull(3), Account{Forge: "gitea"}
+	account.ID = 5
+	return map[string]place{
+		"repo/gitea/7":                 record(repo.Repo()),
+		"sweep/gitea/7":                record(repo.Sweep()),
+		"policy/gitea/7":               record(repo.Policy()),
+		"groups/gitea/7":               record(repo.Groups()),
+		"moved/gitea/7/main":           record(repo.Moved("main")),
+		"decision/gitea/7/3":           record(pull.Decision()),
+		"posting/gitea/7/3":            record(pull.Posting()),
+		"commit/gitea/7/abc/humangate": record(repo.Commit(Spot{"abc", "humangate"})),
+		"gate/abc":                     record(GateByID("abc")),
+		"ledger/gitea/7/5":             record(repo.Ledger(5)),
+		"denial/gitea/7/abc":           record(repo.Denial("abc")),
+		"opinion/gitea/7/abc":          record(repo.Opinion("abc")),
+		"logins/gitea/5":               record(Logins("gitea", 5)),
+		"seen/gitea/7/comment/9":       record(repo.Seen("comment/9")),
+		"told/mail/gitea/7/3":          record(Notice{"mail", pull}.Told()),
+		"answer/abc":                   record(Answer("abc")),
+		"nonce/gitea/abc":              record(Nonce("gitea", "abc")),
+		"session/abc":                  record(SessionBySum("abc")),
+		"keyring/gitea/5":              record(account.Keyring()),
+		"invite/gitea/maintainer":      record(InviteFor("gitea", "Maintainer")),
+		"challenge/gitea/5/abc":        record(account.Challenge("abc")),
+		"keyholders":                   list(Keyholders),
+		"repos":                        list(Repos),
+		"open/gitea/7":                 list(repo.Open()),
+		"inbox/gitea/7/3":              list(pull.Inbox()),
+		"news/gitea/7":                 list(repo.News()),
+		"gates":                        list(Gates),
+		"gates/gitea/7":                list(repo.Gates()),
+		"live":                         list(LiveGates),
+		"audit":                        list(Audit),
+		"audit/gitea/7":                list(repo.Audit()),
+		"history/gitea/7/3":            list(pull.History()),
+	}
+}
+
+// kind returns a name up to and including its first slash.
+func kind(name string) string { return strings.SplitAfterN(name, "/", 2)[0] }
+
+func samples(t *testing.T) (all []sample) {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join("testdata", "format1.json"))
+	if err == nil {
+		err = json.Unmarshal(text, &all)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return all
+}
+
+// lost returns the paths at which now doesn't have what was has. New fields are fine.
+func lost(path string, was, now any) (paths []string) {
+	switch was := was.(type) {
+	case map[string]any:
+		now, _ := now.(map[string]any)
+		for name, value := range was {
+			paths = append(paths, lost(path+"."+name, value, now[name])...)
+		}
+	case []any:
+		now, _ := now.([]any)
+		if len(now) != len(was) {
+			return []string{path}
+		}
+		for i := range was {
+			paths = append(paths, lost(fmt.Sprintf("%s[%d]", path, i), was[i], now[i])...)
+		}
+	default:
+		if !reflect.DeepEqual(was, now) {
+			return []string{path}
+		}
+	}
+	return paths
+}
+
+func data(t *testing.T, raw []byte) any {
+	t.Helper()
+	var e envelope[any]
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	if err := decoder.Decode(&e); err != nil {
+		t.Fatal(err)
+	}
+	return e.Data
+}
+
+func TestFormatOneOpensWhole(t *testing.T) {
+	byKind, sampled := map[string]place{}, map[string]bool{}
+	for name, p := range places() {
+		if byKind[kind(name)] = p; p.name != name {
+			t.Errorf("%s is now looked for as %s", name, p.name)
+		}
+	}
+	for _, s := range samples(t) {
+		if s.Queue != "" {
+			continue
+		}
+		name := s.Record + s.List
+		p, ok := byKind[kind(name)]
+		if sampled[kind(name)] = true; !ok {
+			t.Fatalf("nothing reads %s any more", name)
+		}
+		again, err := p.reopen(s.Value)
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+		} else if paths := lost("", data(t, s.Value), data(t, again)); len(paths) > 0 {
+			t.Errorf("%s loses %v", name, paths)
+		}
+	}
+
+	// The package's comment lists what there is, so nothing new goes without a sample.
+	doc, err := os.ReadFile("doc.go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, line := range regexp.MustCompile(`(?m)^//\t((?:\S+, )*\S+)`).FindAllSubmatch(doc, -1) {
+		for name := range strings.SplitSeq(string(line[1]), ", ") {
+			if !sampled[kind(name)] {
+				t.Errorf("%s has no sample in testdata/format1.json", name)
+			}
+			delete(byKind, kind(name))
+		}
+	}
+	for name := range byKind {
+		t.Errorf("doc.go doesn't list %s", name)
+	}
+}
+
+func TestJobsOfFormatOneAreUnderstood(t *testing.T) {
+	tasks := map[Task]bool{}
+	for _, s := range samples(t) {
+		switch s.Queue {
+		case "":
+		case WorkQueue:
+			job, err := ParseJob(s.Key)
+			if want := strings.TrimSuffix(fmt.Sprintf("%s/%s/%d", job.Repo, job.Task, job.Number), "/0"); err != nil || want != s.Key {
+				t.Errorf("%s is read as %+v: %v", s.Key, job, err)
+			}
+			tasks[job.Task] = true
+		case NotifyQueue:
+			if notice, err := ParseNotice(s.Key); err != nil || notice.String() != s.Key {
+				t.Errorf("%s is read as %+v: %v", s.Key, notice, err)
+			}
+		default:
+			t.Errorf("nothing works on the queue %s any more", s.Queue)
+		}
+	}
+	if !tasks[TaskPull] || !tasks[TaskNews] || !tasks[TaskSweep] {
+		t.Errorf("the stored tasks are %v", tasks)
+	}
+}
+
+func TestALaterFormatOrDamageIsRefused(t *testing.T) {
+	later := fmt.Sprintf(`{"v":%d,"data":`, format+1)
+	for raw, want := range map[string]string{
+		later + `null}`:             "run a later release",
+		later + `[[["reshaped"]]]}`: "run a later release",
+		`{"v":1,"data":`:            "damaged",
+		`{"data":null}`:             "damaged",
+	} {
+		for name, p := range places() {
+			if _, err := p.reopen([]byte(raw)); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("%s as %s: %v, and not %q", raw, name, err, want)
+			}
+		}
+	}
+}
