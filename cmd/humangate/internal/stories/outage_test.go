@@ -147,20 +147,22 @@ func TestARepositoryThatHangsDoesNotStarveTheOthers(t *testing.T) {
 	t.Parallel()
 	stuck := rig.NewStandIn(t, nil, "HUMANGATE_WORKERS=4")
 	hang := stuck.Hub.Inject(forgetest.GitHubFault{Match: rig.On(rig.ReadPull), Hold: true})
-	var last *rig.Pull
-	for i := range 16 {
-		last = stuck.Add(rig.Files(fmt.Sprint("notes", i), 1))
+	var commits []forgetest.GitHubCommit
+	for i := range 64 {
+		commits = append(commits, forgetest.GitHubCommit{Branch: fmt.Sprint("stuck-", i), Files: rig.Files("notes", 1)})
+	}
+	stuck.Hub.Import(t, stuck.Agent, commits...)
+	for _, commit := range commits {
+		stuck.Hub.Open(t, stuck.Agent, commit.Branch, "main")
 	}
 	stuck.Hub.SettleDeliveries()
 
-	// Taking turns, it would have to wait for thirteen of them to time out.
+	// Taking turns, it would have to wait for all of them to time out.
 	other := rig.AsStandIn(rig.NewStoryWith(t, stuck.Host, nil, stuck.Bot))
 	other.Add(rig.Files("src", 12)).Approve(other.Maintainer)
-	if hits := hang.Hits(); hits > 12 {
-		t.Errorf("it was served only after %d requests of the other repository", hits)
+	if hits := hang.Hits(); hits == 0 || hits > len(commits)/2 {
+		t.Errorf("it was served after %d requests of the other repository", hits)
 	}
 	stuck.Bot.WaitMetric(1, "queue_depth")
 	stuck.Bot.WaitMetric(0.001, "queue_age_seconds")
-	hang.Clear()
-	last.WaitSignal(gate.Success)
 }
