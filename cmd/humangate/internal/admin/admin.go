@@ -35,6 +35,8 @@ type Wiring interface {
 	// Removal returns the steps that take the checks and then the webhook away.
 	// They have no Undo: each leaves the repository less locked than before.
 	Removal(ctx context.Context) ([]Step, error)
+	// Required returns the checks, anyone's, that each protected branch requires.
+	Required(ctx context.Context) (map[string][]string, error)
 	// Branches returns the names of all branches.
 	Branches(ctx context.Context) ([]string, error)
 }

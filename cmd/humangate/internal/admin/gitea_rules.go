@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // giteaRule is a branch protection rule. Of all that match a branch, only the first applies.
@@ -33,6 +35,9 @@ type giteaRule struct {
 
 // quoteGlob returns the pattern that matches only text.
 var quoteGlob = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace
+
+// unquoteGlob undoes quoteGlob for a branch's name, which never has a backslash.
+func unquoteGlob(pattern string) string { return strings.ReplaceAll(pattern, `\`, "") }
 
 func (r giteaRule) requires(context string) bool {
 	return r.NeedsStatus && slices.Contains(r.Contexts, quoteGlob(context))
@@ -68,6 +73,23 @@ func ruleNamed(rules []kept[giteaRule], name string) (kept[giteaRule], bool) {
 		return rules[i], true
 	}
 	return kept[giteaRule]{raw: json.RawMessage("{}")}, false
+}
+
+func (g *gitea) Required(ctx context.Context) (map[string][]string, error) {
+	branches, err := pages[giteaBranch](ctx, g.api, g.path("/branches"), giteaPage)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := g.rules(ctx)
+	required := map[string][]string{}
+	for _, branch := range branches {
+		if rule, _ := ruleNamed(rules, branch.Rule); rule.is.NeedsStatus {
+			for _, check := range rule.is.Contexts {
+				required[branch.Name] = append(required[branch.Name], unquoteGlob(check))
+			}
+		}
+	}
+	return required, err
 }
 
 func (g *gitea) Protection(ctx context.Context, branch string, allowList bool) (Finding, error) {
@@ -180,13 +202,16 @@ func (g *gitea) unprotect(ctx context.Context) ([]Step, error) {
 		} else if rest.LimitMerge && selfErr != nil {
 			plan += " (see whether its merge allow-list holds only the bot, whose token no longer works)"
 		}
+		if plan += "; its other settings stay"; !rest.Push {
+			plan += ", such as that nobody may push"
+		}
 		switch added, err := addsNothing(rule.raw, rest, rules); {
 		case err != nil:
 			return nil, err
 		case added:
 			steps = append(steps, Step{Plan: "delete the rule for " + name + ", which was made for the check", Do: g.api.remove(g.rulePath(name))})
 		default:
-			steps = append(steps, Step{Plan: plan + "; its other settings stay", Do: g.api.send(http.MethodPatch, g.rulePath(name), rest)})
+			steps = append(steps, Step{Plan: plan, Do: g.api.send(http.MethodPatch, g.rulePath(name), rest)})
 		}
 	}
 	return steps, nil
@@ -203,12 +228,10 @@ func addsNothing(raw json.RawMessage, rest giteaRule, rules []kept[giteaRule]) (
 	if err != nil || len(own) == 0 {
 		return err == nil, err
 	}
-	for _, other := range rules {
-		if other.is.Priority != rest.Priority || other.is.Name == rest.Name || quoteGlob(other.is.Name) == other.is.Name {
-			continue
-		}
-		if theirs, err := essence(other.raw, other.is); err != nil || maps.Equal(own, theirs) {
-			return err == nil, err
+	for _, behind := range rules {
+		if behind.is.Name != rest.Name && doublestar.MatchUnvalidated(behind.is.Name, unquoteGlob(rest.Name)) {
+			theirs, err := essence(behind.raw, behind.is)
+			return err == nil && maps.Equal(own, theirs), err
 		}
 	}
 	return false, nil

@@ -2,11 +2,10 @@ package admin
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 
-	"humangate/forge"
 	"humangate/gate"
 )
 
@@ -70,8 +69,8 @@ func (g *gitea) listed(ctx context.Context, writers []gate.Member, on bool, user
 	}
 	var unseen []string
 	for _, team := range teams {
-		members, err := g.asAdmin.Team(ctx, g.Repo.Repo, g.Owner+"/"+team)
-		if errors.Is(err, forge.ErrForbidden) {
+		members, err := g.team(ctx, team)
+		if code := status(err); code == http.StatusForbidden || code == http.StatusNotFound {
 			unseen = append(unseen, "the members of the team "+team)
 		} else if err != nil {
 			return nil, err
@@ -81,6 +80,18 @@ func (g *gitea) listed(ctx context.Context, writers []gate.Member, on bool, user
 		}
 	}
 	return append(without(all, without(all, users)), unseen...), nil
+}
+
+type giteaUser struct{ Login string }
+
+// team returns the members of one of the repository's teams. Searching the
+// organization would find only the teams that the admin is in.
+func (g *gitea) team(ctx context.Context, name string) ([]giteaUser, error) {
+	team, err := get[struct{ ID int64 }](ctx, g.api, g.path("/teams/%s", escape(name)))
+	if err != nil {
+		return nil, err
+	}
+	return pages[giteaUser](ctx, g.api, fmt.Sprintf("/teams/%d/members", team.ID), giteaPage)
 }
 
 // giteaMachines is what can write without being anyone's account.

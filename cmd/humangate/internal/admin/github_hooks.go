@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -44,14 +43,26 @@ func (g *github) Webhook(ctx context.Context, renew bool) (Finding, error) {
 func (g *github) appWebhook(ctx context.Context, wanted hookConfig, renew bool) (Finding, error) {
 	const path = "/app/hook/config"
 	was, err := get[hookConfig](ctx, g.bot, path)
-	switch {
-	case status(err) == http.StatusNotFound, err == nil && was.URL != g.HookURL:
-		return Finding{Text: "the App's webhook leads to " + cmp.Or(was.URL, "nothing"),
-			Fix: "in the App's settings, make its webhook active with the URL " + g.HookURL + "; that holds for all its repositories"}, nil
-	case err != nil || !renew:
-		return Finding{Text: "the App's webhook leads to " + g.HookURL}, err
+	byHand := "in the App's settings, make its webhook active with the URL " + g.HookURL
+	switch err = unlessGone(err); {
+	case err != nil:
+		return Finding{}, err
+	case was.URL != "" && was.URL != g.HookURL:
+		return Finding{Text: "the App's webhook leads to " + was.URL, Fix: byHand + "; that holds for all its repositories"}, nil
+	case was.URL != "" && !renew:
+		return Finding{Text: "the App's webhook leads to " + g.HookURL}, nil
 	}
-	return Finding{Steps: []Step{{Plan: "give the App's webhook the bot's secret", Do: g.bot.send(http.MethodPatch, path, wanted)}}}, nil
+	// There is no Undo: the old secret can't be read, and a URL can't be unset.
+	return Finding{Text: "the App has no webhook", Steps: []Step{{
+		Plan: "aim the App's webhook at " + g.HookURL + ", with the bot's secret",
+		Do: func(ctx context.Context) error {
+			err := g.bot.call(ctx, http.MethodPatch, path, wanted, nil)
+			if status(err) == http.StatusNotFound {
+				return fmt.Errorf("%w; %s", err, byHand)
+			}
+			return err
+		},
+	}}}, nil
 }
 
 type githubDelivery struct {

@@ -80,6 +80,7 @@ type requirement struct {
 
 // guard is what protects one branch.
 type guard struct {
+	checks   []string // all that are required, in lower case
 	required []requirement
 	noForce  bool
 }
@@ -109,6 +110,7 @@ func (g *github) guard(ctx context.Context, branch string) (guard, error) {
 	for _, rule := range rules {
 		found.noForce = found.noForce || rule.Type == "non_fast_forward"
 		for _, check := range rule.checks() {
+			found.checks = append(found.checks, strings.ToLower(check.Context))
 			if !strings.EqualFold(check.Context, g.context(branch)) {
 				continue
 			}
@@ -122,6 +124,7 @@ func (g *github) guard(ctx context.Context, branch string) (guard, error) {
 	old, err := get[classic](ctx, g.api, g.classicPath(branch))
 	found.noForce = found.noForce || err == nil && !old.ForcePush.Enabled
 	for _, check := range old.Required.Checks {
+		found.checks = append(found.checks, strings.ToLower(check.Context))
 		if strings.EqualFold(check.Context, g.context(branch)) {
 			r := requirement{name: "the classic protection", app: max(check.App, 0), bypass: []actor{}}
 			if !old.Admins.Enabled {
@@ -131,6 +134,28 @@ func (g *github) guard(ctx context.Context, branch string) (guard, error) {
 		}
 	}
 	return found, unlessGone(err)
+}
+
+type githubBranch struct{ Name string }
+
+func (g *github) protected(ctx context.Context) ([]githubBranch, error) {
+	return pages[githubBranch](ctx, g.api, g.path("/branches"), githubPage+"&protected=true")
+}
+
+func (g *github) Required(ctx context.Context) (map[string][]string, error) {
+	branches, err := g.protected(ctx)
+	if err != nil {
+		return nil, err
+	}
+	required := map[string][]string{}
+	for _, branch := range branches {
+		guard, err := g.guard(ctx, branch.Name)
+		if err != nil {
+			return nil, err
+		}
+		required[branch.Name] = guard.checks
+	}
+	return required, nil
 }
 
 func (g *github) Protection(ctx context.Context, branch string, _ bool) (Finding, error) {
@@ -284,7 +309,7 @@ func (g *github) unprotect(ctx context.Context) ([]Step, error) {
 			steps = append(steps, step)
 		}
 	}
-	protected, err := pages[struct{ Name string }](ctx, g.api, g.path("/branches"), githubPage+"&protected=true")
+	protected, err := g.protected(ctx)
 	if err != nil {
 		return nil, err
 	}

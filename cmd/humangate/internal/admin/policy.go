@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -50,6 +51,26 @@ func (r *Repo) Policy(ctx context.Context, running bot.OperatorBot) (Policy, err
 		policy.Problem = "no branch matches its branches: " + strings.Join(rules.Branches, ", ")
 	}
 	return policy, nil
+}
+
+// Stranded finds the branches that require a check of the bot's which it doesn't
+// post there, as after a change of the policy's branches or of the default branch.
+func (r *Repo) Stranded(ctx context.Context, policy Policy) ([]Finding, error) {
+	required, err := r.Required(ctx)
+	branches := slices.Sorted(maps.Keys(required))
+	ours := r.ourContexts(branches)
+	var findings []Finding
+	for _, branch := range branches {
+		gated := slices.Contains(policy.Gated, branch)
+		for _, check := range required[branch] {
+			if slices.Contains(ours, check) && (!gated || check != r.context(branch)) {
+				findings = append(findings, Finding{Minor: !gated,
+					Text: fmt.Sprintf("nothing can merge into %s: it requires the check %s, which the bot doesn't post there", branch, check),
+					Fix:  "run humangate setup --undo " + r.URL + ", and then setup again"})
+			}
+		}
+	}
+	return findings, err
 }
 
 func parsePolicy(encoded string) (gate.Policy, error) {

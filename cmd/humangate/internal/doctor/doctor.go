@@ -180,6 +180,13 @@ func (e *exam) checkProtection(ctx context.Context, policy admin.Policy) {
 		finding, err := e.repo.Protection(ctx, branch, false)
 		e.looked("protection", finding, err)
 	}
+	stranded, err := e.repo.Stranded(ctx, policy)
+	if err != nil {
+		e.add("protection", failed, err.Error(), forgeFix)
+	}
+	for _, finding := range stranded {
+		e.found("protection", finding)
+	}
 	if len(policy.Later) > 0 {
 		e.add("protection", warning, fmt.Sprintf("a new branch that matches %s is not protected, since each has a check of its own", strings.Join(policy.Later, ", ")),
 			"after making one, run "+e.setup())

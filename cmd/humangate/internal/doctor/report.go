@@ -81,7 +81,7 @@ func (r *report) printVerdict(term *cli.Terminal) {
 	term.Println()
 	switch r.Verdict {
 	case broken:
-		term.Println(term.Red("not working") + ": put right " + strings.Join(r.failures(), ", ") + ", as shown above")
+		term.Println(term.Red("not working") + ": see the fixes above for " + strings.Join(r.failures(), ", "))
 	case enforced:
 		term.Println("Nobody can get around the gate without changing the settings, which only an admin can.")
 		term.Println(term.Green("enforced"))

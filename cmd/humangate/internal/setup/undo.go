@@ -44,7 +44,7 @@ func Undo(ctx context.Context, term *cli.Terminal, repo *admin.Repo, options Opt
 		}
 	}
 	forget(ctx, repo)
-	term.Println("\nMerging needs the check no more. The bot keeps its access, and an App goes on posting, until you take that away.")
+	term.Println("\nMerging needs the check no more. The bot keeps its access until you take that away.")
 	return nil
 }
 
