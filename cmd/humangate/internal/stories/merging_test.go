@@ -42,7 +42,7 @@ func TestWithOnlyTheBotAllowedToMergeAForgedGreenIsUseless(t *testing.T) {
 
 	// A twin that waits keeps it back as well.
 	pull.Approve(s.Maintainer)
-	twin := openTwin(t, s, pull, "twin")
+	twin := openTwin(t, s, pull)
 	twin.WaitState("waiting")
 	says(t, pull.Refused(s.Agent, "/merge"), "shares this commit")
 	repo.Close(t, s.Agent, twin.Number)

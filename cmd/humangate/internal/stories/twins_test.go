@@ -12,10 +12,10 @@ import (
 )
 
 // openTwin opens a second pull request with the same head and target.
-func openTwin(t *testing.T, s *rig.Story, of *rig.Pull, branch string) *rig.Pull {
+func openTwin(t *testing.T, s *rig.Story, of *rig.Pull) *rig.Pull {
 	t.Helper()
-	pushBranch(t, s, branch, of.Head())
-	return s.Pull(s.Repo.Open(t, s.Agent, branch, "main"))
+	pushBranch(t, s, "twin", of.Head())
+	return s.Pull(s.Repo.Open(t, s.Agent, "twin", "main"))
 }
 
 func TestTwinsShareTheWorstVerdict(t *testing.T) {
@@ -26,7 +26,7 @@ func TestTwinsShareTheWorstVerdict(t *testing.T) {
 		approved := first.Approve(s.Maintainer)
 
 		// The approval doesn't carry over, and the twin's red covers both.
-		twin := openTwin(t, s, first, "twin")
+		twin := openTwin(t, s, first)
 		twin.WaitState("waiting")
 		says(t, twin.WaitSignal(gate.Failure).Description, fmt.Sprintf("#%d shares this commit", twin.Number))
 		says(t, twin.Refused(s.Maintainer, "/approve "+approved.Digest), "not the open gate's")
@@ -54,7 +54,7 @@ func TestATwinWhoseAuthorsRightsAreUnknownHasItsSay(t *testing.T) {
 	first := s.Add(rig.Files("src", 12))
 	first.Approve(s.Maintainer)
 	s.Hub.Inject(forgetest.GitHubFault{Match: rig.On(rig.ReadRole), Status: http.StatusInternalServerError})
-	openTwin(t, s.Story, first, "twin").WaitSignal(gate.Failure)
+	openTwin(t, s.Story, first).WaitSignal(gate.Failure)
 }
 
 // Gitea can delete a pull request, and tells nobody.
@@ -63,7 +63,7 @@ func TestADeletedPullRequestDoesNotBindItsTwin(t *testing.T) {
 	s := rig.NewStory(t, rig.Gitea(t), nil)
 	first := s.Open(rig.Files("notes", 1))
 	first.Accepted(s.Maintainer, "/gate")
-	twin := openTwin(t, s, first, "twin")
+	twin := openTwin(t, s, first)
 	rig.Until(t, "the twin's say", func() bool { return strings.Contains(twin.Status().Description, "shares this commit") })
 
 	url := fmt.Sprintf("%s/api/v1/repos/%s/issues/%d", s.Host.URL(), s.Repo.Ref().FullName(), first.Number)
