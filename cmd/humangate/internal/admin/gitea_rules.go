@@ -114,8 +114,11 @@ func (g *gitea) Protection(ctx context.Context, branch string, allowList bool) (
 		plan = append(plan, fmt.Sprintf("require the check %s, of admins too", context))
 	}
 	if allowList && (!wanted.onlyMerger(self.Login) || wanted.Push) {
-		wanted.LimitMerge, wanted.Mergers, wanted.MergeTeams, wanted.Push = true, []string{self.Login}, []string{}, false
 		plan = append(plan, fmt.Sprintf("let only %s merge, and nobody push", self.Login))
+		if former := slices.Concat(wanted.Mergers, wanted.MergeTeams); wanted.LimitMerge && !wanted.onlyMerger(self.Login) {
+			plan = append(plan, fmt.Sprintf("that replaces the allow-list (%s), which --undo won't bring back", strings.Join(former, ", ")))
+		}
+		wanted.LimitMerge, wanted.Mergers, wanted.MergeTeams, wanted.Push = true, []string{self.Login}, []string{}, false
 	} else if !protected {
 		plan = append(plan, "let nobody push")
 	}

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"humangate/cmd/humangate/internal/admin"
@@ -122,7 +123,7 @@ func newAppFlow(settings config.Forges, o AppOptions, here string) (*appFlow, er
 	f := &appFlow{state: rand.Text(), codes: make(chan claim)}
 	name, owner := o.Name, ""
 	if name == "" {
-		name = "humangate-" + fmt.Sprintf("%x", rand.Text()[:3]) // a name is taken for all of GitHub
+		name = "humangate-" + strings.ToLower(rand.Text()[:6]) // a name is taken for all of GitHub
 	}
 	if o.Org != "" {
 		owner = "/organizations/" + url.PathEscape(o.Org)

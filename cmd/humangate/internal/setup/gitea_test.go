@@ -156,6 +156,8 @@ func TestOnGiteaDoctorNamesEachHoleAndEachIsReal(t *testing.T) {
 	same(t, "the agent pushes", s.pushes(s.Agent, "b.go"), false)
 	same(t, "the agent pushes an unprotected file", s.pushes(s.Agent, "b.txt"), true)
 
+	says(t, s.setup(0, "--dry-run", "--merge-allow-list"), "replaces the allow-list (maintainer)")
+
 	// A bot that is no admin can't see roles, which matters once the policy asks for one.
 	says(t, s.doctor(0), "warn  rights", "can't tell who has role:maintain")
 	s.Administer("PATCH /branch_protections/main", `{"enable_push": true, "enable_push_whitelist": false}`)

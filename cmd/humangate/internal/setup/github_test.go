@@ -62,7 +62,8 @@ func TestWithATokenTheCheckCannotBePinned(t *testing.T) {
 	s, repo := onGitHub(t, withToken, "")
 	s.dismissBot()
 	mass := s.Open(rig.Files("src", 12))
-	says(t, s.setup(0, "--yes"), "done  give humangate-bot write access", "done  create a webhook", "done  a test delivery", "setup github-app", "advisory only")
+	s.OpenInto(mass.Branch, rig.Files("ungated", 1)) // which gets no status, and must not be waited for
+	says(t, s.setup(0, "--yes"), "done  give humangate-bot write access", "done  create a webhook", "done  a test delivery", "judged: 2", "setup github-app", "advisory only")
 	wired := s.settings()
 	says(t, s.setup(0, "--yes"), "nothing to change")
 	same(t, "the settings after a second run", s.settings(), wired)
