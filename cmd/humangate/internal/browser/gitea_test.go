@@ -1,17 +1,20 @@
 package browser
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"testing"
 
+	"code.gitea.io/sdk/gitea"
 	"github.com/chromedp/cdproto/webauthn"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"humangate/cmd/humangate/internal/rig"
+	"humangate/forge/forgetest"
 	"humangate/gate"
 )
 
@@ -128,6 +131,23 @@ func TestAMaintainerReadsApprovesNarrowsAndDenies(t *testing.T) {
 	b.shows("Sign in with Gitea")
 }
 
+func (s *site) joinIssuesOnlyTeam(who forgetest.Account) {
+	s.t.Helper()
+	as := func(account forgetest.Account) *gitea.Client {
+		client, err := gitea.NewClient(s.Host.URL(), gitea.SetGiteaVersion(""), gitea.SetBasicAuth(account.Login, account.Password))
+		check(s.t, err)
+		return client
+	}
+	admin, repo := as(s.Admin), s.Repo.Ref()
+	team, _, err := admin.CreateTeam(repo.Owner, gitea.CreateTeamOption{Name: "issues-" + repoID(s),
+		Permission: gitea.AccessModeRead, UnitsMap: map[string]string{"repo.issues": "read"}})
+	check(s.t, err)
+	_, addRepo := admin.AddTeamRepository(team.ID, repo.Owner, repo.Name)
+	_, addMember := admin.AddTeamMember(team.ID, who.Login)
+	_, _, seeRepo := as(who).GetRepoByID(repo.ID)
+	check(s.t, errors.Join(addRepo, addMember, seeRepo))
+}
+
 func TestOnlyAnApproverDecides(t *testing.T) {
 	t.Parallel()
 	s := onGitea(t, policy("threshold: 2\n"))
@@ -140,9 +160,15 @@ func TestOnlyAnApproverDecides(t *testing.T) {
 	reader.submit(s.page(card), approval(card))
 	reader.shows("Refused: you don't have write access")
 
-	stranger := s.signIn(s.Stranger, s.page(card))
+	outsider := s.Host.NewAccount(t)
+	stranger := s.signIn(outsider, s.page(card))
 	stranger.shows("There is no such gate")
 	stranger.submit(s.page(card), approval(card))
+	stranger.shows("There is no such gate")
+
+	t.Log("leave to read the issues is not leave to read the code")
+	s.joinIssuesOnlyTeam(outsider)
+	stranger.visit(s.page(card))
 	stranger.shows("There is no such gate")
 
 	t.Log("the forge is asked each time")
