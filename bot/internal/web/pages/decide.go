@@ -20,8 +20,8 @@ const (
 	answerPoll     = 40 * time.Millisecond
 )
 
-func malformed(format string, args ...any) error {
-	return refuse(http.StatusUnprocessableEntity, "Nothing was decided", format, args...)
+func malformed(text string) error {
+	return refuse(http.StatusUnprocessableEntity, "Nothing was decided", "%s", text)
 }
 
 // readCommand returns what a form asks of the gate that was on its page.
@@ -123,7 +123,7 @@ func (p *Pages) auditRefusal(r *request, g *shownGate, in gate.Input, cause erro
 // inputID ties a ticket to a session and a pull request, so that a link can't
 // show someone the answer to another's command.
 func inputID(r *request, g *shownGate, ticket string) string {
-	return "page-" + r.visitor.Proof(g.place.PullID.String()+" "+ticket)
+	return "page-" + r.visitor.Proof(g.place.String()+" "+ticket)
 }
 
 // awaitAnswer returns nil if the answer doesn't come soon.

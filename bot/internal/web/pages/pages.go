@@ -144,7 +144,7 @@ func (p *Pages) open(handle func(*request) error) echo.HandlerFunc {
 		r := &request{Context: c, ctx: c.Request().Context()}
 		err := handle(r)
 		if err == nil || c.Response().Committed {
-			return nil //nolint:nilerr // all that can fail by then is a browser that has left
+			return nil // all that can fail by then is a browser that has left
 		}
 		trouble := p.explain(r, err)
 		switch {
