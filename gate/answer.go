@@ -77,18 +77,21 @@ func (d *decision) apply(in Input) string {
 const staleDigest = "that digest is not the open gate's. It is mistyped, or out of date since the change has moved on. Read the card again, and use the digest on it"
 
 // hint returns the right form of what someone seems to mean, or "" if it could
-// not work now anyway.
+// not work now anyway. A no or a call for a gate must not pass in silence while
+// the pull request is green.
 func (d *decision) hint(in Input) string {
 	const alone = " as the first line of a new comment, with no backticks and no other words"
 	verb := in.Command.Verb
 	switch {
-	case verb == Merge && d.facts.CanMerge && d.State != "" && !d.Observing:
-		return "nothing was merged. Write `/merge`" + alone
-	case d.Gate == nil || verb == Merge:
+	case d.State == "" || d.Observing:
 		return ""
+	case verb == Merge && d.facts.CanMerge:
+		return "nothing was merged. Write `/merge`" + alone
 	case verb == Deny && d.State != Denied, verb == Regate:
 		return "that had no effect. Start a new comment with `/" + string(verb) + "`, without backticks; a reason may follow"
-	case d.State != Waiting || d.Gate.Terms.Blocked != "" || verb == Deny:
+	case verb == Approve && d.State != Waiting && !d.State.Green():
+		return "nothing was approved: " + d.settled()
+	case d.State != Waiting || d.Gate.Terms.Blocked != "" || verb == Deny || verb == Merge:
 		return ""
 	case verb == Button && !d.WaitsFor(d.member(in.By)):
 		return ""

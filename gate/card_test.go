@@ -119,6 +119,14 @@ func TestTheCardInEachState(t *testing.T) {
 	}
 }
 
+func TestTheFirstScreenAccountsForEveryArea(t *testing.T) {
+	var rows []gate.Row
+	for _, folder := range strings.Fields("a b c d e f g h i j k") {
+		rows = append(rows, pages(folder, 3)...)
+	}
+	contains(t, story(t).open(author, rows...).Record.Card(gate.View{}), "  and 3 more areas  9 files (9 modified)\n")
+}
+
 func TestTheCardOf1500Files(t *testing.T) {
 	rows := slices.Concat(pages("kb/concepts", 900), pages("kb/sources", 560), pages("docs", 38), pages("work", 40),
 		[]gate.Row{remove("kb/old.md"), edit("CODEOWNERS", "new")})

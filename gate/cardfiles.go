@@ -79,31 +79,53 @@ func fileLines(files []File) []string {
 	return lines
 }
 
-// areaLine sums up an area, in the shape of a hunk's header, which both forges set apart.
-func areaLine(a Area, more string) string {
-	line := "@@ " + shortPath(cmp.Or(a.Folder, "/")) + "  " + plural(len(a.Files), "file")
-	if sum, known := sumLines(a.Files); known {
-		line += ", " + plusMinus(sum)
+func (a Area) name() string { return shortPath(cmp.Or(a.Folder, "/")) }
+
+// sumUp says how many files these are, and how many lines.
+func sumUp(files []File) string {
+	text := plural(len(files), "file")
+	if sum, known := sumLines(files); known {
+		text += ", " + plusMinus(sum)
 	}
-	return line + more + " @@"
+	return text
 }
 
-// opCounts says how many files of an area are added, deleted and so on.
-func opCounts(a Area) string {
+// areaSums is one line for each of the first areas, and one for all the rest.
+// They are no hunk headers, which Gitea draws too pale to decide from.
+func areaSums(areas []Area) string {
+	line := func(name string, files []File) string { return "  " + name + "  " + sumUp(files) + opCounts(files) }
+	var lines []string
+	for _, a := range areas[:min(listedAreas, len(areas))] {
+		lines = append(lines, line(a.name(), a.Files))
+	}
+	_, n := fitBlock(lines, partBytes)
+	if lines = lines[:n]; n < len(areas) {
+		var rest []File
+		for _, a := range areas[n:] {
+			rest = append(rest, a.Files...)
+		}
+		lines = append(lines, line("and "+plural(len(areas)-n, "more area"), rest))
+	}
+	return block(lines)
+}
+
+// opCounts says how many of files are added, deleted and so on.
+func opCounts(files []File) string {
 	var parts []string
 	for _, op := range []Op{Deleted, Added, Modified, Renamed} {
-		if n := len(Change{Files: a.Files}.paths(func(f File) bool { return f.Op == op })); n > 0 {
+		if n := len(Change{Files: files}.paths(func(f File) bool { return f.Op == op })); n > 0 {
 			parts = append(parts, number(n)+" "+string(op))
 		}
 	}
 	return " (" + strings.Join(parts, ", ") + ")"
 }
 
-// listAreas lists every counted file under its area.
+// listAreas lists every counted file under its area, which has the shape of a
+// hunk's header, so that both forges set it apart.
 func listAreas(areas []Area) []string {
 	var lines []string
 	for _, a := range areas {
-		lines = append(append(lines, areaLine(a, "")), fileLines(a.Files)...)
+		lines = append(append(lines, "@@ "+a.name()+"  "+sumUp(a.Files)+" @@"), fileLines(a.Files)...)
 	}
 	return lines
 }
@@ -124,17 +146,15 @@ func (c card) overview(areas []Area) string {
 	if text, ok := c.wholeList(areas); ok {
 		return text
 	}
-	var sums []string
 	var notable []File
 	for _, a := range areas {
-		sums = append(sums, areaLine(a, opCounts(a)))
 		notable = append(notable, slices.DeleteFunc(slices.Clone(a.Files), func(f File) bool { return f.Op != Deleted && len(f.Marks()) == 0 })...)
 	}
 	if len(notable) == 0 {
-		return few(sums, listedAreas)
+		return areaSums(areas)
 	}
 	slices.SortStableFunc(notable, func(a, b File) int { return cmp.Compare(a.rank(), b.rank()) })
-	return paragraphs(few(fileLines(notable), listedFew), few(sums, listedAreas))
+	return paragraphs(few(fileLines(notable), listedFew), areaSums(areas))
 }
 
 func (c card) mustGo() string {
@@ -146,10 +166,14 @@ func (c card) mustGo() string {
 
 // earlier names the version that the card compares with.
 func (c card) earlier() string {
-	if c.Before.Approved {
-		return "the version last approved (" + short(c.Before.Head) + ")"
+	which := short(c.Before.Head)
+	if target := c.Before.Target; target != "" && target != c.Pull.Target {
+		which += ", for another branch: " + codePath(Path(target))
 	}
-	return "the version last shown (" + short(c.Before.Head) + ")"
+	if c.Before.Approved {
+		return "the version last approved (" + which + ")"
+	}
+	return "the version last shown (" + which + ")"
 }
 
 // since lets a second review cover only what the first one didn't.

@@ -92,6 +92,10 @@ func (f File) Counted() bool { return f.Class == Protected || f.Class == Ordinar
 // in reports whether either of the file's paths is in ps.
 func (f File) in(ps Patterns) bool { return ps.Match(f.Path) || f.From != "" && ps.Match(f.From) }
 
+// within reports whether all of the file's paths are in ps. Whatever permits
+// asks this, or a rename would carry the permission to anywhere.
+func (f File) within(ps Patterns) bool { return ps.Match(f.Path) && (f.From == "" || ps.Match(f.From)) }
+
 // Change is what a pull request or a push would do to its target.
 type Change struct {
 	Files []File   `json:"files"`           // by path

@@ -33,7 +33,7 @@ type Command struct {
 const maxOnly = 200 // patterns in one command
 
 var (
-	commandLine = regexp.MustCompile(`(?i)^/(?:humangate +)?(approve|deny|gate|delegate|merge)[.,:;!]*(?: +(.*))?$`)
+	commandLine = regexp.MustCompile(`(?i)^/(?:humangate +)?(approve|deny|gate|delegate|merge)(?:[.,:;!]*(?: +|$)|[,:—] *)(.*)$`)
 	digestFirst = regexp.MustCompile("(?i)^[`<]{0,2}([0-9a-f]{12})[`>]{0,2}[.,:;!]*(?: +(.*))?$")
 	onlyFirst   = regexp.MustCompile(`(?i)^only:? +(.+)$`)
 	onlyWord    = regexp.MustCompile("^[ ,]*(?:\"([^\"]+)\"|'([^']+)'|`([^`]+)`|“([^”]+)”|([^ ,\"'`“][^ ,]*))(?:[ ,]+|\\.?$)")

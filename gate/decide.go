@@ -19,7 +19,7 @@ type decision struct {
 	opened    int  // gates opened in this run
 	unseen    bool // the gate was opened in this run, so nobody has its digest
 	unjudged  bool // the audit has no verdict on this change yet
-	overtaken bool // the facts brought a hold that no input's sender could have seen
+	overtaken bool // a hold was set in this run, so no card has shown it yet
 }
 
 // Decide brings a record up to date with the facts, applies inputs in their

@@ -124,6 +124,39 @@ func TestNarrowing(t *testing.T) {
 	narrowed().wait(week).is(gate.Expired).push(docs...).is(gate.Waiting)
 }
 
+func TestNarrowingTakesARenameOnlyByBothOfItsPaths(t *testing.T) {
+	r := story(t)
+	for from, to := range map[string]string{"docs/old": ".github/workflows/new", "src/old": "docs/new"} {
+		moved := func() *pr {
+			p := r.open(author, append(massRows(), remove(from), add(to))...)
+			p.amend = func(c *gate.Change) { *c = c.Pair(map[gate.Path]gate.Path{gate.Path(to): gate.Path(from)}) }
+			return p.look()
+		}
+		rename := []gate.Row{remove(from), add(to)}
+		docs := pages("docs", 2)
+		moved().say(maintainer, "/approve DIGEST only docs/").push(append(rename, docs...)...).is(gate.Narrowed).push(docs...).is(gate.Approved)
+		moved().say(maintainer, "/approve DIGEST only "+to).refused("both of its paths").
+			say(maintainer, "/approve DIGEST only "+from+" "+to).push(rename...).is(gate.Approved)
+	}
+}
+
+func TestACommandThatIsAlmostRightIsAnswered(t *testing.T) {
+	r := story(t)
+	small := r.open(author, add("a"))
+	small.say(maintainer, "This is risky.\n/deny").replies("Start a new comment with `/deny`")
+	small.say(maintainer, "`/gate`").replies("Start a new comment with `/gate`")
+	small.say(maintainer, "/approve").silent().is(gate.Clear) // it may be meant for another bot
+	same(t, small.say(maintainer, "/deny:too risky").is(gate.Denied).Record.Gate.Denial.Reason, "too risky")
+	r.mass().wait(week).say(maintainer, "/approve").replies("Comment `/gate`")
+}
+
+func TestTheCardSaysThatAnEarlierApprovalWasForAnotherBranch(t *testing.T) {
+	r := story(t)
+	r.policy.Branches = []string{"main", "release"}
+	p := r.mass().retarget("release").approve(maintainer).retarget("main").is(gate.Waiting)
+	contains(t, p.Record.Card(gate.View{}), "for another branch: `release`")
+}
+
 func TestAnUnrelatedEditDoesNotEndTheDenialOfANarrowedGate(t *testing.T) {
 	p := story(t).withRule().open(author, append(massRows(), edit("net/rules", "new"))...)
 	p.say(security, "/approve DIGEST only net/").is(gate.Narrowed).say(admin, "/deny")
@@ -151,6 +184,20 @@ func TestARepeatedEscalationDoesNotUndoTheApprovalInBetween(t *testing.T) {
 	report := gate.Report{Source: "harness", Escalate: true, Reasons: []string{"read a web page"}}
 	p := story(t).open(author, add("a")).report(report).is(gate.Waiting).approve(maintainer).report(report).is(gate.Approved)
 	p.report(gate.Report{Source: "harness"}).push(add("b")).because(gate.CauseHold)
+}
+
+func TestAnEscalationWithNewsEndsAnApproval(t *testing.T) {
+	p := story(t).open(author, add("a")).report(gate.Report{Source: "harness", Escalate: true})
+	for _, news := range []gate.Report{{Runs: []string{"x"}}, {Taint: []string{"x"}}, {Sources: []string{"x"}}, {Reasons: []string{"x"}}} {
+		news.Source, news.Escalate = "harness", true
+		p.approve(maintainer).is(gate.Approved).report(news).is(gate.Waiting)
+	}
+}
+
+func TestAnApprovalDoesNotCoverAnEscalationThatNoCardHasShown(t *testing.T) {
+	p := story(t).mass()
+	report := p.input(gate.Input{Report: &gate.Report{Source: "harness", Escalate: true}})
+	p.look(report, p.comment(maintainer, "/approve DIGEST")).refused("Read the new reason").approve(maintainer).is(gate.Approved)
 }
 
 func TestASilentClassifierGatesWithoutAHold(t *testing.T) {

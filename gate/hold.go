@@ -88,7 +88,7 @@ func (d *decision) tighten(h Hold) {
 	if d.State == Approved || d.State == Narrowed || d.State == Waiting && (len(d.Gate.Votes) > 0 || !d.Gate.Terms.top()) {
 		d.end("a hold was set")
 	}
-	d.overtaken = d.overtaken || d.input == nil
+	d.overtaken = true
 }
 
 func (d *decision) deniedElsewhere(denial Denial) {

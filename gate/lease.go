@@ -163,7 +163,7 @@ func (d *decision) leaseReasons(c Change) []Reason {
 		reasons = append(reasons, Reason{Cause: CauseLeaseEnded, Text: "The last day of " + its + " was " + lease.Until.Format(time.DateOnly)})
 	}
 	if lease.Paths != nil {
-		outside := c.paths(func(f File) bool { return !lease.Paths.Match(f.Path) || f.From != "" && !lease.Paths.Match(f.From) })
+		outside := c.paths(func(f File) bool { return !f.within(lease.Paths) })
 		reasons = append(reasons, aboutPaths(CauseLeasePaths, outside, "is outside "+its, "are outside "+its)...)
 	}
 	if b, counted := d.Budget, c.Counts().Counted; b != nil && b.exceededBy(counted) {

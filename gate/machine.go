@@ -68,15 +68,15 @@ func (d *decision) report(news Report) {
 	d.Reports[i].add(news)
 	d.note(EventReported, news.summary(maxReportItems))
 	if news.Escalate {
-		d.escalate(news.Source, strings.Join(news.Reasons, "; "))
+		d.escalate(news.Source, strings.Join(news.Reasons, "; "), hexSum("%s %q %q %q %q", d.Change.Hash, news.Runs, news.Taint, news.Sources, news.Reasons))
 		d.judge()
 	}
 }
 
-// escalate is keyed by the hash, so that a harness that sends its report twice
-// doesn't undo the approval given in between.
-func (d *decision) escalate(source, reason string) {
-	d.tighten(Hold{Kind: HoldEscalated, By: source, Note: clip(reason, maxQuote), Key: d.Change.Hash})
+// escalate takes a key for the change and all that was said of it. So a report
+// that is sent twice doesn't undo the approval given in between, and any other does.
+func (d *decision) escalate(source, reason, key string) {
+	d.tighten(Hold{Kind: HoldEscalated, By: source, Note: clip(reason, maxQuote), Key: key})
 }
 
 // consultClassifier returns what stands between a change that trips no rule and Clear.
@@ -94,7 +94,7 @@ func (d *decision) consultClassifier() []Reason {
 	case d.facts.observing():
 		return []Reason{{Cause: CauseClassifier, Text: "The classifier calls for a person"}}
 	default:
-		d.escalate(classifierSource, opinion.Reason)
+		d.escalate(classifierSource, opinion.Reason, d.Change.Hash)
 		return d.holdReasons()
 	}
 }

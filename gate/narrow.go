@@ -19,10 +19,10 @@ func (d *decision) narrow(c Command, who Member, votes []Vote) string {
 		}
 	}
 	ticked := setOf(c.Paths)
-	part := Change{Files: slices.DeleteFunc(slices.Clone(d.Change.Files), func(f File) bool { return !ticked[f.Path] && !f.in(patterns) })}
+	part := Change{Files: slices.DeleteFunc(slices.Clone(d.Change.Files), func(f File) bool { return !ticked[f.Path] && !f.within(patterns) })}
 	switch part.Counts().Counted {
 	case 0:
-		return "it matches no counted file. Name some of the counted files on the card"
+		return "it matches no counted file. Name some of the counted files on the card, and a renamed one by both of its paths"
 	case d.Change.Counts().Counted:
 		return "it matches every counted file. To approve them all, leave out `only`"
 	}

@@ -8,6 +8,7 @@ import (
 // Version is an earlier state of a pull request's change.
 type Version struct {
 	Head     string `json:"head"`
+	Target   string `json:"target,omitempty"`
 	Approved bool   `json:"approved,omitempty"` // else it was only shown
 	Rows     []Row  `json:"rows"`               // the hashed ones
 }
@@ -16,7 +17,7 @@ type Version struct {
 // version is known and this one is not.
 func (d *decision) rememberVersion() {
 	g := d.Gate
-	v := &Version{Head: d.Pull.Head, Approved: !g.QuorumAt.IsZero() && g.Denial == nil, Rows: hashedRows(d.Change.Files)}
+	v := &Version{Head: d.Pull.Head, Target: d.Pull.Target, Approved: !g.QuorumAt.IsZero() && g.Denial == nil, Rows: hashedRows(d.Change.Files)}
 	if v.Approved && g.Part != nil {
 		v.Rows = g.Part
 	}
