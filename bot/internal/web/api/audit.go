@@ -1,13 +1,24 @@
 package api
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 
 	"github.com/labstack/echo/v4"
 
+	"humangate/bot/internal/passkeys"
 	"humangate/bot/internal/records"
+	"humangate/gate"
 )
+
+// eventTypes is what the filter takes. A misspelt one must not pass for "it never happened".
+var eventTypes = []gate.EventType{
+	gate.EventCleared, gate.EventObserved, gate.EventOpened, gate.EventVoted, gate.EventDelegated, gate.EventApproved,
+	gate.EventNarrowed, gate.EventDenied, gate.EventExpired, gate.EventEnded, gate.EventHeld, gate.EventReported,
+	gate.EventTampered, gate.EventRefused, gate.EventMerging, gate.EventMerged, gate.EventLeft,
+	passkeys.EventInvited, passkeys.EventEnrolled, passkeys.EventRevoked,
+}
 
 type auditPage struct {
 	Events []event `json:"events"`
@@ -21,7 +32,7 @@ type event struct {
 
 func (a API) audit(c echo.Context) error {
 	q, err := a.read(c, "forge repo number gate_id type actor since until order limit cursor")
-	if err != nil {
+	if err := cmp.Or(err, within(q.Type, "type", eventTypes...)); err != nil {
 		return err
 	}
 	ctx, list := c.Request().Context(), records.Audit

@@ -45,8 +45,8 @@ func (a API) findGate(ctx context.Context, id string) (records.Gate, error) {
 
 func (a API) gates(c echo.Context) error {
 	q, err := a.read(c, "forge repo number state outcome since until order limit cursor")
-	outcomes := []string{string(gate.Waiting), string(gate.Narrowed), string(gate.Approved), string(gate.Denied), string(gate.Expired)}
-	if err := cmp.Or(err, q.State.within("state", append(outcomes, ended)...), q.Outcome.within("outcome", outcomes...)); err != nil {
+	outcomes := []gate.State{gate.Waiting, gate.Narrowed, gate.Approved, gate.Denied, gate.Expired}
+	if err := cmp.Or(err, within(q.State, "state", append(outcomes, ended)...), within(q.Outcome, "outcome", outcomes...)); err != nil {
 		return err
 	}
 	ctx, list := c.Request().Context(), records.Gates

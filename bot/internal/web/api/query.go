@@ -69,7 +69,11 @@ func (w *words) UnmarshalParams(values []string) error {
 
 func (w words) allow(word string) bool { return len(w) == 0 || slices.Contains(w, word) }
 
-func (w words) within(name string, known ...string) error {
+func within[T ~string](w words, name string, values ...T) error {
+	known := make([]string, len(values))
+	for i, value := range values {
+		known[i] = string(value)
+	}
 	for _, word := range w {
 		if !slices.Contains(known, word) {
 			return refuse(http.StatusBadRequest, "%s has %q; write any of %s", name, word, strings.Join(known, ", "))

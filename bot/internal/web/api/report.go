@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/labstack/echo/v4"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"humangate/bot/internal/store"
 	"humangate/config"
@@ -66,7 +68,7 @@ func (a API) report(c echo.Context) error {
 // readReport is strict, since a misspelt "escalate" must not pass for a report that doesn't.
 func readReport(body io.Reader) (*report, error) {
 	var r *report
-	decoder := json.NewDecoder(body)
+	decoder := json.NewDecoder(transform.NewReader(body, unicode.BOMOverride(transform.Nop)))
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(&r)
 	if err == nil {

@@ -216,7 +216,7 @@ func TestTheAPIRefusesClearly(t *testing.T) {
 	for path, cause := range map[string]string{
 		"/gates?status=waiting": `no parameter "status"`, "/gates?state=open": "any of waiting", "/gates?limit=201": "1 to 200",
 		"/gates?limit=x": "whole number", "/audit?number=1": "needs repo", "/audit?since=monday": "is no time", "/audit?cursor=%00": "cursor",
-		"/audit?order=up": "asc or desc", "/stats?since=2999-01-01": "future", "/stats?since=2020-02-01&until=2020-01-01": "before until",
+		"/audit?type=deny": "any of cleared", "/audit?order=up": "asc or desc", "/stats?since=2999-01-01": "future", "/stats?since=2020-02-01&until=2020-01-01": "before until",
 	} {
 		says(t, callAPI[apiError](t, s.Bot, readToken, path, "", 400).Message, cause)
 	}
