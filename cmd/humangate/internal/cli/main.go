@@ -37,8 +37,16 @@ type usageError struct{ error }
 func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 // Main runs the command of grammar that args name, and returns its exit code.
-// The command's context ends on SIGINT or SIGTERM; a second signal kills.
+// The command's context ends on SIGINT or SIGTERM, of which a second one kills,
+// and on SIGHUP. A closed pipe is a failed write. So a command always gets to
+// remove its locks and temporary files.
 func Main(ctx context.Context, grammar any, args []string, options ...kong.Option) int {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // git and its hooks would inherit an Ignore
+	if !signal.Ignored(syscall.SIGHUP) {                    // as it is under nohup
+		var release context.CancelFunc
+		ctx, release = signal.NotifyContext(ctx, syscall.SIGHUP)
+		defer release()
+	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
@@ -86,6 +94,8 @@ func (t *Terminal) finish(err error) int {
 		return 0
 	case errors.As(err, &exit):
 		return int(exit)
+	case errors.Is(t.failed, syscall.EPIPE) && errors.Is(err, t.failed): // the reader has had enough
+		return int(ExitFailed)
 	}
 	fmt.Fprintln(t.Err, "humangate:", oneLine(err.Error()))
 	if errors.As(err, &usageError{}) {
