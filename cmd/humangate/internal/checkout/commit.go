@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,11 +40,18 @@ func (c *Checkout) Settled(ctx context.Context) error {
 }
 
 // Uncommitted returns the paths in which s differs from the commit checked out.
+// It is an error if files are missing only because they were never checked out.
 func (c *Checkout) Uncommitted(ctx context.Context, s Snapshot) ([]gate.Path, error) {
 	if s.Head == "" {
 		return c.Files(ctx, s.Tree)
 	}
-	return c.paths(ctx, "diff-tree", "-r", "--name-only", "--no-renames", "--ignore-submodules=none", "-z", s.Head, s.Tree)
+	diff := []string{"diff-tree", "-r", "--name-only", "--no-renames", "--ignore-submodules=none", "-z"}
+	if _, err := os.Stat(c.index); errors.Is(err, fs.ErrNotExist) {
+		if missing, err := c.paths(ctx, append(diff, "--diff-filter=D", s.Head, s.Tree)...); err != nil || len(missing) > 0 {
+			return nil, cmp.Or(err, errors.New("this clone has no index, as after `git clone --no-checkout`, so a commit would delete the files that are not here; run `git checkout` first"))
+		}
+	}
+	return c.paths(ctx, append(diff, s.Head, s.Tree)...)
 }
 
 // Commit makes the latest snapshot, s, a real commit on the current branch,

@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -71,7 +72,7 @@ func (c *Checkout) Fetch(ctx context.Context, d Destination, commits ...string) 
 // what they and the remote say goes to said.
 func (c *Checkout) Push(ctx context.Context, d Destination, commit string, said func(string)) error {
 	submodules := "no"
-	if slices.Contains([]string{"check", "on-demand", "only"}, c.config.get("push.recursesubmodules")) {
+	if c.config.pushesSubmodules() {
 		submodules = "check"
 	}
 	var report strings.Builder
@@ -91,4 +92,11 @@ func (c *Checkout) Push(ctx context.Context, d Destination, commit string, said 
 		return fmt.Errorf("%s: %w", withoutCredentials(verdict), err)
 	}
 	return err
+}
+
+// pushesSubmodules reports whether the user's "git push" would make sure that
+// the commits of submodules are on their remotes.
+func (s settings) pushesSubmodules() bool {
+	how := cmp.Or(s.get("push.recursesubmodules"), s.get("submodule.recurse"))
+	return slices.Contains([]string{"check", "on-demand", "only", "true", "yes", "on", "1"}, strings.ToLower(how))
 }

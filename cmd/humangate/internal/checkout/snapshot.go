@@ -3,6 +3,7 @@ package checkout
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -15,11 +16,16 @@ type Snapshot struct {
 	Commit string // a scratch commit of it
 	Tree   string
 	Head   string // the commit checked out; empty on a branch without commits
+
+	Warnings string // git's, such as of a folder that it can't read or that is a repository of its own
 }
 
 // Snapshot records the working tree as "git add --all" would, with the user's
 // filters and ignore rules, in a copy of the index.
 func (c *Checkout) Snapshot(ctx context.Context) (s Snapshot, err error) {
+	if c.Root == "" {
+		return s, errors.New("there is no working tree here; run this in a checkout, outside its .git folder")
+	}
 	if s.Head, err = c.Resolve(ctx, "HEAD"); err != nil {
 		return s, err
 	}
@@ -27,8 +33,8 @@ func (c *Checkout) Snapshot(ctx context.Context) (s Snapshot, err error) {
 		return s, err
 	}
 	git := c.quiet.withEnv("GIT_INDEX_FILE=" + c.scratchIndex())
-	if _, err := git.output(ctx, "add", "--all", "--sparse"); err != nil {
-		return s, err
+	if s.Warnings, err = git.withConfig("advice.addEmbeddedRepo", "false").run(ctx, io.Discard, "add", "--all", "--sparse"); err != nil {
+		return s, fmt.Errorf("git add: %s (%w)", strings.TrimSpace(s.Warnings), err)
 	}
 	if s.Tree, err = git.output(ctx, "write-tree"); err != nil {
 		return s, err

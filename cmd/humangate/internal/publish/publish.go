@@ -46,6 +46,9 @@ func Run(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Option
 		return err
 	}
 	if !news {
+		if err := p.noteLeftOut(ctx); err != nil {
+			return err
+		}
 		return p.report(r)
 	}
 	if r.Verdict, r.Ungated, err = p.judge(ctx); err != nil {
@@ -57,6 +60,9 @@ func Run(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Option
 	if r.Confirmed = given == token; !r.Confirmed && (r.Gated || given != "") {
 		r.State, r.Gated, r.TokenRefused, r.Token, r.Command = stateWaiting, true, given != "", token, confirmLine(o.Message, token)
 		return errors.Join(p.report(r), cli.ExitNeedsPerson)
+	}
+	if err := p.noteLeftOut(ctx); err != nil {
+		return err
 	}
 	if r.Commit, err = p.commit(ctx); err != nil {
 		return err
@@ -117,6 +123,23 @@ func (p *publication) hasNews(ctx context.Context) (bool, error) {
 		}
 	}
 	return false, fmt.Errorf("%s has commits that this branch lacks, so nothing was committed or pushed; run `%s`, then publish again", p.to, p.pullLine())
+}
+
+// noteLeftOut names the work that the user could take for published, though it isn't.
+func (p *publication) noteLeftOut(ctx context.Context) error {
+	p.relay(p.snapshot.Warnings)
+	staged, err := p.OnlyStaged(ctx, p.snapshot, p.uncommitted)
+	if err != nil {
+		return err
+	}
+	for _, v := range staged {
+		p.term.Notef("Left out: a version of %s that was staged, but is not in the working tree. `git show %.12s` prints it.", v.Path, v.ID)
+	}
+	dirty, err := p.DirtySubmodules(ctx)
+	for _, v := range dirty {
+		p.term.Notef("Left out: the uncommitted changes in %s, which is a repository of its own. Publish them from there.", v.Path)
+	}
+	return err
 }
 
 func (p *publication) commit(ctx context.Context) (string, error) {
