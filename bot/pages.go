@@ -74,6 +74,11 @@ func (p pageSite) Member(ctx context.Context, repo forge.Repo, who gate.Person, 
 	return m, err
 }
 
+func (p pageSite) Policy(ctx context.Context, repo forge.Repo) (gate.Policy, error) {
+	_, policy, err := p.s.lastPolicy(ctx, p.s.repoID(repo))
+	return policy, err
+}
+
 func (p pageSite) Patch(ctx context.Context, repo forge.Repo, head string, files []gate.File, limit int) (git.Patch, error) {
 	mirror, err := p.s.fetch(ctx, repo, []string{head}, nil)
 	if err != nil {

@@ -134,7 +134,7 @@ func (p *Pages) findEarlier(r *request, g *shownGate, v *diffView) error {
 			return errNoGate
 		}
 		// Anyone can make such a link, so the page must not suggest that the rest has been read.
-		version := &gate.Version{Head: old.Record.Pull.Head, Approved: old.Record.State == gate.Approved}
+		version := &gate.Version{Head: old.Record.Pull.Head, Target: old.Record.Pull.Target, Approved: old.Record.State == gate.Approved}
 		v.Earlier = &earlier{Version: version, Label: "Since the earlier gate"}
 		for _, f := range old.Record.Change.Files {
 			if f.Hashed {

@@ -163,14 +163,19 @@ func (p *Pages) buttons(r *request, g *shownGate) (b buttons, err error) {
 	if g.Ended() {
 		return b, nil
 	}
-	me, err := g.site.Member(r.ctx, g.repo, r.visitor.Person, g.Gate.Terms.Teams())
+	policy, err := g.site.Policy(r.ctx, g.repo)
+	if err != nil {
+		return b, err
+	}
+	wide := tightening(g.Record, policy)
+	me, err := g.site.Member(r.ctx, g.repo, r.visitor.Person, wide.Gate.Terms.Teams())
 	if err != nil {
 		p.warn(r, "a visitor's rights could not be read", err)
 		return buttons{Why: "The forge didn't tell the bot what your rights are. Reload in a moment."}, nil
 	}
-	votes, author := g.MayApprove(me), me.ID == g.Pull.Author.ID
-	b.Deny = votes && g.State != gate.Denied
-	b.Regate = votes && g.State != gate.Waiting && g.State != gate.Approved || author && g.State == gate.Expired
+	votes, tightens, author := g.MayApprove(me), wide.MayApprove(me), me.ID == g.Pull.Author.ID
+	b.Deny = (votes || tightens) && g.State != gate.Denied
+	b.Regate = tightens && g.State != gate.Waiting && g.State != gate.Approved || author && g.State == gate.Expired
 	switch {
 	case g.State != gate.Waiting:
 	case g.Gate.Terms.Blocked != "":
@@ -179,6 +184,8 @@ func (p *Pages) buttons(r *request, g *shownGate) (b buttons, err error) {
 		b.Why = "You opened this pull request, so someone else has to approve it."
 	case !votes && (me.RoleHidden || len(me.TeamsHidden) > 0):
 		b.Why = "The bot can't read your role or teams, so it can't tell whether you are an approver. The card on the pull request says how to mend that."
+	case !votes && tightens:
+		b.Why = "Only the approvers above can approve this change. You can deny it."
 	case !votes:
 		b.Why = "You are not an approver of this change."
 	default:
@@ -194,6 +201,21 @@ func (p *Pages) buttons(r *request, g *shownGate) (b buttons, err error) {
 		}
 	}
 	return b, nil
+}
+
+// tightening returns r with, as its approvers, those who may deny or open a
+// fresh gate in their own right: the top level's, and those of each rule that
+// the whole change touches. The gate's own terms can lack either.
+func tightening(r gate.Record, policy gate.Policy) gate.Record {
+	g := *r.Gate
+	g.Delegations, g.Terms.Quorums = nil, []gate.Quorum{{Approvers: policy.Approvers}}
+	for _, rule := range policy.Rules {
+		if slices.ContainsFunc(r.Reasons, func(reason gate.Reason) bool { return reason.Rule == rule.Name }) {
+			g.Terms.Quorums = append(g.Terms.Quorums, gate.Quorum{Approvers: rule.Approvers})
+		}
+	}
+	r.Gate = &g
+	return r
 }
 
 // risks names what could do harm, whichever rules have tripped.

@@ -29,6 +29,8 @@ type Site interface {
 	CanRead(ctx context.Context, v *signin.Visitor, repo forge.Repo) (bool, error)
 	// Member returns a person's live rights, and which of teams they are in.
 	Member(ctx context.Context, repo forge.Repo, who gate.Person, teams []string) (gate.Member, error)
+	// Policy returns the policy under which the repository's pull requests were last judged.
+	Policy(ctx context.Context, repo forge.Repo) (gate.Policy, error)
 	// Patch returns up to limit bytes of the diffs of files of the commit head.
 	Patch(ctx context.Context, repo forge.Repo, head string, files []gate.File, limit int) (git.Patch, error)
 	PullURL(repo forge.Repo, number int) string

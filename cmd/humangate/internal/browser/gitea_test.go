@@ -68,6 +68,15 @@ func TestAMaintainerReadsApprovesNarrowsAndDenies(t *testing.T) {
 		t.Errorf("the page is %d wide on a phone of 360", width)
 	}
 
+	t.Log("Enter on a tick approves nothing")
+	eval[bool](b, `window.sent = false;
+		addEventListener("submit", e => { e.preventDefault(); sent = true }, true);
+		document.querySelector("[name=file]").focus(); true`)
+	b.do(chromedp.KeyEvent(kb.Enter))
+	if eval[bool](b, `sent || document.querySelector("#approve button").formMethod !== "dialog"`) {
+		t.Error("it sends the form, or would without JavaScript")
+	}
+
 	t.Log("a form on another site does nothing, even with the right token, and nor does a wrong token")
 	forged := approval(card)
 	forged.Set("csrf", eval[string](b, `document.querySelector("[name=csrf]").value`))

@@ -4,11 +4,15 @@ package browser
 
 import (
 	"encoding/json"
+	"errors"
 	"net/http"
 	"os/exec"
 	"strings"
+	"sync"
 	"testing"
 	"time"
+
+	"github.com/getkin/kin-openapi/openapi3"
 
 	"humangate/cmd/humangate/internal/rig"
 	"humangate/forge/forgetest"
@@ -106,15 +110,25 @@ func (s *site) api(method, path, token, body string) reply {
 	return got
 }
 
-// audited returns the audit trail's events of one type.
+var apiDescription = sync.OnceValues(func() (*openapi3.T, error) {
+	return openapi3.NewLoader().LoadFromFile("../../../../docs/openapi.yaml")
+})
+
+// audited returns the audit trail's events of one type. Each must be as docs/openapi.yaml describes it.
 func (s *site) audited(what gate.EventType) (events []gate.Event) {
 	s.t.Helper()
-	var page struct{ Events []gate.Event }
-	check(s.t, json.Unmarshal([]byte(s.api(http.MethodGet, "/audit?limit=200", apiToken, "").body), &page))
-	for _, e := range page.Events {
-		if e.Type == what {
-			events = append(events, e)
-		}
+	description, err := apiDescription()
+	check(s.t, err)
+	schema := *description.Components.Schemas["Event"].Value
+	schema.AdditionalProperties.Has = new(false)
+	var page struct{ Events []json.RawMessage }
+	check(s.t, json.Unmarshal([]byte(s.api(http.MethodGet, "/audit?limit=200&type="+string(what), apiToken, "").body), &page))
+	for _, text := range page.Events {
+		var e gate.Event
+		var fields any
+		check(s.t, errors.Join(json.Unmarshal(text, &e), json.Unmarshal(text, &fields)))
+		check(s.t, schema.VisitJSON(fields))
+		events = append(events, e)
 	}
 	return events
 }

@@ -68,6 +68,11 @@ func TestTheInboxHasWhatWaitsForMe(t *testing.T) {
 	lacks(t, fresh.url, second.GateID)
 	maintainer.get(s.page(second)).is(http.StatusOK, "This gate ended", "a fresh gate was asked for")
 
+	// The top level's approvers can deny what only a rule's can approve. A shared vote doesn't undo a denial.
+	lacks(t, maintainer.get(s.page(teams)).is(http.StatusOK, "You can deny it", "Deny").text(), "Approve the", "Delegate")
+	maintainer.press(s.page(teams), "action", "deny").is(http.StatusOK, "Denied by maintainer", "Open a fresh gate")
+	lacks(t, writer.press(s.page(first), "action", "deny").is(http.StatusOK, "Denied by writer").text(), "Open a fresh gate")
+
 	// The answer to one person's command is for that person's session.
 	lacks(t, writer.get(fresh.url).is(http.StatusOK).text(), "Your decision")
 }
@@ -124,6 +129,20 @@ func TestAFormThatIsNotClearDecidesNothing(t *testing.T) {
 	// An id of another pull request's gate shows nothing of that one.
 	other := s.Open(rig.Files("other", 2)).WaitState("waiting")
 	c.get(s.page(card) + "?since=" + other.GateID).is(http.StatusNotFound)
+}
+
+func TestAnApprovalForAnotherBranchIsShownAsThat(t *testing.T) {
+	t.Parallel()
+	s := onApp(t, policy("threshold: 2\nbranches: [main, side]\n"))
+	const side = "side"
+	s.Repo.(*forgetest.GitHubRepo).Import(t, s.Maintainer, forgetest.GitHubCommit{Branch: side, Files: rig.Files("side", 1)})
+	pull := s.OpenInto(side, rig.Files("src", 2))
+	old := pull.Approve(s.Maintainer)
+	s.Repo.Retarget(t, s.Agent, pull.Number, "main")
+	page, c := s.page(pull.WaitNewGate(old)), s.client(s.Maintainer)
+	for _, since := range []string{"last", old.GateID} {
+		c.get(page+"?since="+since).is(http.StatusOK, "which was approved, and was for another branch: "+side)
+	}
 }
 
 func TestEveryLineOfALargeChangeCanBeReached(t *testing.T) {

@@ -35,6 +35,9 @@ if (listing) {
   };
 
   for (const { box, places } of boxes) {
+    box.addEventListener("keypress", (event) => {
+      if (event.key === "Enter") event.preventDefault(); // or it would submit the form
+    });
     box.addEventListener("change", () => {
       for (const place of places) box.checked ? ticked.add(place) : ticked.delete(place);
       show();
