@@ -2,6 +2,7 @@ package notify
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -44,7 +45,7 @@ func (m Message) title() string {
 func (m Message) text() string {
 	var b strings.Builder
 	for i, reason := range m.record.Reasons {
-		line := "- " + gate.Visible(reason.Text) + "\n"
+		line := "- " + gate.Visible(nameless(reason)) + "\n"
 		if b.Len()+len(line) > maxReasonBytes {
 			fmt.Fprintf(&b, "- and %d more\n", len(m.record.Reasons)-i)
 			break
@@ -65,6 +66,17 @@ func (m Message) text() string {
 		b.WriteString("\nUnanswered, it expires at " + at.UTC().Format("2006-01-02 15:04") + " UTC.")
 	}
 	return b.String()
+}
+
+var quotedName = regexp.MustCompile("`.*`")
+
+// nameless leaves out who set a hold. An author can set one, and a login can
+// spell a host name or a call to act.
+func nameless(r gate.Reason) string {
+	if r.Cause != gate.CauseHold {
+		return r.Text
+	}
+	return quotedName.ReplaceAllString(r.Text, "someone")
 }
 
 // mentions returns the logins and teams whose approval the gate still lacks.

@@ -54,9 +54,10 @@ func TestAWaitingGateIsToldOnceOnEveryChannel(t *testing.T) {
 	rig.OnBoth(t, func(t *testing.T, host forgetest.Host) {
 		ntfy, chat, mailpit := rig.StartNtfy(t), rig.StartChat(t), rig.StartMailpit(t)
 		cast := host.Cast()
-		policy := fmt.Sprintf("approvers: [%s, %s, role:admin]\nscratch: [\"*.tmp\"]\nrules: [{name: \"<!channel> @here\", paths: [/deploy/]}]\n", cast.Maintainer.Login, cast.Agent.Login)
-		s := rig.NewStory(t, host, map[string]string{".humangate.yml": policy},
-			append(mailThrough("smtp://"+mailpit.SMTP), ntfy.Env(), chat.Env(), notifyAtOnce)...)
+		s := rig.NewStory(t, host, nil, append(mailThrough("smtp://"+mailpit.SMTP), ntfy.Env(), chat.Env(), notifyAtOnce)...)
+		team := s.Repo.NewTeam(t, cast.Writer)
+		s.SetPolicy(fmt.Sprintf("approvers: [%s, %s, role:admin]", cast.Maintainer.Login, cast.Agent.Login), `scratch: ["*.tmp"]`,
+			`rules: [{name: "<!channel> @here", paths: [/deploy/], approvers: [`+team+`]}]`)
 
 		pull := s.Open(rig.Join(rig.Files("approve-now", 11), map[string]string{"deploy/approve-now.sh": "x\n", "approve-now/a.tmp": "x\n"}))
 		card := pull.WaitState("waiting")
@@ -75,7 +76,7 @@ func TestAWaitingGateIsToldOnceOnEveryChannel(t *testing.T) {
 			t.Errorf("the push opens %q, the mail goes to %v, and the chat has:\n%s", push.Click, mail.To, text)
 		}
 		// The author is named as an approver too, but can't approve.
-		if mention := messagesArrive(t, 1, pull.Mentions)[0]; !strings.HasPrefix(mention.Body, "@"+cast.Maintainer.Login+": ") || mention.GateID != card.GateID {
+		if mention := messagesArrive(t, 1, pull.Mentions)[0]; !strings.HasPrefix(mention.Body, "@"+cast.Maintainer.Login+", @"+team+": ") || mention.GateID != card.GateID {
 			t.Errorf("the mention is %+v", mention)
 		}
 
@@ -110,6 +111,11 @@ func TestADraftIsToldWhenItIsReadyWithTheLinkToItsPage(t *testing.T) {
 	if mentions := draft.Mentions(); len(mentions) > 0 {
 		t.Errorf("the policy names only a role, yet: %+v", mentions)
 	}
+
+	// The author chose their login, so it is their word too.
+	small := s.Open(rig.Files("small", 1))
+	small.Accepted(s.Agent, "/gate approve now")
+	says(t, messagesArrive(t, 3, chat.Texts)[2], "\n- Held, since someone asked for a gate\n")
 }
 
 func TestADeadChannelDelaysNothingAndCatchesUpAfterACrash(t *testing.T) {
