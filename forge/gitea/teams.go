@@ -29,11 +29,18 @@ func (f *Forge) Team(ctx context.Context, _ forge.Repo, team string) ([]gate.Per
 	if err != nil {
 		return nil, err
 	}
+	named := func(t *sdk.Team) bool { return t != nil && strings.EqualFold(t.Name, name) }
 	teams, err := list(func(page sdk.ListOptions) ([]*sdk.Team, *sdk.Response, error) {
 		return f.api(ctx).SearchOrgTeams(url.PathEscape(org), &sdk.SearchTeamsOptions{ListOptions: page, Query: name})
 	})
+	if err == nil && !slices.ContainsFunc(teams, named) {
+		// A search finds only the caller's own teams, even for an owner.
+		teams, err = list(func(page sdk.ListOptions) ([]*sdk.Team, *sdk.Response, error) {
+			return f.api(ctx).ListOrgTeams(org, sdk.ListTeamsOptions{ListOptions: page})
+		})
+	}
 	var members []gate.Person
-	if i := slices.IndexFunc(teams, func(t *sdk.Team) bool { return t != nil && strings.EqualFold(t.Name, name) }); i >= 0 {
+	if i := slices.IndexFunc(teams, named); i >= 0 {
 		members, err = f.teamMembers(ctx, teams[i].ID)
 	} else if err == nil {
 		return nil, rest.HiddenTeam(team)
