@@ -79,6 +79,15 @@ func (d draft) generated() string {
 	for _, f := range d.exemptions {
 		fmt.Fprintf(&text, "  - %q # %s: %s\n", f.pattern, f.kind, gate.Visible(f.evidence))
 	}
+	var folders []string
+	for _, f := range d.exemptions {
+		for _, exception := range exempting(f.pattern)[1:] {
+			folders = append(folders, fmt.Sprintf("  - %q\n", exception))
+		}
+	}
+	if folders != nil {
+		text.WriteString("  # A folder with such a name could hold anything, and stays counted.\n" + strings.Join(folders, ""))
+	}
 	text.WriteString("  # The defaults, which this list would otherwise replace.\n")
 	for _, pattern := range gate.DefaultPolicy().Generated {
 		fmt.Fprintf(&text, "  - %q\n", pattern)

@@ -55,7 +55,9 @@ var (
 	managerFile = regexp.MustCompile(`^(?:modules\.txt|autoload\.php|Manifest\.lock|vendor\.json|[^/]+/\.cargo-checksum\.json)$`)
 	// Minified files, source maps, compiled code, and bundles named by their hash.
 	builtFile = regexp.MustCompile(`\.min\.(?:js|css)$|\.(?:map|wasm|class|pyc|o)$|[.-][0-9a-f]{8,}\.\w+$`)
-	globSign  = regexp.MustCompile(`[*?\[\\]`)
+	// A date or a number is no hash.
+	numbered = regexp.MustCompile(`[.-][0-9]{8,}\.\w+$`)
+	globSign = regexp.MustCompile(`[*?\[\\]`)
 )
 
 // finding is a pattern that may deserve an exemption.
@@ -83,13 +85,14 @@ func (s survey) findings() (found []finding) {
 		if err != nil {
 			return // no policy could name it, so it stays counted
 		}
-		files := slices.DeleteFunc(slices.Clone(s.files), func(name gate.Path) bool { return !matches(pattern, name) })
+		matches := exempting(pattern).Match
+		files := slices.DeleteFunc(slices.Clone(s.files), func(name gate.Path) bool { return !matches(name) })
 		if len(files) == 0 {
 			return
 		}
 		f := s.weigh(pattern, k, files, proof)
 		if found = append(found, f); f.refusal == "" {
-			s.files = slices.DeleteFunc(s.files, func(name gate.Path) bool { return matches(pattern, name) })
+			s.files = slices.DeleteFunc(s.files, matches)
 		}
 	}
 	for _, folder := range s.folders() {
@@ -104,7 +107,15 @@ func (s survey) findings() (found []finding) {
 	return found
 }
 
-func matches(pattern gate.Pattern, name gate.Path) bool { return gate.Patterns{pattern}.Match(name) }
+// exempting returns the policy's lines for a pattern. One for files would also
+// take in a folder of that name, with whatever anyone puts there.
+func exempting(pattern gate.Pattern) gate.Patterns {
+	if strings.HasSuffix(pattern.String(), "/") {
+		return gate.Patterns{pattern}
+	}
+	notFolders, _ := gate.ParsePattern("!" + pattern.String() + "/") // as valid as pattern is
+	return gate.Patterns{pattern, notFolders}
+}
 
 // narrowed ties a name to the top of the repository if it occurs only there.
 func (s survey) narrowed(name string) string {
@@ -133,10 +144,11 @@ type use struct {
 }
 
 func (s survey) useOf(pattern gate.Pattern) (u use) {
+	lines := exempting(pattern)
 	for _, c := range s.history.Commits {
 		n := 0
 		for _, f := range c.Change.Files {
-			if f.Class == gate.Ordinary && matches(pattern, f.Path) {
+			if f.Class == gate.Ordinary && lines.Match(f.Path) {
 				n++
 			}
 		}
@@ -174,7 +186,7 @@ func (s survey) folderProof(folder string, files []gate.Path, u use) string {
 		if name.kind == vendored && managerFile.MatchString(inside) {
 			return "a package manager keeps " + gate.Path(inside).String() + " there"
 		}
-		if builtFile.MatchString(inside) {
+		if builtFile.MatchString(inside) && !numbered.MatchString(inside) {
 			builtFiles++
 		}
 	}
