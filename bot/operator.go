@@ -40,6 +40,9 @@ type OperatorRepo struct {
 	Quorums       []OperatorQuorum `json:"quorums,omitempty"`
 	SelfApproval  bool             `json:"self_approval,omitempty"`
 	HiddenTeams   []string         `json:"hidden_teams,omitempty"` // of the policy, that the bot can't read
+	Passkey       bool             `json:"passkey,omitempty"`      // every approval takes one
+	// What the operator must do before the passkeys that the policy asks for can be used.
+	PasskeyProblem string `json:"passkey_problem,omitempty"`
 }
 
 // OperatorQuorum is one of the policy's quorums, and who has a vote in it today.

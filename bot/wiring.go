@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"humangate/bot/internal/passkeys"
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/store"
 	"humangate/bot/internal/web/operator"
@@ -72,11 +73,24 @@ func (s *site) examineRepo(ctx context.Context, q OperatorQuestion) (OperatorRep
 	} else if writers == nil {
 		return OperatorRepo{}, operator.Refusef("it may not list the writers of %s", repo.FullName())
 	}
-	answer := OperatorRepo{Quorums: voters(policy, writers), SelfApproval: policy.SelfApproval != ""}
+	answer := OperatorRepo{Quorums: voters(policy, writers), SelfApproval: policy.SelfApproval != "", Passkey: policy.Passkey}
+	if policy.Passkey || policy.SelfApproval == gate.SelfWithPasskey {
+		answer.PasskeyProblem = s.passkeyProblem()
+	}
 	if len(writers) > 0 {
 		answer.HiddenTeams = writers[0].TeamsHidden
 	}
 	return answer, nil
+}
+
+func (s *site) passkeyProblem() string {
+	switch {
+	case s.pages == "":
+		return fmt.Sprintf("let people sign in: give the bot HUMANGATE_%s_CLIENT_ID and its secret", strings.ToUpper(s.forge.Name()))
+	case !passkeys.New(s.store, s.settings.PublicURL).Usable():
+		return "put a host name in HUMANGATE_PUBLIC_URL, since passkeys don't work at an IP address"
+	}
+	return ""
 }
 
 func (s *site) livePolicy(ctx context.Context, repo forge.Repo) (git.PolicyFile, error) {

@@ -72,6 +72,9 @@ type Way struct {
 	Fix string   `json:"fix"`
 }
 
+// ErrCredentials is why nothing can be asked as the bot.
+var ErrCredentials = errors.New("the bot's token or key doesn't work")
+
 // Why a probe fails.
 var (
 	ErrUnproved    = errors.New("no delivery could be tried")
@@ -154,7 +157,7 @@ func (r *Repo) Question() bot.OperatorQuestion { return bot.OperatorQuestion{Rep
 func (r *Repo) self(ctx context.Context) (gate.Person, error) {
 	self, err := r.asBot.Self(ctx)
 	if err != nil {
-		return self, fmt.Errorf("the forge doesn't take the bot's token or key in these settings: %w", err)
+		return self, fmt.Errorf("%w in these settings: %w", ErrCredentials, err)
 	}
 	return self, nil
 }
@@ -166,7 +169,7 @@ func (r *Repo) Greet(ctx context.Context) (bot.OperatorBot, error) {
 		return running, err
 	}
 	if running.Problem != "" {
-		return running, fmt.Errorf("the running bot can't use the forge: %s", running.Problem)
+		return running, fmt.Errorf("%w, says the running bot: %s", ErrCredentials, running.Problem)
 	}
 	self, err := r.self(ctx)
 	if err == nil && self.ID != running.Account.ID {

@@ -28,6 +28,7 @@ type api struct {
 	root      string
 	token     config.Secret
 	transport http.RoundTripper // nil is the default
+	heard     func(http.Header) // if set, is given each reply's header
 }
 
 // apiError is a reply that is no success.
@@ -46,6 +47,11 @@ func status(err error) int {
 		return e.status
 	}
 	return 0
+}
+
+// Refused reports whether the forge turned a request down for want of rights, so that it had no effect.
+func Refused(err error) bool {
+	return status(err) == http.StatusUnauthorized || status(err) == http.StatusForbidden
 }
 
 // unlessGone is for removing what may not be there.
@@ -88,6 +94,9 @@ func (a api) call(ctx context.Context, method, path string, in, out any) error {
 		return err
 	}
 	defer response.Body.Close()
+	if a.heard != nil {
+		a.heard(response.Header)
+	}
 	route, _, _ := strings.Cut(method+" "+path, "?")
 	reply := json.NewDecoder(io.LimitReader(response.Body, maxReply))
 	if response.StatusCode >= http.StatusMultipleChoices {

@@ -20,6 +20,21 @@ func (r *Repo) Approvers(ctx context.Context) ([]Finding, error) {
 		return []Finding{InvalidPolicy(seen.PolicyProblem)}, nil
 	}
 	var findings []Finding
+	// The admin's token may lack the scope for this, and needs it for nothing else.
+	if caller, err := r.asAdmin.Self(ctx); err == nil {
+		if self, err := r.self(ctx); err == nil && self.ID == caller.ID {
+			findings = append(findings, Finding{Minor: true,
+				Text: fmt.Sprintf("HUMANGATE_TOKEN is the bot's own account, %s, which can't approve and is trusted with the check", self.Login),
+				Fix:  "if a person or an agent uses that account, give the bot one of its own"})
+		}
+	}
+	if seen.PasskeyProblem != "" {
+		found := Finding{Text: "nobody can approve a pull request of their own, which takes a passkey", Minor: true, Fix: seen.PasskeyProblem}
+		if seen.Passkey {
+			found.Text, found.Minor = "nobody could approve a gate, which takes a passkey", false
+		}
+		findings = append(findings, found)
+	}
 	for _, team := range seen.HiddenTeams {
 		findings = append(findings, Finding{Text: "the bot can't read the team " + team, Minor: true,
 			Fix: "check its name; on Gitea add the bot to it, on GitHub grant the Members permission"})
@@ -51,7 +66,7 @@ func quorumFinding(q bot.OperatorQuorum, selfApproval bool) Finding {
 			Fix:  "give the approvers write access and let the bot see their roles, or name others in .humangate.yml"}
 	case len(q.People) == q.Approvals && !selfApproval:
 		return Finding{Text: fmt.Sprintf("only %s can approve %s, and not on a pull request of their own", people, what), Minor: true,
-			Fix: "add an approver, or set self_approval: passkey in .humangate.yml"}
+			Fix: "add an approver; or commit self_approval: passkey to .humangate.yml, which alone you can do only before setup or after setup --undo"}
 	}
 	return Finding{Text: fmt.Sprintf("%s can approve %s", people, what)}
 }

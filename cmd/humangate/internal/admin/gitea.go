@@ -25,6 +25,7 @@ var (
 
 type gitea struct {
 	*Repo
+	bot    api   // with the bot's token
 	hookID int64 // 0 if the webhook is the organization's
 }
 
@@ -35,7 +36,7 @@ func newGitea(r *Repo, token config.Secret) (g *gitea, err error) {
 		return nil, err
 	}
 	r.asBot, err = adapter.New(adapter.Options{URL: site.URL, Token: site.Token.Reveal()})
-	return &gitea{Repo: r}, err
+	return &gitea{Repo: r, bot: api{root: r.api.root, token: site.Token}}, err
 }
 
 type giteaBranch struct {
@@ -56,8 +57,12 @@ type grant struct {
 	Permission string `json:"permission"`
 }
 
-// Access wants the bot to be an admin, since only an admin is told who else is one.
 func (g *gitea) Access(ctx context.Context) (Finding, error) {
+	return withScopes(ctx, g.accountAccess, g.scopes)
+}
+
+// accountAccess wants the bot to be an admin, since only an admin is told who else is one.
+func (g *gitea) accountAccess(ctx context.Context) (Finding, error) {
 	self, err := g.self(ctx)
 	if err != nil {
 		return Finding{}, err

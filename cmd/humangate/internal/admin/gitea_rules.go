@@ -129,10 +129,13 @@ func (g *gitea) Protection(ctx context.Context, branch string, allowList bool) (
 
 	name, what := quoteGlob(branch), strings.Join(plan, "; ")
 	if rule.is.Name == name {
+		// Gitea writes no checks as null, but reads null as "leave them as they are".
+		before := rule.is
+		before.Contexts = append([]string{}, before.Contexts...)
 		found.Steps = []Step{{
 			Plan: fmt.Sprintf("in the rule for %s, %s", branch, what),
 			Do:   g.api.send(http.MethodPatch, g.rulePath(name), wanted),
-			Undo: g.api.send(http.MethodPatch, g.rulePath(name), rule.raw),
+			Undo: g.api.send(http.MethodPatch, g.rulePath(name), before),
 		}}
 		return found, nil
 	}

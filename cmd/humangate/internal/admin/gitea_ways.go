@@ -12,7 +12,7 @@ import (
 // ways returns how a rule that requires the check can be got around. Gitea
 // can't tell who posted a status, so whoever may merge can.
 func (g *gitea) ways(ctx context.Context, branch string, rule giteaRule) ([]Way, error) {
-	writers, err := g.writers(ctx)
+	writers, err := g.possibleWriters(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -61,6 +61,33 @@ func (g *gitea) ways(ctx context.Context, branch string, rule giteaRule) ([]Way,
 	return ways, nil
 }
 
+// possibleWriters adds to the writers those who may be one. An admin who doesn't
+// own the organization can't see into every team, and a doubt must not hide a way.
+func (g *gitea) possibleWriters(ctx context.Context) ([]gate.Member, error) {
+	writers, err := g.writers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	self, err := g.self(ctx)
+	if err != nil {
+		return nil, err
+	}
+	assignees, err := get[[]giteaUser](ctx, g.api, g.path("/assignees"))
+	for _, user := range assignees {
+		if user.ID == self.ID || slices.ContainsFunc(writers, func(m gate.Member) bool { return m.ID == user.ID }) {
+			continue
+		}
+		member, err := g.asAdmin.Member(ctx, g.Repo.Repo, gate.Person{ID: user.ID, Login: user.Login})
+		if err != nil {
+			return nil, err
+		} else if member.RoleHidden {
+			member.Role = gate.RoleWrite
+			writers = append(writers, member)
+		}
+	}
+	return writers, err
+}
+
 // listed returns the writers whom an allow-list lets through: all, if it is off.
 func (g *gitea) listed(ctx context.Context, writers []gate.Member, on bool, users, teams []string) ([]string, error) {
 	all := logins(writers, gate.RoleWrite)
@@ -82,7 +109,10 @@ func (g *gitea) listed(ctx context.Context, writers []gate.Member, on bool, user
 	return append(without(all, without(all, users)), unseen...), nil
 }
 
-type giteaUser struct{ Login string }
+type giteaUser struct {
+	ID    int64
+	Login string
+}
 
 // team returns the members of one of the repository's teams. Searching the
 // organization would find only the teams that the admin is in.

@@ -25,6 +25,8 @@ var (
 		"pull_requests": "write", "statuses": "write",
 	}
 	githubEvents = []string{"issue_comment", "merge_group", "pull_request", "pull_request_review", "push", "repository", "status"}
+	// Only an App is sent the merge queue's events.
+	githubHookEvents = without(githubEvents, []string{"merge_group"})
 )
 
 type github struct {
@@ -84,7 +86,7 @@ func (g *github) Branches(ctx context.Context) ([]string, error) {
 
 func (g *github) Access(ctx context.Context) (Finding, error) {
 	if g.appID == 0 {
-		return g.accountAccess(ctx)
+		return withScopes(ctx, g.accountAccess, g.scopes)
 	}
 	return g.appAccess(ctx)
 }

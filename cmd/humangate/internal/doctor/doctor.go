@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"humangate/bot"
@@ -63,7 +64,7 @@ func (e *exam) run(ctx context.Context) {
 	policy, err := e.repo.Policy(ctx, running)
 	switch {
 	case err != nil:
-		e.add("policy", failed, err.Error(), forgeFix)
+		e.add("policy", failed, err.Error(), fixFor(err))
 		e.add("protection", skipped, "the gated branches are not known", "")
 		return
 	case policy.Problem != "":
@@ -74,12 +75,18 @@ func (e *exam) run(ctx context.Context) {
 	e.checkProtection(ctx, policy)
 }
 
-const forgeFix = "see that the forge is up, and that HUMANGATE_TOKEN may read the repository's settings"
+// fixFor returns what to do about a look that has failed.
+func fixFor(err error) string {
+	if errors.Is(err, admin.ErrCredentials) {
+		return "see that the forge is up; else give the bot a token or key that it takes, with the scopes in docs/setup.md, and restart it"
+	}
+	return "see that the forge is up, and that HUMANGATE_TOKEN may read the repository's settings"
+}
 
 // looked records what a look has found, and reports whether the gate can work with that.
 func (e *exam) looked(name string, finding admin.Finding, err error) bool {
 	if err != nil {
-		e.add(name, failed, err.Error(), forgeFix)
+		e.add(name, failed, err.Error(), fixFor(err))
 		return false
 	}
 	return e.found(name, finding)
@@ -111,6 +118,8 @@ func (e *exam) checkBot(ctx context.Context) (running bot.OperatorBot, up bool) 
 		e.add("bot", passed, "it answers", "")
 		e.add("store", failed, "it doesn't answer the bot", "start Redis, or correct HUMANGATE_REDIS_URL; for the embedded store, see the bot's log")
 		return running, false
+	case errors.Is(err, admin.ErrCredentials):
+		e.add("bot", failed, err.Error(), fixFor(err))
 	case err != nil:
 		e.add("bot", failed, err.Error(), "run humangate serve at HUMANGATE_PUBLIC_URL, and give this command the same settings")
 	default:
@@ -143,7 +152,7 @@ func (e *exam) checkDelivery(ctx context.Context, up bool) {
 	case errors.Is(err, admin.ErrUndelivered):
 		e.add("delivery", failed, err.Error(), e.setup()+" renews the secret; if that fails too, open the way from the forge to the bot")
 	case err != nil:
-		e.add("delivery", failed, err.Error(), forgeFix)
+		e.add("delivery", failed, err.Error(), fixFor(err))
 	default:
 		e.add("delivery", passed, "a test delivery reached "+e.repo.HookURL, "")
 	}
@@ -168,7 +177,14 @@ func (e *exam) checkPolicy(ctx context.Context, policy admin.Policy, askBot bool
 	}
 }
 
+// checkMode finds the ways around that the policy itself leaves.
 func (e *exam) checkMode(policy admin.Policy) {
+	e.gated = policy.Gated
+	if home := e.repo.DefaultBranch; !slices.Contains(policy.Gated, home) {
+		e.Ways = append(e.Ways, admin.Way{Who: []string{"anyone who may push or merge to " + home},
+			How: fmt.Sprintf("rewrite the policy, which is read from %s, where nothing is gated", home),
+			Fix: fmt.Sprintf("add %s to the policy's branches, and run %s", home, e.setup())})
+	}
 	if policy.Observe {
 		e.Ways = append(e.Ways, admin.Way{Who: []string{"anyone who may merge"},
 			How: "merge anything, since the policy only observes and the check is always green", Fix: "set mode: enforce in the policy"})
@@ -182,7 +198,7 @@ func (e *exam) checkProtection(ctx context.Context, policy admin.Policy) {
 	}
 	stranded, err := e.repo.Stranded(ctx, policy)
 	if err != nil {
-		e.add("protection", failed, err.Error(), forgeFix)
+		e.add("protection", failed, err.Error(), fixFor(err))
 	}
 	for _, finding := range stranded {
 		e.found("protection", finding)

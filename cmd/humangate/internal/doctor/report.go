@@ -32,6 +32,8 @@ type report struct {
 	Checks     []check     `json:"checks"`
 	Ways       []admin.Way `json:"ways_around"`
 	Verdict    verdict     `json:"verdict"`
+
+	gated []string // the branches that the verdict is about
 }
 
 type check struct {
@@ -83,7 +85,7 @@ func (r *report) printVerdict(term *cli.Terminal) {
 	case broken:
 		term.Println(term.Red("not working") + ": see the fixes above for " + strings.Join(r.failures(), ", "))
 	case enforced:
-		term.Println("Nobody can get around the gate without changing the settings, which only an admin can.")
+		term.Printf("Getting around the gate on %s takes the bot's credentials, or an admin who changes the settings.\n", gate.Visible(strings.Join(r.gated, ", ")))
 		term.Println(term.Green("enforced"))
 	case advisory:
 		var everyone []string

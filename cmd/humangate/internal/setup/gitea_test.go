@@ -4,11 +4,14 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
+	"strings"
 	"testing"
 
 	"humangate/cmd/humangate/internal/rig"
 	"humangate/forge/forgetest"
+	"humangate/forge/gitea"
 	"humangate/gate"
 )
 
@@ -156,7 +159,7 @@ func TestOnGiteaDoctorNamesEachHoleAndEachIsReal(t *testing.T) {
 	same(t, "the agent pushes", s.pushes(s.Agent, "b.go"), false)
 	same(t, "the agent pushes an unprotected file", s.pushes(s.Agent, "b.txt"), true)
 
-	says(t, s.setup(0, "--dry-run", "--merge-allow-list"), "replaces the allow-list (maintainer)")
+	says(t, s.answering("", 1), "replaces the allow-list (maintainer)", "Go ahead?")
 
 	// A bot that is no admin can't see roles, which matters once the policy asks for one.
 	says(t, s.doctor(0), "warn  rights", "can't tell who has role:maintain")
@@ -190,7 +193,7 @@ func TestOnGiteaAFailureOrCtrlCTakesEverythingBack(t *testing.T) {
 	s.Advance("main", map[string]string{".humangate.yml": "branches: [a, b, main]\n"})
 	s.Work.PushTo(t, "origin", "main:refs/heads/a")
 	s.Work.PushTo(t, "origin", "main:refs/heads/b")
-	s.Repo.Protect(t, "a", "ci")
+	s.Administer("POST /branch_protections", `{"rule_name": "a", "enable_status_check": true}`) // which lists its checks as null
 	s.dismissBot()
 	before = s.settings()
 	front := newFront(t, s)
@@ -200,4 +203,64 @@ func TestOnGiteaAFailureOrCtrlCTakesEverythingBack(t *testing.T) {
 	release(func() error { return cmd.Process.Signal(os.Interrupt) })
 	says(t, rig.Finish(t, cmd, 1), "back  add a rule for b", "back  in the rule for a", "back  create a webhook", "back  make", "interrupted; the settings are as they were")
 	same(t, "the settings after Ctrl-C", s.settings(), before)
+}
+
+// asOwner makes a request outside the repository, by password, as making a token demands.
+func (s *scene) asOwner(request, body string, reply *giteaMade) {
+	s.t.Helper()
+	method, path, _ := strings.Cut(request, " ")
+	req, err := http.NewRequest(method, s.Host.URL()+"/api/v1"+path, strings.NewReader(body))
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	req.SetBasicAuth(s.Admin.Login, s.Admin.Password)
+	req.Header.Set("Content-Type", "application/json")
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode >= http.StatusMultipleChoices || reply != nil && json.NewDecoder(resp.Body).Decode(reply) != nil {
+		s.t.Fatalf("%s: %s", request, resp.Status)
+	}
+}
+
+type giteaMade struct {
+	ID    int64
+	Token string `json:"sha1"`
+}
+
+func TestOnGiteaTokensThatSeeOrMayDoTooLittle(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, rig.Gitea(t), "")
+	name := s.Repo.Ref().Name
+	var reading giteaMade
+	s.asOwner("POST /users/"+s.Admin.Login+"/tokens", `{"name": "`+name+`", "scopes": ["read:repository", "read:user"]}`, &reading)
+
+	s.env = []string{"HUMANGATE_TOKEN=" + reading.Token}
+	s.dismissBot()
+	says(t, s.setup(1, "--yes"), "write:repository", "the settings are as they were")
+
+	// An admin who can't see into the teams can't tell a writer from a reader.
+	writer, lesser := s.Host.NewAccount(t), giteaMade{}
+	team := s.Repo.(*forgetest.GiteaRepo).NewHiddenTeam(t, writer)
+	s.asOwner("POST /orgs/acme/teams", `{"name": "`+name+`", "permission": "read", "units": ["repo.code", "repo.pulls"]}`, &lesser)
+	s.asOwner(fmt.Sprintf("PUT /teams/%d/repos/acme/%s", lesser.ID, name), "", nil)
+	s.Administer("POST /branch_protections", `{"rule_name": "main", "enable_status_check": true, "status_check_contexts": ["humangate"],
+		"enable_merge_whitelist": true, "merge_whitelist_usernames": ["`+writer.Login+`"]}`)
+	s.env = []string{"HUMANGATE_TOKEN=" + s.Maintainer.Token}
+	says(t, rig.Finish(t, s.command("doctor", "--json"), 1), `"ways_around"`, writer.Login, "post a green status")
+
+	owner, err := gitea.New(gitea.Options{URL: s.Host.URL(), Token: s.Admin.Token})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if in, err := owner.InTeam(t.Context(), s.Repo.Ref(), team, writer.Person); !in {
+		t.Error("the owner can't read a team that they are not in:", err)
+	}
+
+	s.env = []string{"HUMANGATE_GITEA_TOKEN=" + reading.Token}
+	s.Bot.Stop()
+	s.Bot.Start(s.env...)
+	says(t, s.setup(1, "--yes"), "lacks the scope write:repository, write:issue, read:organization")
 }

@@ -71,6 +71,15 @@ func TestWithATokenTheCheckCannotBePinned(t *testing.T) {
 	same(t, "merged while red", mass.Merge(s.Agent), false)
 	same(t, "the agent posts the check and merges", s.forges(s.Agent, mass), true)
 
+	same(t, "the webhook asks for what only an App gets", strings.Contains(s.Administer("GET /hooks", ""), "merge_group"), false)
+
+	front := newFront(t, s)
+	front.intercept.Store(new(func(w http.ResponseWriter, _ string) bool {
+		w.Header().Set("X-OAuth-Scopes", "read:org, repo:invite")
+		return false
+	}))
+	says(t, rig.Finish(t, front.command("doctor"), 1), "fail  rights      the bot's token lacks the scope repo")
+
 	repo.SignWith("an old secret")
 	says(t, s.doctor(1), "fail  delivery", "the webhook's secret is not the bot's")
 	says(t, s.setup(0, "--yes"), "with the bot's events and secret", "done  a test delivery")
@@ -128,6 +137,16 @@ func TestOnGitHubSetupPutsItsOwnRulesetRight(t *testing.T) {
 	s.ruleset("humangate: main", "", `{"context": "ci"}, {"context": "humangate"}`)
 	says(t, s.setup(0, "--yes"), `done  make the ruleset "humangate: main" active`, "the policy only observes", "advisory only")
 	says(t, s.Administer("GET /rules/branches/main", ""), `"depth":3`, `{"context":"ci"},{"context":"humangate","integration_id":4242}`)
+}
+
+func TestAPolicyThatUndoesItselfIsNamed(t *testing.T) {
+	t.Parallel()
+	s, _ := onGitHub(t, asApp, "branches: [next]\nself_approval: passkey\n")
+	s.Work.PushTo(t, "origin", "main:refs/heads/next")
+	says(t, s.setup(0, "--yes"), "a pull request of their own, which takes a passkey", "HUMANGATE_GITHUB_CLIENT_ID",
+		"anyone who may push or merge to main", "rewrite the policy", "advisory only")
+	s.Advance("main", map[string]string{".humangate.yml": "branches: [next]\npasskey: true\n"})
+	says(t, s.doctor(1), "fail  policy      nobody could approve a gate, which takes a passkey")
 }
 
 func TestDoctorFindsABranchThatWaitsForACheckThatNeverComes(t *testing.T) {

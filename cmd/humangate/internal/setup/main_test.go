@@ -101,7 +101,8 @@ func (s *scene) settings() []string {
 	var all []string
 	for _, path := range paths {
 		_, reply := s.TryREST(s.Admin, "GET "+path, "")
-		// Gitea lists a hook's events in any order.
+		// Gitea lists a hook's events in any order, and writes no checks in two ways.
+		reply = strings.ReplaceAll(reply, `"status_check_contexts":null`, `"status_check_contexts":[]`)
 		all = append(all, path+" "+regexp.MustCompile(`"events":\[[^]]*]`).ReplaceAllString(editTime.ReplaceAllString(reply, ""), ""))
 	}
 	return all

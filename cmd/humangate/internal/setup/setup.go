@@ -56,9 +56,12 @@ func Run(ctx context.Context, term *cli.Terminal, repo *admin.Repo, options Opti
 	} else {
 		term.Println(gate.Visible(repo.FullName()), "is set up already: nothing to change.")
 	}
-	if offer {
+	if offer != nil {
 		term.Println("\nOn Gitea any writer can post the check and then merge. A merge allow-list closes that:")
 		term.Println("only the bot merges, when a writer comments /merge, and nobody pushes to a gated branch.")
+		for _, line := range offer {
+			term.Println("With it: " + gate.Visible(line))
+		}
 		if j.Yes || j.DryRun {
 			term.Println("To switch it on, add --merge-allow-list.")
 		}
@@ -67,7 +70,7 @@ func Run(ctx context.Context, term *cli.Terminal, repo *admin.Repo, options Opti
 		term.Println("\nThis was a dry run: nothing was changed.")
 		return nil
 	}
-	if err := j.ask(ctx, offer); err != nil {
+	if err := j.ask(ctx, offer != nil); err != nil {
 		return err
 	}
 	if err := j.carryOut(ctx); err != nil {
@@ -139,13 +142,19 @@ func (j *job) protect(ctx context.Context, allowList bool) ([]admin.Step, error)
 	return all, nil
 }
 
-// offer reports whether the merge allow-list is there to be switched on.
-func (j *job) offer(ctx context.Context) (bool, error) {
+// offer returns the lines of the plan that switching the merge allow-list on would add or change.
+func (j *job) offer(ctx context.Context) (lines []string, err error) {
 	if j.AllowList || j.repo.Forge != "gitea" {
-		return false, nil
+		return nil, nil
 	}
 	stricter, err := j.protect(ctx, true)
-	return !slices.Equal(plans(stricter), plans(j.protection)), err
+	planned := plans(j.protection)
+	for _, line := range plans(stricter) {
+		if !slices.Contains(planned, line) {
+			lines = append(lines, line)
+		}
+	}
+	return lines, err
 }
 
 func (j *job) changes() bool { return len(j.access)+len(j.webhook)+len(j.protection) > 0 }
@@ -248,8 +257,12 @@ func (j *job) take(ctx context.Context, steps []admin.Step) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		j.done = append(j.done, step)
-		if err := do(ctx, j.term, step); err != nil {
+		err := do(ctx, j.term, step)
+		// Rights that were too few for the step are too few for its Undo, and then nothing was done.
+		if admin.Refused(err) && (step.Undo == nil || admin.Refused(step.Undo(context.WithoutCancel(ctx)))) {
+			return err
+		}
+		if j.done = append(j.done, step); err != nil {
 			return err
 		}
 	}
