@@ -3,6 +3,7 @@ package forgetest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -263,6 +264,11 @@ func conformComments(t *testing.T, s *scene) {
 		{ID: command, Author: s.Maintainer.Person, Body: "/approve", Created: time.Now()},
 	}, cmpopts.EquateApproxTime(Patience), cmpopts.IgnoreFields(forge.Comment{}, "Edited"))
 
+	// Nearly every place at which a server may split this is inside a character.
+	wide := strings.Repeat("−😀é", 6000)
+	noError(t, s.forge.EditComment(ctx, ref, card, wide))
+	wantSame(t, "whether a long text that is not ASCII comes back whole", listed()[0].Body == wide, true)
+
 	noError(t, s.forge.EditComment(ctx, ref, card, "edited"))
 	s.repo.EditComment(t, s.Writer, command, "/deny")
 	edited := listed()
@@ -311,6 +317,10 @@ func conformPeople(t *testing.T, s *scene) {
 	wantSame(t, "the writers", listed, writers, cmpopts.SortSlices(func(a, b gate.Member) int { return cmp.Compare(a.ID, b.ID) }))
 
 	wantError(t, "a login that nobody has", errorOf(s.forge.Member(ctx, ref, gate.Person{Login: "nobody-at-all"})), forge.ErrNotFound)
+	if organization, err := s.forge.Member(ctx, ref, gate.Person{Login: ref.Owner}); !errors.Is(err, forge.ErrNotFound) {
+		noError(t, err)
+		wantSame(t, "the organization itself", organization.Role, gate.RoleNone)
+	}
 	wantSame(t, "a reader under an admin's login", s.role(t, gate.Person{ID: s.Reader.ID, Login: s.Admin.Login}), gate.RoleRead)
 	wantSame(t, "a deleted account whose login is an admin's now", s.role(t, gate.Person{ID: 1 << 40, Login: s.Admin.Login}), gate.RoleNone)
 

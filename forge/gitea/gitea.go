@@ -56,7 +56,7 @@ func New(o Options) (*Forge, error) {
 	send := func(req *http.Request) (*http.Response, error) { return wire.Send(req, limit) }
 	return &Forge{
 		url: address.String(), token: token, secret: o.WebhookSecret,
-		http: &http.Client{Transport: rest.Transport{Send: send}},
+		http: &http.Client{Transport: asciiJSON{rest.Transport{Send: send}}},
 	}, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 
 	sdk "code.gitea.io/sdk/gitea"
 	"golang.org/x/sync/errgroup"
@@ -44,6 +45,13 @@ func (f *Forge) member(ctx context.Context, repo forge.Repo, who gate.Person) (g
 		}
 	} else if err != nil {
 		return member, err
+	}
+	if who.ID == 0 && strings.EqualFold(member.Login, repo.Owner) {
+		// /permission calls an organization the owner of its repositories, but only people are assignees.
+		assignees, err := f.assignees(ctx, repo)
+		if !slices.ContainsFunc(assignees, func(p gate.Person) bool { return payload.Same(member.Person, p) }) {
+			return gate.Member{Person: member.Person}, err
+		}
 	}
 	if member.Role >= gate.RoleWrite {
 		return member, nil
