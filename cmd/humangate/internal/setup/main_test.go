@@ -57,9 +57,9 @@ func (s *scene) setup(code int, flags ...string) string {
 }
 
 // answering runs setup with a person's answers.
-func (s *scene) answering(answers string, code int, flags ...string) string {
+func (s *scene) answering(answers string, code int) string {
 	s.t.Helper()
-	cmd := s.command("setup", flags...)
+	cmd := s.command("setup")
 	cmd.Stdin = strings.NewReader(answers)
 	return rig.Finish(s.t, cmd, code)
 }
