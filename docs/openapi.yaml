@@ -367,7 +367,7 @@ components:
         target: {type: string}
         why: {type: string}
         actor: {$ref: "#/components/schemas/Person"}
-        source: {type: string, description: The reporter or classifier that acted.}
+        source: {type: string, description: "The reporter, the classifier or the operator, where one of them acted."}
         command: {type: string}
         via: {type: string, description: "comment, review, page or sweep."}
         assertion: {type: object, additionalProperties: true, description: "A passkey's signature, and what it signed."}
