@@ -1,0 +1,158 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"humangate/bot"
+	"humangate/cmd/humangate/internal/admin"
+	"humangate/cmd/humangate/internal/cli"
+	"humangate/cmd/humangate/internal/operator"
+	"humangate/gate"
+)
+
+func (j *job) carryOut(ctx context.Context) (err error) {
+	if !j.changes() {
+		if j.protection, err = j.protect(ctx, j.AllowList); err != nil || !j.changes() {
+			return err
+		}
+	}
+	j.term.Println()
+	first, last := parted(j.webhook)
+	if err := j.take(ctx, slices.Concat(j.access, first)); err != nil {
+		return err
+	}
+	if err := j.prove(ctx); err != nil {
+		return err
+	}
+	if err := j.judge(ctx); err != nil {
+		return err
+	}
+	// Afresh, so that a rule which someone has edited meanwhile is not written over.
+	if j.protection, err = j.protect(ctx, j.AllowList); err != nil {
+		return err
+	}
+	if err := j.take(ctx, j.protection); err != nil {
+		return err
+	}
+	// From here on the new wiring is the only one, and must stay.
+	j.done = nil
+	for _, step := range last {
+		if err := do(ctx, j.term, step); err != nil {
+			j.term.Notef("Warning: %v. Do that by hand.", err)
+		}
+	}
+	return nil
+}
+
+func (j *job) take(ctx context.Context, steps []admin.Step) error {
+	for _, step := range steps {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		err := do(ctx, j.term, step)
+		// Rights that were too few for the step are too few for its Undo, and then nothing was done.
+		if admin.Refused(err) && (step.Undo == nil || admin.Refused(step.Undo(context.WithoutCancel(ctx)))) {
+			return err
+		}
+		if j.done = append(j.done, step); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// do lets a step finish after Ctrl-C: a request that is cut off could still
+// land after it has been taken back.
+func do(ctx context.Context, term *cli.Terminal, step admin.Step) error {
+	if err := step.Do(context.WithoutCancel(ctx)); err != nil {
+		return fmt.Errorf("could not %s: %w", step.Plan, err)
+	}
+	tick(term, step.Plan)
+	return nil
+}
+
+func tick(term *cli.Terminal, text string) {
+	term.Println(term.Green("done") + "  " + gate.Visible(text))
+}
+
+// prove makes sure that the bot hears of the repository, can fetch it, and knows someone who can approve.
+func (j *job) prove(ctx context.Context) error {
+	if !j.delivers {
+		if err := j.repo.Probe(ctx, true); errors.Is(err, admin.ErrUnproved) {
+			j.term.Notef("Warning: %v.", err)
+		} else if err != nil {
+			return err
+		} else {
+			tick(j.term, "a test delivery reached the bot")
+		}
+	}
+	findings, err := j.repo.Approvers(ctx)
+	for _, finding := range findings {
+		if _, err := j.steps(finding, nil); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// judge waits for as long as the bot gets on with it.
+func (j *job) judge(ctx context.Context) error {
+	// No more are asked after at once, which keeps the question small and its answer quick.
+	const batch = 200
+	question := j.repo.Question()
+	open, err := operator.Ask[bot.OperatorPulls](ctx, j.repo.Bot, "judge", question)
+	if err != nil {
+		return err
+	}
+	for waiting := open.Waiting; len(waiting) > 0; {
+		question.Pulls = waiting[:min(batch, len(waiting))]
+		var now bot.OperatorPulls
+		moved, err := admin.Await(ctx, func() (_ bool, err error) {
+			now, err = operator.Ask[bot.OperatorPulls](ctx, j.repo.Bot, "progress", question)
+			return len(now.Waiting) < len(question.Pulls), err
+		})
+		if err != nil {
+			return err
+		} else if !moved {
+			return fmt.Errorf("after 20 s the pull request #%d still has no status; the bot's log says why", waiting[0])
+		}
+		for _, number := range now.Failed {
+			j.term.Notef("Warning: #%d can't be judged, and its status says why.", number)
+		}
+		waiting = append(now.Waiting, waiting[len(question.Pulls):]...)
+	}
+	tick(j.term, fmt.Sprint("open pull requests judged: ", len(open.Waiting)))
+	return nil
+}
+
+// takeBack undoes the steps, the last first, and returns what to tell of cause.
+func (j *job) takeBack(ctx context.Context, cause error) error {
+	if ctx.Err() != nil {
+		cause = errors.New("interrupted")
+	}
+	ctx = context.WithoutCancel(ctx)
+	var left []string
+	for i, step := range slices.Backward(j.done) {
+		if step.Undo == nil {
+			left = append(left, step.Plan)
+			continue
+		}
+		if err := insist(ctx, step.Undo); err != nil {
+			// What came before stays too: a check that is still required needs its bot.
+			return fmt.Errorf("%w; and %q could not be taken back (%w), so %d of the steps stand; run humangate setup --undo %s",
+				cause, step.Plan, err, i+1, j.repo.URL)
+		}
+		j.term.Println(j.term.Yellow("back") + "  " + gate.Visible(step.Plan))
+	}
+	if j.unhooked && len(j.done) > 0 {
+		forget(ctx, j.repo)
+	}
+	if left != nil {
+		return fmt.Errorf("%w; the settings are as they were, but for this: %s", cause, strings.Join(left, "; "))
+	}
+	return fmt.Errorf("%w; the settings are as they were", cause)
+}
