@@ -114,7 +114,7 @@ func (l link) liveTips(ctx context.Context, w Want) (map[string]string, error) {
 	if w.Since.IsZero() {
 		w.Since = time.Now()
 	}
-	all, err := l.tips.do(ctx, w.Branches, w.Since, l.remote.tips)
+	all, err := l.tips.doAt(ctx, l.remote.service.url, w.Branches, w.Since, l.remote.tips)
 	if err != nil {
 		return nil, err
 	}
@@ -148,7 +148,7 @@ func (l link) needCommits(ctx context.Context, ids []string) error {
 	}
 	found, err := l.stat(ctx, ids)
 	if missing := lacking(found, ids); err == nil && len(missing) > 0 {
-		if _, err = l.commits.do(ctx, missing, time.Time{}, l.fetchCommits); err == nil {
+		if _, err = l.commits.doAt(ctx, l.remote.service.url, missing, time.Time{}, l.fetchCommits); err == nil {
 			found, err = l.stat(ctx, ids)
 		}
 	}
@@ -189,7 +189,7 @@ func (l link) fetchBlobs(ctx context.Context, ids []string) error {
 	if _, ok := l.oversize.Get(key); ok {
 		return errBlobLimit
 	}
-	_, err := l.blobs.do(ctx, ids, time.Time{}, func(ctx context.Context, ids []string) (struct{}, error) {
+	_, err := l.blobs.doAt(ctx, l.remote.service.url, ids, time.Time{}, func(ctx context.Context, ids []string) (struct{}, error) {
 		if len(ids) > maxBlobs {
 			return struct{}{}, errBlobLimit // each job then asks by itself
 		}

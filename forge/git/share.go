@@ -2,8 +2,10 @@ package git
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -45,6 +47,19 @@ func (b *batcher[V]) do(ctx context.Context, keys []string, since time.Time, wor
 		return work(ctx, distinct(keys))
 	}
 	return mine.value, mine.err
+}
+
+// doAt is do for work that asks a server, and shares it only among callers with
+// the same address: a repository's old name may be another repository's by now.
+// No key may be empty or start with a space or a control character.
+func (b *batcher[V]) doAt(ctx context.Context, address string, keys []string, since time.Time, work func(context.Context, []string) (V, error)) (V, error) {
+	// The address goes along as a key that sorts first.
+	return b.do(ctx, append([]string{" " + address}, keys...), since, func(ctx context.Context, keys []string) (none V, _ error) {
+		if len(keys) > 1 && strings.HasPrefix(keys[1], " ") {
+			return none, errors.New("the callers have different addresses") // each then asks by itself
+		}
+		return work(ctx, keys[1:])
+	})
 }
 
 func (b *batcher[V]) join(keys []string, since time.Time, work func(context.Context, []string) (V, error)) *batch[V] {

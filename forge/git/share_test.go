@@ -2,8 +2,10 @@ package git
 
 import (
 	"context"
+	"net/http"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -48,4 +50,44 @@ func TestJobsShareOnlyWorkThatBeganAfterTheirEvents(t *testing.T) {
 		close(finish)
 		wantSame(t, []string{<-early, <-late, <-other}, []string{"main", "main+next", "main+next"})
 	})
+}
+
+func TestAJobNeverGetsTheTipsOfAnotherAddress(t *testing.T) {
+	t.Parallel()
+	o, namesake := newOrigin(t), newOrigin(t)
+	tips := map[*origin]string{
+		o:        o.commit("main", revisions{"a": plain("renamed\n")}),
+		namesake: namesake.commit("main", revisions{"a": plain("has taken the old name\n")}),
+	}
+	arrived, goOn := make(chan struct{}, 1), make(chan struct{})
+	o.interfere(func(_ http.ResponseWriter, _ *http.Request, body string) bool {
+		if strings.Contains(body, "ls-refs") && o.asked("ls-refs") == 1 {
+			arrived <- struct{}{}
+			<-goOn
+		}
+		return false
+	})
+	var jobs sync.WaitGroup
+	ask := func(at *origin) {
+		jobs.Go(func() {
+			m, err := o.mirrors.Fetch(t.Context(), at.want())
+			if err != nil {
+				t.Error(err)
+				return
+			}
+			defer m.Release()
+			if m.Tips["main"] != tips[at] {
+				t.Errorf("main at %s is %s, not %s", at.remote.URL, tips[at], m.Tips["main"])
+			}
+		})
+	}
+	ask(o)
+	<-arrived
+	waiting := &o.mirrors.sites["gitea%2F42.git"].mirror.tips
+	for i, at := range []*origin{o, namesake} {
+		ask(at)
+		awaitQueue(waiting, i+1)
+	}
+	close(goOn)
+	jobs.Wait()
 }
