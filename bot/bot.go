@@ -124,13 +124,19 @@ func (b *bot) work(ctx context.Context, claimed *store.Job) error {
 	}
 	switch job.Task {
 	case records.TaskPull:
-		return s.pullJob(ctx, claimed, job.Repo.Pull(job.Number))
+		err = s.pullJob(ctx, claimed, job.Repo.Pull(job.Number))
 	case records.TaskNews:
-		return s.newsJob(ctx, claimed, job.Repo)
+		err = s.newsJob(ctx, claimed, job.Repo)
 	case records.TaskSweep:
-		return s.sweepJob(ctx, claimed, job.Repo)
+		err = s.sweepJob(ctx, claimed, job.Repo)
+	default:
+		err = fmt.Errorf("this release doesn't know the job %q", claimed.ID)
 	}
-	return fmt.Errorf("this release doesn't know the job %q", claimed.ID)
+	if err != nil {
+		// Such as a damaged record. What a job can deal with, it counts itself.
+		b.metrics.Failures.WithLabelValues(job.Repo.Forge).Inc()
+	}
+	return err
 }
 
 // finish commits tx and ends the job with it.

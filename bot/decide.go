@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"humangate/bot/internal/records"
-	"humangate/bot/internal/store"
 	"humangate/gate"
 )
 
@@ -24,10 +23,13 @@ func (r *run) decide(ctx context.Context) error {
 	f := &r.facts
 	f.Seed, f.Opinion.Unasked = rand.Text(), r.settings.ClassifierURL.IsSet()
 	if f.Judged() {
-		var err error
-		if f.Denial, err = r.id.Denial(gate.DenialKey(f.Pull.Target, f.Change)).Get(ctx, r.store); err != nil {
+		denial, err := r.id.Denial(gate.DenialKey(f.Pull.Target, f.Change)).Load(ctx, r.store)
+		if err != nil {
 			return err
 		}
+		// A denial can't find this change until it is stored, so one that comes first voids the decision.
+		f.Denial = denial.Value
+		denial.Expect(&r.tx)
 	}
 	if f.Opinion.Unasked {
 		// A trial, to learn whether the verdict hangs on the classifier. It is
@@ -81,17 +83,17 @@ func (r *run) save(ctx context.Context, out gate.Outcome) error {
 	for _, ended := range out.Ended {
 		records.Gate{Place: r.place(), Record: ended}.Save(tx)
 	}
-	if r.decision.Update(tx, out.Record) {
-		open := records.Open{Number: r.id.Number, Target: r.facts.Pull.Target, DenialKey: gate.DenialKey(out.Record.Pull.Target, out.Record.Change)}
-		r.id.Open().Add(tx, openKey(r.id.Number), open)
-		if out.Record.Gate != nil {
-			records.Gate{Place: r.place(), Record: out.Record}.Save(tx)
-		}
+	if r.decision.Update(tx, out.Record) && out.Record.Gate != nil {
+		records.Gate{Place: r.place(), Record: out.Record}.Save(tx)
 	}
+	// Even with the same record: a run that failed may have changed or removed the entry.
+	open := records.Open{Number: r.id.Number, Target: r.facts.Pull.Target, DenialKey: gate.DenialKey(out.Record.Pull.Target, out.Record.Change)}
+	r.id.Open().Add(tx, openKey(r.id.Number), open)
 	r.place().Record(tx, now, out.Events...)
 	r.notifier.Schedule(tx, r.id, r.decision.Value, out.Record)
-	if err := r.spreadDenials(ctx, tx, out.Denials); err != nil {
-		return err
+	for _, denial := range out.Denials {
+		r.id.Denial(denial.Key).Put(tx, &denial.Denial)
+		r.id.PostNews(tx, records.News{Denied: denial.Key}, now)
 	}
 	for _, answer := range out.Answers {
 		if answer.Via == gate.ViaPage {
@@ -99,6 +101,9 @@ func (r *run) save(ctx context.Context, out gate.Outcome) error {
 		} else {
 			posting.Outbox = append(posting.Outbox, answer)
 		}
+	}
+	if was, pull := r.decision, r.facts.Pull; was.Found() && was.Value.Pull.Target != pull.Target && !pull.Merged {
+		posting.Outbox = withoutMerges(posting.Outbox)
 	}
 	posting.Stakes = withStakes(posting.Stakes, r.stakes(r.facts.Pull, out.Record.State != ""))
 	r.id.Posting().Put(tx, posting)
@@ -108,23 +113,6 @@ func (r *run) save(ctx context.Context, out gate.Outcome) error {
 	r.out, r.posting = &out, posting
 	r.announce(out.Events)
 	return nil
-}
-
-// spreadDenials stores denials, and has the other pull requests with the same change looked at.
-func (r *run) spreadDenials(ctx context.Context, tx *store.Tx, denials []gate.KeyedDenial) error {
-	if len(denials) == 0 {
-		return nil
-	}
-	open, err := r.id.Open().Range(ctx, r.store, store.Span{})
-	for _, denial := range denials {
-		r.id.Denial(denial.Key).Put(tx, &denial.Denial)
-		for _, other := range open {
-			if other.Value.DenialKey == denial.Key && other.Value.Number != r.id.Number {
-				r.id.Pull(other.Value.Number).Job().Schedule(tx, r.now)
-			}
-		}
-	}
-	return err
 }
 
 // announce tells the log and the metrics what the audit trail has.

@@ -32,28 +32,34 @@ func (r *run) inspect(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("listing the comments: %w", err)
 	}
+	begun := r.posting.Card.ID != 0 || r.posting.Card.Creating
 	if what := r.inspectCard(comments); what != "" && !touched {
 		r.tampered(gate.Person{}, what, r.now)
 	}
+	// A card is noted before it is sent, so one that the store never began means
+	// that the store was emptied or set back.
+	forgotten := !begun && r.posting.Card.ID != 0
 	if err := r.removeDoubles(ctx, comments); err != nil {
 		return err
 	}
-	if err := r.findLostCommands(ctx, comments); err != nil {
+	if err := r.findLostCommands(ctx, comments, forgotten || !r.decision.Found()); err != nil {
 		return err
 	}
-	r.doubtLostRecord()
+	if forgotten {
+		r.doubtLostRecord()
+	}
 	return nil
 }
 
-// doubtLostRecord holds a pull request that has a card but no record, if it
+// doubtLostRecord holds a pull request whose card the store has forgotten, if it
 // would otherwise turn clear: what gated it, such as a report, was in the store.
 func (r *run) doubtLostRecord() {
-	if r.decision.Found() || r.posting.Card.ID == 0 || r.shown == nil {
+	if r.shown == nil {
 		return
 	}
-	trial := gate.Decide(gate.Record{}, r.facts, r.inputs, r.now).Record
+	trial := gate.Decide(r.decision.Value, r.facts, r.inputs, r.now).Record
 	if trial.State == gate.Clear && !trial.Observing && *r.shown != trial.Status(r.link()) {
-		r.tampered(gate.Person{}, "emptied the bot's store, which knew why this was gated", r.now)
+		r.tampered(gate.Person{}, "emptied the bot's store or set it back, and it knew why this was gated", r.now)
 	}
 }
 
@@ -169,7 +175,8 @@ func (r *run) removeDoubles(ctx context.Context, comments []forge.Comment) error
 }
 
 // findLostCommands takes in, once each, the commands that no delivery brought.
-func (r *run) findLostCommands(ctx context.Context, comments []forge.Comment) error {
+// past says that the store lacks a part of the pull request's past.
+func (r *run) findLostCommands(ctx context.Context, comments []forge.Comment, past bool) error {
 	// The forges keep whole seconds.
 	overdue := r.now.Add(-min(r.settings.Sweep, 2*time.Minute) - time.Second)
 	decided := r.decision.Value.DecidedAt.Truncate(time.Second)
@@ -185,9 +192,7 @@ func (r *run) findLostCommands(ctx context.Context, comments []forge.Comment) er
 		if !ok || c.Author.ID == r.selfID.Load() || c.Created.Before(decided) || refused[c.ID] {
 			continue
 		}
-		// What was said before the bot knew the pull request can only tighten, and
-		// must do so before the first verdict.
-		past := !r.decision.Found()
+		// What was said in that past can only tighten, and must do so before the next verdict.
 		tightens := command.Verb == gate.Deny || command.Verb == gate.Regate
 		if c.Created.After(overdue) && (!past || !tightens) {
 			continue

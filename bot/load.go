@@ -22,7 +22,7 @@ type stored struct {
 	groups    []records.Group
 	notes     []records.Item[records.Note]
 
-	interrupted bool // an earlier run may have a comment on its way
+	interrupted bool // a comment may still be on its way
 }
 
 // load reads the store. The inbox is read before the forge is asked anything,

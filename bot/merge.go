@@ -15,23 +15,43 @@ import (
 // errOvertaken says that something has arrived which must be judged before a merge.
 var errOvertaken = errors.New("a later event comes first")
 
+const pullChanged = "the pull request has changed since. Read its status, and ask again"
+
+// settled returns the answer to a /merge that is not to be tried again: done, or else refused for a reason.
+func settled(answer gate.Answer, why string) gate.Answer {
+	if answer.Merge = ""; why != "" {
+		answer.Accepted, answer.Text = false, "`/merge` was refused: "+why+"."
+	}
+	return answer
+}
+
+// withoutMerges refuses the merges in an outbox, for a pull request that has
+// been retargeted. That is stored with the new target, since no later run can tell.
+func withoutMerges(outbox []gate.Answer) []gate.Answer {
+	outbox = slices.Clone(outbox)
+	for i, answer := range outbox {
+		if answer.Merge != "" {
+			outbox[i] = settled(answer, pullChanged)
+		}
+	}
+	return outbox
+}
+
 // merge merges head if this run has found it green, twins and all, or else returns why not.
 func (r *run) merge(ctx context.Context, head string) (why string, err error) {
-	const changed = "the pull request has changed since. Read its status, and ask again"
 	pull := r.facts.Pull
 	merger, ok := r.forge.(forge.Merger)
-	retargeted := r.decision.Found() && r.decision.Value.Pull.Target != pull.Target
 	switch {
 	case pull.Merged:
 		return "", nil
-	case !ok || pull.Head != head || retargeted || !r.out.Record.State.Green():
-		return changed, nil
+	case !ok || pull.Head != head || !r.out.Record.State.Green():
+		return pullChanged, nil
 	}
 	// The forge pins the head but not the target, and the card may have taken a while.
 	if _, live, err := r.pull(ctx, r.repo, r.id.Number); err != nil {
 		return "", err
 	} else if live.Target != pull.Target {
-		return changed, nil
+		return pullChanged, nil
 	}
 	if err := r.checkOvertaken(ctx); err != nil {
 		return "", err

@@ -66,6 +66,8 @@ func (s *site) takeNews(ctx context.Context, job *store.Job, tx *store.Tx, repo 
 	case news.Check != 0:
 		s.repoID(repo).Pull(news.Check).PostSweep(tx, time.Now())
 		return nil
+	case news.Denied != "":
+		return s.spreadDenial(ctx, tx, s.repoID(repo), news.Denied)
 	case event.Kind == forge.BranchMoved:
 		return s.branchMoved(ctx, tx, news)
 	case event.Kind == forge.StatusPosted:
@@ -93,6 +95,22 @@ func (s *site) branchMoved(ctx context.Context, tx *store.Tx, news records.News)
 	// Gitea tells of a deleted branch first, and retargets some time later, without a word.
 	if concerned && !rules && !news.Again && id.Forge == "gitea" {
 		watch(tx, id, records.News{Event: event, Again: true})
+	}
+	return err
+}
+
+// spreadDenial has the pull requests with a denied change looked at. It runs
+// once the denial is stored, and so finds all that were decided without it.
+func (s *site) spreadDenial(ctx context.Context, tx *store.Tx, id records.RepoID, key string) error {
+	denial, err := id.Denial(key).Get(ctx, s.store)
+	if err != nil || denial == nil {
+		return err
+	}
+	open, err := id.Open().Range(ctx, s.store, store.Span{})
+	for _, item := range open {
+		if item.Value.DenialKey == key && item.Value.Number != denial.Number {
+			id.Pull(item.Value.Number).Job().Schedule(tx, time.Now())
+		}
 	}
 	return err
 }

@@ -3,6 +3,8 @@ package bot
 import (
 	"context"
 	"errors"
+	"fmt"
+	"runtime/debug"
 	"time"
 
 	"humangate/bot/internal/records"
@@ -30,9 +32,12 @@ type run struct {
 	shown   *gate.Status  // the status on the forge, if this run has looked
 	out     *gate.Outcome // nil until the decision is stored
 
-	commenting bool  // the status is out, and the comments are not yet
-	merged     bool  // the forge has been asked to merge
-	leftGreen  error // why a commit that it has left may still be green
+	commenting bool // the status is out, and the comments are not yet
+	merged     bool // the forge has been asked to merge
+
+	// Failures that are tried again, but keep neither the card nor the answers back.
+	leftGreen    error // why a commit that it has left may still be green
+	rightsUnread error // why it isn't known whether a twin's author has a say
 }
 
 // reconcile is the whole path of an event: gather the truth, decide, store the
@@ -51,7 +56,26 @@ func (r *run) reconcile(ctx context.Context) error {
 		return err
 	}
 	err := r.postComments(ctx)
-	return errors.Join(err, r.leftGreen)
+	return errors.Join(err, r.leftGreen, r.rightsUnread)
+}
+
+// runTimeout ends a run before its job's time is up, so that the job can still show why.
+const runTimeout = 14 * time.Minute
+
+// attempt is reconcile, with a panic or a run that never ends as a failure like
+// any other. Else an earlier green would stand for as long as it recurs.
+func (r *run) attempt(ctx context.Context) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, runTimeout)
+	defer cancel()
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("a fault in the bot, which its log has\npanic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	if err = r.reconcile(ctx); err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return fmt.Errorf("it took over %.0f minutes: %w", runTimeout.Minutes(), err)
+	}
+	return err
 }
 
 func (s *site) pullJob(ctx context.Context, job *store.Job, id records.PullID) error {
@@ -63,7 +87,7 @@ func (s *site) pullJob(ctx context.Context, job *store.Job, id records.PullID) e
 	if r.repo.ID == 0 {
 		return s.finish(ctx, job, &store.Tx{}) // the repository has been forgotten
 	}
-	err := r.reconcile(ctx)
+	err := r.attempt(ctx)
 	if err == nil {
 		err = r.done(ctx)
 	}

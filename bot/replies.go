@@ -57,9 +57,7 @@ func (r *run) postAnswer(ctx context.Context, answer gate.Answer) error {
 		if err != nil {
 			return err
 		}
-		if answer.Merge = ""; why != "" {
-			answer.Accepted, answer.Text = false, "`/merge` was refused: "+why+"."
-		}
+		answer = settled(answer, why)
 		// From here on only the answer is owed: a refused merge must not be tried again.
 		r.posting.Outbox[0] = answer
 		if err := r.keep(ctx); err != nil {
@@ -79,16 +77,26 @@ func (r *run) postAnswer(ctx context.Context, answer gate.Answer) error {
 	return nil
 }
 
+// postOnce is comment, and has the pull request looked at again if a request
+// that failed may yet land beside the one that worked.
 func (r *run) postOnce(ctx context.Context, body string, unsure bool, is func(forge.Comment) bool) (int64, error) {
-	return r.comment(ctx, r.repo, r.id.Number, body, unsure, is)
+	id, tries, err := r.tryComment(ctx, r.repo, r.id.Number, body, unsure, is)
+	r.interrupted = r.interrupted || tries > 1
+	return id, err
 }
 
 // comment posts body once, and returns the comment's id. A request that fails
 // may have taken effect all the same, so after one, or if the caller is unsure
 // of an earlier one, it first looks for a comment that is it.
 func (s *site) comment(ctx context.Context, repo forge.Repo, number int, body string, unsure bool, is func(forge.Comment) bool) (int64, error) {
+	id, _, err := s.tryComment(ctx, repo, number, body, unsure, is)
+	return id, err
+}
+
+// tryComment is comment, and also returns how often it sent body.
+func (s *site) tryComment(ctx context.Context, repo forge.Repo, number int, body string, unsure bool, is func(forge.Comment) bool) (id int64, tries int, err error) {
 	try := func() (int64, error) {
-		if unsure {
+		if unsure || tries > 0 {
 			comments, err := s.forge.Comments(ctx, repo, number)
 			if err != nil {
 				return 0, backoff.Permanent(err) // the adapter has tried that again already
@@ -97,12 +105,13 @@ func (s *site) comment(ctx context.Context, repo forge.Repo, number int, body st
 				return comments[i].ID, nil
 			}
 		}
-		unsure = true
+		tries++
 		id, err := s.forge.CreateComment(ctx, repo, number, body)
 		if _, limited := errors.AsType[*forge.LimitedError](err); limited || hopeless(err) {
 			return 0, backoff.Permanent(err)
 		}
 		return id, err
 	}
-	return backoff.Retry(ctx, try, backoff.WithBackOff(backoff.NewConstantBackOff(300*time.Millisecond)), backoff.WithMaxTries(4))
+	id, err = backoff.Retry(ctx, try, backoff.WithBackOff(backoff.NewConstantBackOff(300*time.Millisecond)), backoff.WithMaxTries(4))
+	return id, tries, err
 }

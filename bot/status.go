@@ -109,8 +109,7 @@ func (r *run) claim(ctx context.Context, pull gate.Pull, stake records.Stake, ve
 	if !atHead {
 		claim = r.groupClaim(pull, stake, verdict)
 	}
-	var rightsErr error
-	err := r.changeStatus(ctx, r.repo, stake.Spot, r.job, func(c *records.Commit, _ *statusChange) error {
+	return r.changeStatus(ctx, r.repo, stake.Spot, r.job, func(c *records.Commit, _ *statusChange) error {
 		i := slices.IndexFunc(c.Claims, func(old records.Claim) bool { return old.Number == claim.Number })
 		if i < 0 {
 			i, c.Claims = len(c.Claims), append(c.Claims, claim)
@@ -118,7 +117,7 @@ func (r *run) claim(ctx context.Context, pull gate.Pull, stake records.Stake, ve
 		if i > 0 && atHead && !pull.Author.Bot {
 			// In doubt a twin has its say, or else the first one's green would stand for it.
 			if author, err := r.forge.Member(ctx, r.repo, pull.Author); err != nil {
-				rightsErr = fmt.Errorf("reading the rights of %s: %w", pull.Author.Login, err)
+				r.rightsUnread = fmt.Errorf("reading the rights of %s: %w", pull.Author.Login, err)
 			} else {
 				claim.Guest = author.Role < gate.RoleWrite
 			}
@@ -132,7 +131,6 @@ func (r *run) claim(ctx context.Context, pull gate.Pull, stake records.Stake, ve
 		}
 		return nil
 	})
-	return errors.Join(err, rightsErr)
 }
 
 // withdraw takes the pull request's claim off a spot, and has any twins looked

@@ -143,8 +143,14 @@ func (s *site) enrolAll(ctx context.Context, sweepNow bool) error {
 		}
 	}
 	repos, listErr := s.forge.Installed(ctx)
-	for _, repo := range s.known.Range {
-		repos = append(repos, repo.(forge.Repo))
+	for _, known := range s.known.Range {
+		// With a record of sweeps, it is either enrolled or was forgotten on purpose, maybe by another replica.
+		repo := known.(forge.Repo)
+		if sweep, err := s.repoID(repo).Sweep().Load(ctx, s.store); err != nil {
+			return err
+		} else if !sweep.Found() {
+			repos = append(repos, repo)
+		}
 	}
 	for _, repo := range repos {
 		if err := s.enrol(ctx, &tx, repo); err != nil {

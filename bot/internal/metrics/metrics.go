@@ -44,6 +44,7 @@ func New() *Metrics {
 	m.Failures = m.counter("reconcile_failures_total", "Looks at a pull request or a repository that failed and will be tried again.", "forge")
 	m.calls = m.counter("forge_calls_total", "API requests, by HTTP status; 0 is no answer.", "forge", "method", "code")
 	m.gates = m.counter("gates_total", "Verdicts and what became of gates, by audit event.", "outcome")
+	m.gates.WithLabelValues(string(gate.EventTampered)) // at zero, so that an alert on its increase sees the first
 	m.Quota = m.make.NewGaugeVec(prometheus.GaugeOpts{Name: "forge_quota_remaining",
 		Help: "API calls left, as of the latest look at a pull request or a repository."}, []string{"forge"})
 	m.TimeToStatus = m.make.NewHistogramVec(prometheus.HistogramOpts{Name: "time_to_status_seconds",

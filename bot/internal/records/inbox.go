@@ -54,6 +54,7 @@ type News struct {
 	Again  bool        `json:"again,omitempty"`  // Event has been dealt with before
 	Verify *Spot       `json:"verify,omitempty"` // a status that a late write may have overwritten
 	Check  int         `json:"check,omitempty"`  // a pull request on which a late write may have left a comment
+	Denied string      `json:"denied,omitempty"` // the gate.DenialKey of a change that has been denied
 	Groups bool        `json:"groups,omitempty"` // compare the merge queues with the forge's
 }
 

@@ -38,10 +38,11 @@ func (r Repo) Save(tx *store.Tx) {
 	Repos.Add(tx, r.ID().String(), r)
 }
 
-// Forget takes the repository out of the sweep. Its history stays.
+// Forget takes the repository out of the sweep. Its history stays, and so does
+// an empty Sweep, which tells every replica that it was not lost but let go.
 func (r RepoID) Forget(tx *store.Tx) {
 	r.Repo().Delete(tx)
-	r.Sweep().Delete(tx)
+	r.Sweep().Put(tx, Sweep{})
 	Repos.Remove(tx, r.String())
 }
 

@@ -156,6 +156,21 @@ func TestACommentThatLandsAfterARestartIsRemoved(t *testing.T) {
 	s.WaitStruck(hang)
 	s.Bot.Kill()
 	s.Bot.Start()
+	lateCommentsAreRemoved(t, s, pull)
+}
+
+// So can one on which a gateway has given up.
+func TestACommentThatLandsAfterItsRetryIsRemoved(t *testing.T) {
+	t.Parallel()
+	s := rig.NewStandIn(t, nil, "HUMANGATE_SWEEP=1h")
+	s.Add(rig.Files("notes", 1)).WaitSignal(gate.Success)
+	s.WaitCalls(1, rig.On(rig.ListGroups)) // the first sweep is over
+	s.Hub.Inject(forgetest.GitHubFault{Match: rig.On(rig.PostComment), Status: http.StatusGatewayTimeout, Times: 1})
+	lateCommentsAreRemoved(t, s, s.Add(rig.Files("src", 12)))
+}
+
+func lateCommentsAreRemoved(t *testing.T, s rig.StandIn, pull *rig.Pull) {
+	t.Helper()
 	card := pull.WaitState("waiting")
 	pull.Rejudge()
 
@@ -177,6 +192,9 @@ func TestARestoredBackupBringsBackNoApprovalThatHasEnded(t *testing.T) {
 	keptCard := kept.Approve(s.Maintainer)
 	denied.Approve(s.Maintainer)
 	movedCard, approvedHead := moved.Approve(s.Maintainer), moved.Head()
+	smallDenied, smallHeld := s.Add(rig.Files("e", 1)), s.Add(rig.Files("f", 1))
+	smallDenied.WaitSignal(gate.Success)
+	smallHeld.WaitSignal(gate.Success)
 	s.Bot.Stop()
 	file := filepath.Join(s.Bot.DataDir, "humangate.db")
 	backup, err := os.ReadFile(file)
@@ -188,6 +206,9 @@ func TestARestoredBackupBringsBackNoApprovalThatHasEnded(t *testing.T) {
 	denied.Accepted(s.Maintainer, "/deny")
 	s.Amend(moved, rig.Files("d", 1))
 	moved.WaitState("waiting")
+	smallDenied.Accepted(s.Maintainer, "/deny")
+	s.Hub.PostStatus(t, s.Writer, smallHeld.Head(), "humangate", gate.Success)
+	heldCard := smallHeld.WaitState("waiting")
 	s.Bot.Stop()
 	pushBranch(t, s.Story, moved.Branch, approvedHead)
 	if err := os.WriteFile(file, backup, 0o600); err != nil {
@@ -201,4 +222,9 @@ func TestARestoredBackupBringsBackNoApprovalThatHasEnded(t *testing.T) {
 	moved.WaitNewGate(movedCard)
 	moved.WaitSignal(gate.Failure)
 	kept.Keeps(keptCard)
+
+	// These were clear in the backup, which knows of no card.
+	smallDenied.Rejudge()
+	says(t, smallDenied.Status().Description, "Denied")
+	says(t, smallHeld.WaitNewGate(heldCard).Body, "set it back")
 }

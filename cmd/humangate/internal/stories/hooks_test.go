@@ -147,7 +147,8 @@ func TestAnEventCostsFewCallsAndShowsInTheMetrics(t *testing.T) {
 	s.Bot.WaitMetric(1, "gates_total", `outcome="approved"`)
 	s.Bot.WaitMetric(1, "time_to_decision_seconds_count")
 	_, page := s.Bot.Get("/metrics")
-	says(t, page, `humangate_queue_depth{queue="work"}`, `humangate_queue_age_seconds{queue="work"}`, `humangate_reconcile_failures_total{forge="github"} 0`)
+	says(t, page, `humangate_queue_depth{queue="work"}`, `humangate_queue_age_seconds{queue="work"}`, `humangate_reconcile_failures_total{forge="github"} 0`,
+		`humangate_gates_total{outcome="tampered"} 0`)
 	if strings.Contains(page, s.Repo.Ref().Owner) || strings.Contains(page, s.Maintainer.Login) {
 		t.Errorf("the metrics name a repository or a person:\n%s", page)
 	}

@@ -64,44 +64,106 @@ func TestWithOnlyTheBotAllowedToMergeAForgedGreenIsUseless(t *testing.T) {
 	says(t, draft.Refused(s.Agent, "/merge"), "the forge declined")
 }
 
-func TestAMergeYieldsToWhatHappensWhileItIsChecked(t *testing.T) {
-	t.Parallel()
+// meddler sees a request of the bot's before Gitea does, and reports whether it is to fail.
+type meddler func(*http.Request) (fail bool)
+
+// behindProxy starts a story on Gitea, with a way to meddle with the bot's requests.
+func behindProxy(t *testing.T, files map[string]string) (s *rig.Story, meddle func(meddler)) {
+	t.Helper()
 	host := rig.Gitea(t)
 	gitea, err := url.Parse(host.URL())
 	if err != nil {
 		t.Fatal(err)
 	}
-	// The bot reaches Gitea through a proxy, which can stop it as it reads the
-	// pull request for the second time: after the verdict, and before the merge.
-	var readsLeft atomic.Int32
-	stopped, goOn := make(chan struct{}, 1), make(chan struct{}, 1)
+	var current atomic.Pointer[meddler]
 	forward := httputil.NewSingleHostReverseProxy(gitea)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if strings.HasSuffix(r.URL.Path, "/pulls/1") && readsLeft.Add(-1) == 0 {
-			stopped <- struct{}{}
-			select {
-			case <-goOn:
-			case <-r.Context().Done():
-			}
+		if fails := current.Load(); fails != nil && *fails != nil && (*fails)(r) {
+			w.WriteHeader(http.StatusBadGateway)
+			return
 		}
 		forward.ServeHTTP(w, r)
 	}))
 	t.Cleanup(proxy.Close)
+	return rig.NewStory(t, host, files, "HUMANGATE_GITEA_URL="+proxy.URL), func(m meddler) { current.Store(&m) }
+}
 
-	s := rig.NewStory(t, host, nil, "HUMANGATE_GITEA_URL="+proxy.URL)
+func TestAMergeYieldsToWhatHappensWhileItIsChecked(t *testing.T) {
+	t.Parallel()
+	s, meddle := behindProxy(t, rig.PolicyFile("branches: [main, release]"))
+	pushBranch(t, s, "release", "origin/main")
 	relay := s.Relay()
 	pull := s.Open(rig.Files("notes", 1))
-	pull.WaitSignal(gate.Success)
-	pull.Rejudge()
-	readsLeft.Store(2)
-	merge := pull.Say(s.Agent, "/merge")
-	rig.Until(t, "the bot's second read", func() bool { return len(stopped) > 0 })
-	pull.Say(s.Maintainer, "/deny not today")
-	relay.Wait("not today")
-	goOn <- struct{}{}
 
-	if accepted, _ := pull.WaitAnswer(merge); accepted || s.Repo.Pull(t, pull.Number).Merged {
-		t.Fatal("the bot merged after it had acknowledged a denial")
+	// The bot is stopped as it reads the pull request for the second time: after
+	// the verdict, and before the merge.
+	yields := func(words string, meanwhile func()) {
+		t.Helper()
+		pull.WaitSignal(gate.Success)
+		pull.Rejudge()
+		var reads atomic.Int32
+		goOn := make(chan struct{})
+		meddle(func(r *http.Request) bool {
+			if strings.HasSuffix(r.URL.Path, "/pulls/1") && reads.Add(1) == 2 {
+				select {
+				case <-goOn:
+				case <-r.Context().Done():
+				}
+			}
+			return false
+		})
+		merge := pull.Say(s.Agent, "/merge")
+		rig.Until(t, "the bot's second read", func() bool { return reads.Load() >= 2 })
+		meanwhile()
+		close(goOn)
+		accepted, reply := pull.WaitAnswer(merge)
+		if accepted || s.Repo.Pull(t, pull.Number).Merged {
+			t.Fatal("the bot merged all the same")
+		}
+		says(t, reply, words)
 	}
+	yields("has changed", func() {
+		relay.To() // so only the second read can tell
+		s.Repo.Retarget(t, s.Agent, pull.Number, "release")
+		relay.Wait(`"edited"`)
+		relay.To(s.Bot)
+	})
+	pull.Context = "humangate/release"
+	pull.Rejudge()
+
+	// The bot dies with a merge in hand, and the run that finds a retarget fails before it can answer.
+	meddle(func(r *http.Request) bool {
+		return strings.HasSuffix(r.URL.Path, "/merge") || r.Method == http.MethodPost && strings.Contains(r.URL.Path, "/statuses/")
+	})
+	command := pull.Say(s.Agent, "/merge")
+	s.Bot.WaitLog("answering a command")
+	s.Bot.Kill()
+	s.Repo.Retarget(t, s.Agent, pull.Number, "main")
+	s.Bot.Start()
+	s.Bot.WaitLog("posting the status")
+	meddle(nil)
+	if accepted, _ := pull.WaitAnswer(command); accepted || s.Repo.Pull(t, pull.Number).Merged {
+		t.Fatal("the bot merged into a branch that nobody had asked for")
+	}
+	pull.Context = "humangate"
+
+	yields("/merge", func() {
+		pull.Say(s.Maintainer, "/deny not today")
+		relay.Wait("not today")
+	})
 	pull.WaitState("denied")
+}
+
+func TestAMergeThatKeepsFailingIsGivenUp(t *testing.T) {
+	t.Parallel()
+	s, meddle := behindProxy(t, nil)
+	meddle(func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/merge") })
+	pull := s.Open(rig.Files("notes", 1))
+	says(t, pull.Refused(s.Agent, "/merge"), "keeps failing", "502")
+	meddle(nil)
+	pull.Rejudge()
+	pull.Rejudge() // the run that answered the first has ended
+	if s.Repo.Pull(t, pull.Number).Merged {
+		t.Fatal("the bot merged after it had said that it would not")
+	}
 }

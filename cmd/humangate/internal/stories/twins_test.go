@@ -54,7 +54,36 @@ func TestATwinWhoseAuthorsRightsAreUnknownHasItsSay(t *testing.T) {
 	first := s.Add(rig.Files("src", 12))
 	first.Approve(s.Maintainer)
 	s.Hub.Inject(forgetest.GitHubFault{Match: rig.On(rig.ReadRole), Status: http.StatusInternalServerError})
-	openTwin(t, s.Story, first).WaitSignal(gate.Failure)
+	twin := openTwin(t, s.Story, first)
+	twin.WaitSignal(gate.Failure)
+	twin.WaitState("waiting") // and the card that says what to do
+}
+
+func TestADenialReachesTheSameChangeInTheMiddleOfItsFirstLook(t *testing.T) {
+	t.Parallel()
+	classifier := rig.StartClassifier(t)
+	s := rig.NewStandIn(t, nil, classifier.Env(), "HUMANGATE_SWEEP=1h")
+	denied := s.Add(rig.Files("a", 1))
+	denied.Accepted(s.Maintainer, "/gate")
+	s.Amend(denied, rig.Files("b", 1))
+	denied.WaitState("waiting")
+
+	// The classifier keeps the look between reading the denials and storing its verdict.
+	asked, goOn := len(classifier.Questions()), make(chan struct{})
+	classifier.Answer(func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-goOn:
+			rig.Respond(http.StatusOK, `{"escalate": false}`)(w, r)
+		case <-r.Context().Done():
+		}
+	})
+	again := s.Add(rig.Join(rig.Files("a", 1), rig.Files("b", 1)))
+	rig.Until(t, "the question", func() bool { return len(classifier.Questions()) > asked })
+	denied.Accepted(s.Maintainer, "/deny")
+	close(goOn)
+	rig.Until(t, "a status", func() bool { return again.Status().Signal != "" })
+	again.NeverGreen()
+	again.WaitState("waiting")
 }
 
 // Gitea can delete a pull request, and tells nobody.
