@@ -2,6 +2,7 @@ package records
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -13,9 +14,10 @@ import (
 )
 
 // Users rely on this: what a release has stored opens in every later one.
-// testdata/format1.json is what running bots wrote. Never edit what is in it; a
-// new kind of record or a new field gets a further entry. To rename, retype or
-// drop a field, raise format and convert the old one in decode.
+// testdata/format1.json is what running bots wrote, and copies of that with the
+// rare fields filled in. Never edit what is in it; a new kind of record or a new
+// field gets a further entry. To rename, retype or drop a field, raise format
+// and convert the old one in decode.
 type sample struct {
 	Record string          `json:"record"`
 	List   string          `json:"list"`
@@ -28,6 +30,7 @@ type sample struct {
 type place struct {
 	name   string
 	reopen func(raw []byte) ([]byte, error)
+	holds  reflect.Type
 }
 
 func reopen[T any](raw []byte) ([]byte, error) {
@@ -35,8 +38,8 @@ func reopen[T any](raw []byte) ([]byte, error) {
 	return encode(value), err
 }
 
-func record[T any](key Key[T]) place { return place{string(key), reopen[T]} }
-func list[T any](name List[T]) place { return place{string(name), reopen[T]} }
+func record[T any](key Key[T]) place { return place{string(key), reopen[T], reflect.TypeFor[T]()} }
+func list[T any](name List[T]) place { return place{string(name), reopen[T], reflect.TypeFor[T]()} }
 
 // places returns every kind of record and list, under the name that it has in format 1.
 func places() map[string]place {
@@ -168,6 +171,51 @@ func TestFormatOneOpensWhole(t *testing.T) {
 	}
 	for name := range byKind {
 		t.Errorf("doc.go doesn't list %s", name)
+	}
+}
+
+// noteFields notes, for each field of our own types that value can reach, whether it has one.
+func noteFields(sampled map[string]bool, typ reflect.Type, value any) {
+	switch kind := typ.Kind(); {
+	case value == nil:
+	case kind == reflect.Pointer:
+		noteFields(sampled, typ.Elem(), value)
+	case kind == reflect.Slice:
+		items, _ := value.([]any)
+		for _, item := range items {
+			noteFields(sampled, typ.Elem(), item)
+		}
+	case kind == reflect.Struct && strings.HasPrefix(typ.PkgPath(), "humangate/"):
+		object, _ := value.(map[string]any)
+		for field := range typ.Fields() {
+			switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
+			case field.Anonymous && name == "":
+				noteFields(sampled, field.Type, value)
+			case field.IsExported() && name != "-":
+				inner, has := object[cmp.Or(name, field.Name)]
+				id := typ.String() + "." + field.Name
+				sampled[id] = sampled[id] || has
+				noteFields(sampled, field.Type, inner)
+			}
+		}
+	}
+}
+
+func TestEveryStoredFieldHasASample(t *testing.T) {
+	// An event that has these is about one pull request, and is stored as a Note.
+	sampled := map[string]bool{"forge.Event.Pull": true, "forge.Event.Comment": true, "forge.Event.Approves": true}
+	all := samples(t)
+	for name, p := range places() {
+		for _, s := range all {
+			if s.Queue == "" && kind(s.Record+s.List) == kind(name) {
+				noteFields(sampled, p.holds, data(t, s.Value))
+			}
+		}
+	}
+	for field, has := range sampled {
+		if !has {
+			t.Errorf("%s has no sample in testdata/format1.json", field)
+		}
 	}
 }
 
