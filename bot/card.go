@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"humangate/bot/internal/records"
 	"humangate/bot/internal/store"
 	"humangate/forge"
 	"humangate/gate"
@@ -118,7 +117,7 @@ func (r *run) writeCard(ctx context.Context, body string) error {
 	if errors.Is(err, forge.ErrNotFound) {
 		// Someone may have deleted it, and the next run must find out.
 		var tx store.Tx
-		r.id.Post(&tx, records.Note{At: time.Now(), Check: true})
+		r.id.CheckNextTime(&tx, time.Now())
 		err = errors.Join(err, r.store.Commit(ctx, &tx))
 	}
 	if err != nil {

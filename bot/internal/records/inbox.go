@@ -43,8 +43,13 @@ func (p PullID) PostInput(tx *store.Tx, in gate.Input) { p.Post(tx, Note{At: in.
 
 // PostSweep asks for a check. Sweeps that find it still waiting add nothing.
 func (p PullID) PostSweep(tx *store.Tx, now time.Time) {
-	p.Inbox().Add(tx, "sweep", Note{At: now, Check: true})
+	p.CheckNextTime(tx, now)
 	p.Job().Schedule(tx, now)
+}
+
+// CheckNextTime is PostSweep for a run that is failing, whose retry must keep its pace.
+func (p PullID) CheckNextTime(tx *store.Tx, now time.Time) {
+	p.Inbox().Add(tx, "sweep", Note{At: now, Check: true})
 }
 
 // News is an entry of a repository's inbox: something that is not about one pull request.
