@@ -25,7 +25,7 @@ test:
 	@deploy/tool.sh redis-server >/dev/null
 	go build $(race) -o bin/test/humangate ./cmd/humangate
 	HUMANGATE_TEST_BINARY='$(CURDIR)/bin/test/humangate' go run $(race) ./forge/forgetest/internal/withgitea \
-		go test $(race) -parallel 8 -timeout 20m $(TESTFLAGS) $(PKG)
+		go test $(race) -count 1 -parallel 8 -timeout 20m $(TESTFLAGS) $(PKG)
 
 lint:
 	@unformatted=$$(gofmt -l .) && [ -z "$$unformatted" ] || { echo "run gofmt -w on:" $$unformatted >&2; exit 1; }

@@ -55,6 +55,9 @@ func StartProcess(cmd *exec.Cmd, scratch string) (*Process, error) {
 	return p, nil
 }
 
+// ID returns the server's process id.
+func (p *Process) ID() int { return p.cmd.Process.Pid }
+
 // Signal signals the server alone, not its children.
 func (p *Process) Signal(signal syscall.Signal) error { return p.cmd.Process.Signal(signal) }
 

@@ -13,7 +13,6 @@ import (
 func BenchmarkOneEventAtATime(b *testing.B) {
 	const samples = 21
 	s := newScene(b)
-	idle, _ := s.bot.Memory()
 	smalls, masses := s.push(samples, small), s.push(samples, mass)
 	measure := func(what string, pulls []*pull, act func(*pull) (event, action string), mostTrips, mostCalls float64) {
 		var trips, calls []float64
@@ -37,7 +36,10 @@ func BenchmarkOneEventAtATime(b *testing.B) {
 		return "issue_comment", "created"
 	}, 0, 0)
 	measure("an approval", masses, func(p *pull) (string, string) { s.approve(p); return "issue_comment", "created" }, 4, 6)
-	atMost("memory, idle after one pull request (MiB)", idle, 30)
+	idle := s.bot.Memory()
+	atMost("memory, idle after the start (MiB)", s.started.Now, 30)
+	atMost("  idle after these events (MiB)", idle.Now, 30)
+	also("  of which mapped program files (MiB)", idle.Files)
 }
 
 func BenchmarkBurst(b *testing.B) {
@@ -61,7 +63,7 @@ func BenchmarkBurst(b *testing.B) {
 			ended = at
 		}
 	}
-	_, peak := s.bot.Memory()
+	peak := s.bot.Memory().Peak
 	atLeast("1,000 gated at once: acknowledged", accepted, 1000)
 	atMost("  99% of them within (ms)", percentile(waits, 99), 250)
 	atLeast("  statuses a second", 1000/ended.Sub(began).Seconds(), 50)
@@ -89,6 +91,7 @@ func BenchmarkFailingForge(b *testing.B) {
 	s := newScene(b)
 	masses := s.push(100, mass)
 	pulls := slices.Concat(masses, s.push(100, small))
+	s.repo.ResetRequests()
 	// One in ten fails before it takes effect, and a ninth of the rest after: a fifth in all.
 	s.repo.Inject(forgetest.GitHubFault{Status: http.StatusBadGateway, Fraction: 1.0 / 10, Seed: 1})
 	s.repo.Inject(forgetest.GitHubFault{Status: http.StatusBadGateway, Fraction: 1.0 / 9, Seed: 2, After: true})
@@ -98,8 +101,10 @@ func BenchmarkFailingForge(b *testing.B) {
 		s.approve(p)
 	}
 	approving := s.settle(pulls).Sub(s.sent("issue_comment", "created"))
+	failed := slices.DeleteFunc(s.repo.Requests(), func(r forgetest.GitHubRequest) bool { return r.Status != http.StatusBadGateway })
 	atMost("a fifth of requests 502: 200 opened, all right after (s)", opening.Seconds(), 120)
 	atMost("  then 50 approved, all right after (s)", approving.Seconds(), 120)
+	also("  requests that got a 502 (%)", 100*float64(len(failed))/float64(len(s.repo.Requests())))
 }
 
 func BenchmarkSweep(b *testing.B) {
@@ -128,7 +133,7 @@ func BenchmarkLargeChange(b *testing.B) {
 			done := s.settle(s.open([]*pull{p}))
 			times = append(times, done.Sub(s.sent("pull_request", "opened")).Seconds())
 		}
-		_, peak := s.bot.Memory()
+		peak := s.bot.Memory().Peak
 		s.bot.Stop()
 		seconds, memory = append(seconds, median(times)), append(memory, peak)
 		also(fmt.Sprintf("a change of %d files: status and card after (s)", files), median(times))

@@ -21,13 +21,14 @@ type checkout struct {
 
 // newCheckout clones a history whose first commit has so many files, and whose
 // later commits change as many as edits says.
-func newCheckout(b *testing.B, files int, edits []int) checkout {
+func newCheckout(b *testing.B, files, lines int, edits []int) checkout {
 	var script bytes.Buffer
 	for n, count := range append([]int{files}, edits...) {
 		fmt.Fprintf(&script, "commit refs/heads/main\ncommitter agent <agent@example.com> %d +0000\ndata 7\nUpdate\n", 1_700_000_000+n)
 		for f := range count {
 			at := (n*37 + f) % files
-			fmt.Fprintf(&script, "M 100644 inline %s\ndata %d\n%s\n", pathOf(at), len(source(at, n)), source(at, n))
+			text := source(at, n, lines)
+			fmt.Fprintf(&script, "M 100644 inline %s\ndata %d\n%s\n", pathOf(at), len(text), text)
 		}
 	}
 	c := checkout{b, b.TempDir()}
@@ -63,10 +64,10 @@ func (c checkout) race(what string, code int, command, git string, target float6
 }
 
 func BenchmarkCheck(b *testing.B) {
-	c := newCheckout(b, 50_000, nil)
+	c := newCheckout(b, 50_000, fileLines, nil)
 	for i := range mass {
 		for _, name := range []string{pathOf(i * 100), pathOf(i*100) + ".new"} {
-			if err := os.WriteFile(filepath.Join(c.dir, name), []byte(source(i, 1)), 0o600); err != nil {
+			if err := os.WriteFile(filepath.Join(c.dir, name), []byte(source(i, 1, fileLines)), 0o600); err != nil {
 				b.Fatal(err)
 			}
 		}
@@ -82,5 +83,8 @@ func BenchmarkCalibrate(b *testing.B) {
 	for range 50 {
 		edits = append(edits, 1, 1, 2, 2, 3, 4, 6, 8, 15, 40)
 	}
-	newCheckout(b, treeFiles, edits).race("over 500 commits", 0, "calibrate", "git log --numstat -500", 1)
+	// git's time grows with the files' length, and calibrate's doesn't.
+	for _, lines := range []int{fileLines, 200} {
+		newCheckout(b, treeFiles, lines, edits).race(fmt.Sprintf("on files of %d lines", lines), 0, "calibrate", "git log --numstat -500", 1)
+	}
 }

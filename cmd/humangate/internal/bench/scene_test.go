@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -16,6 +17,7 @@ import (
 const (
 	delay     = 50 * time.Millisecond
 	treeFiles = 2000
+	fileLines = 40
 	small     = 3 // files
 	mass      = 12
 )
@@ -28,6 +30,7 @@ type scene struct {
 	repo    *forgetest.GitHubRepo
 	bot     *rig.Bot
 	changes int
+	started rig.Memory // before any event
 
 	mu       sync.Mutex
 	statuses map[string][]forgetest.GitHubStatus // by commit
@@ -50,7 +53,7 @@ func newScene(b *testing.B) *scene {
 	b.Cleanup(host.Close)
 	tree := map[string]string{}
 	for i := range treeFiles {
-		tree[pathOf(i)] = source(i, 0)
+		tree[pathOf(i)] = source(i, 0, fileLines)
 	}
 	s := &scene{B: b, Cast: host.Cast(), repo: host.NewGitHubRepo(b, tree), statuses: map[string][]forgetest.GitHubStatus{}}
 	s.repo.OnStatus(func(status forgetest.GitHubStatus) {
@@ -59,6 +62,8 @@ func newScene(b *testing.B) *scene {
 		s.statuses[status.Commit] = append(s.statuses[status.Commit], status)
 	})
 	s.bot = rig.StartBot(b, host, rig.StartRedis(b).Env())
+	s.quiet()
+	s.started = s.bot.Memory()
 	s.repo.Hook(b, s.bot.HookURL(host), false)
 	s.settle(s.open(s.push(1, mass)))
 	return s
@@ -66,11 +71,11 @@ func newScene(b *testing.B) *scene {
 
 func pathOf(i int) string { return fmt.Sprintf("src/part%02d/file%04d.go", i/50, i) }
 
-// source is a file of 40 lines, one of which differs between versions.
-func source(file, version int) string {
+// source is a file, one line of which differs between versions.
+func source(file, version, lines int) string {
 	var text strings.Builder
-	for line := range 40 {
-		if line == 20 {
+	for line := range lines {
+		if line == lines/2 {
 			fmt.Fprintf(&text, "const version%d = %d\n", file, version)
 		} else {
 			fmt.Fprintf(&text, "var value%d_%d = compute(%[1]d, %[2]d)\n", file, line)
@@ -87,7 +92,7 @@ func (s *scene) push(n, files int) []*pull {
 		commits[i] = forgetest.GitHubCommit{Branch: fmt.Sprint("change-", s.changes), Files: map[string]string{}}
 		for f := range files {
 			at := (s.changes*37 + f) % max(treeFiles, files)
-			commits[i].Files[pathOf(at)] = source(at, s.changes)
+			commits[i].Files[pathOf(at)] = source(at, s.changes, fileLines)
 		}
 		if pulls[i] = (&pull{branch: commits[i].Branch, gated: files >= 10, want: gate.Success}); pulls[i].gated {
 			pulls[i].want = gate.Failure
@@ -116,7 +121,7 @@ func (s *scene) openAtOnce(pulls []*pull) []forgetest.GitHubDelivery {
 	stop()
 	s.repo.ReleaseDeliveries()
 	s.repo.SettleDeliveries()
-	return s.repo.Deliveries()[before:]
+	return slices.DeleteFunc(s.repo.Deliveries()[before:], func(d forgetest.GitHubDelivery) bool { return d.Event != "pull_request" })
 }
 
 func (s *scene) approve(p *pull) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -62,6 +63,7 @@ func Replay(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, branc
 	if branch.Commit == "" {
 		return h, nil
 	}
+	debug.SetGCPercent(400) // nearly all that a replay allocates stays in use, so collecting finds little
 	screen := io.Discard
 	if cli.IsTerminal(term.Err) && os.Getenv("TERM") != "dumb" {
 		screen = term.Err

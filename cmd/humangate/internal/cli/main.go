@@ -57,7 +57,9 @@ func Main(ctx context.Context, grammar any, args []string, options ...kong.Optio
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(term))...)
-	kongplete.Complete(parser)
+	if os.Getenv("COMP_LINE") != "" { // a shell asks; otherwise its tree isn't worth building
+		kongplete.Complete(parser)
+	}
 
 	if len(args) == 0 {
 		parser.Stdout, parser.Exit = os.Stderr, func(int) { os.Exit(int(ExitUsage)) }

@@ -1,11 +1,18 @@
 package rig
 
-// Memory returns the MiB that the server has resident now, and the most that it has had.
-func (s *server) Memory() (now, peak float64) {
+import "github.com/prometheus/procfs"
+
+// Memory is what a server has resident, in MiB.
+type Memory struct {
+	Now, Peak float64
+	Files     float64 // the part of Now that is its binary and libraries
+}
+
+// Memory needs Linux.
+func (s *server) Memory() Memory {
 	s.t.Helper()
-	resident, most, err := s.process.Memory()
-	if err != nil {
-		s.t.Fatalf("reading the memory of %s: %v", s.name, err)
-	}
-	return float64(resident) / (1 << 20), float64(most) / (1 << 20)
+	process := must(s.t, func() (procfs.Proc, error) { return procfs.NewProc(s.process.ID()) })
+	status := must(s.t, process.NewStatus)
+	const mib = 1 << 20
+	return Memory{float64(status.VmRSS) / mib, float64(status.VmHWM) / mib, float64(status.RssFile) / mib}
 }
