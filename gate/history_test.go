@@ -193,8 +193,9 @@ func (w *world) checkNeedless(p *pull, out gate.Outcome, see sight) {
 	if was != see || w.invalid || !old.Gate.ExpiresAt.IsZero() && !w.now.Before(old.Gate.ExpiresAt) {
 		return
 	}
-	if p.mayBeOver && old.State == gate.Waiting && (r.Gate == nil || r.Gate.ID != old.Gate.ID) && r.Budget != nil && !r.Budget.Over {
-		return // another pull request gave budget back, which checkBudget judges
+	replaced := r.Gate == nil || r.Gate.ID != old.Gate.ID
+	if p.mayBeOver && old.State == gate.Waiting && (replaced || see.opinion.Escalate) && r.Budget != nil && !r.Budget.Over {
+		return // another pull request gave budget back, which checkBudget judges; only then is the classifier heard
 	}
 	if len(p.inbox) == 0 {
 		w.require(r.Gate != nil && r.Gate.ID == old.Gate.ID && r.State == old.State, "nothing that matters changed, but the gate did")
