@@ -94,6 +94,9 @@ func (r *GiteaRepo) Merge(t testing.TB, as Account, number int) bool {
 	how := sdk.MergePullRequestOption{Style: r.settings(t).DefaultMergeStyle}
 	var err error
 	settled := Poll(func() bool {
+		if err != nil {
+			r.pull(t, number) // being read makes Gitea start again a search for conflicts that it has lost
+		}
 		err = r.host.send(as, http.MethodPost, r.path(fmt.Sprintf("/pulls/%d/merge", number)), how, nil)
 		return err == nil || !strings.Contains(err.Error(), "try again later")
 	})

@@ -87,13 +87,8 @@ func TestOnGiteaFromNothingToEnforcedAndBack(t *testing.T) {
 	second.WaitSignal(gate.Failure)
 	same(t, "the owner forces a merge", s.forces(s.Admin, second), false)
 	same(t, "the owner posts the check and merges", s.forges(s.Admin, second), false)
-	s.Repo.Comment(t, s.Writer, small.Number, "/merge")
-	rig.Eventually(t, func() error {
-		if !s.Repo.Pull(t, small.Number).Merged {
-			return fmt.Errorf("the bot has not merged #%d", small.Number)
-		}
-		return nil
-	})
+	small.Accepted(s.Writer, "/merge") // the 👍 follows Gitea's answer, so the kill below cuts no merge short
+	same(t, "the bot has merged", s.Repo.Pull(t, small.Number).Merged, true)
 
 	second.WaitSignal(gate.Failure)
 	s.Bot.Kill()
