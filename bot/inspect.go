@@ -33,7 +33,10 @@ func (r *run) inspect(ctx context.Context) error {
 		return fmt.Errorf("listing the comments: %w", err)
 	}
 	begun := r.posting.Card.ID != 0 || r.posting.Card.Creating
-	if what := r.inspectCard(comments); what != "" && !touched {
+	what := r.inspectCard(comments)
+	// A card that differs with no delivery to say why may be newer than a restored store.
+	unexplained := what != "" && !touched
+	if unexplained {
 		r.tampered(gate.Person{}, what, r.now)
 	}
 	// A card is noted before it is sent, so one that the store never began means
@@ -42,7 +45,7 @@ func (r *run) inspect(ctx context.Context) error {
 	if err := r.removeDoubles(ctx, comments); err != nil {
 		return err
 	}
-	if err := r.findLostCommands(ctx, comments, forgotten || !r.decision.Found()); err != nil {
+	if err := r.findLostCommands(ctx, comments, forgotten || unexplained || !r.decision.Found()); err != nil {
 		return err
 	}
 	if forgotten {
@@ -175,7 +178,7 @@ func (r *run) removeDoubles(ctx context.Context, comments []forge.Comment) error
 }
 
 // findLostCommands takes in, once each, the commands that no delivery brought.
-// past says that the store lacks a part of the pull request's past.
+// past says that the store may lack a part of the pull request's past.
 func (r *run) findLostCommands(ctx context.Context, comments []forge.Comment, past bool) error {
 	// The forges keep whole seconds.
 	overdue := r.now.Add(-min(r.settings.Sweep, 2*time.Minute) - time.Second)

@@ -217,8 +217,9 @@ func TestARestoredBackupBringsBackNoApprovalThatHasEnded(t *testing.T) {
 
 	s.Bot.Start()
 	s.Bot.WaitMetric(2, "gates_total", `outcome="tampered"`) // the cards are not as the backup has them
+	denied.Rejudge()                                         // until then the forge shows the denial from before the restore
+	says(t, denied.Status().Description, "Denied")
 	denied.WaitState("denied")
-	denied.WaitSignal(gate.Failure)
 	moved.WaitNewGate(movedCard)
 	moved.WaitSignal(gate.Failure)
 	kept.Keeps(keptCard)
