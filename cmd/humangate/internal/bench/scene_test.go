@@ -132,7 +132,7 @@ func (s *scene) approve(p *pull) {
 
 func (s *scene) cards(p *pull) (cards []gate.Marker) {
 	for _, comment := range s.repo.Comments(s, p.number) {
-		if marker, ok := gate.ReadMarker(comment.Body); ok && comment.Author.ID == s.Cast.Bot.ID {
+		if marker, ok := gate.ReadMarker(comment.Body); ok && comment.Author.ID == s.Bot.ID {
 			cards = append(cards, marker)
 		}
 	}
