@@ -218,7 +218,7 @@ func TestARestoredBackupBringsBackNoApprovalThatHasEnded(t *testing.T) {
 	s.Bot.Start()
 	s.Bot.WaitMetric(2, "gates_total", `outcome="tampered"`) // the cards are not as the backup has them
 	denied.Rejudge()                                         // until then the forge shows the denial from before the restore
-	says(t, denied.Status().Description, "Denied")
+	says(t, denied.WaitSignal(gate.Failure).Description, "Denied")
 	denied.WaitState("denied")
 	moved.WaitNewGate(movedCard)
 	moved.WaitSignal(gate.Failure)
