@@ -102,11 +102,11 @@ func (s *site) changeStatus(ctx context.Context, repo forge.Repo, spot records.S
 // verifyStatus posts a spot's status again if the forge shows another.
 func (s *site) verifyStatus(ctx context.Context, repo forge.Repo, spot records.Spot, job *store.Job) error {
 	return s.changeStatus(ctx, repo, spot, job, func(c *records.Commit, change *statusChange) error {
-		shown, _, err := s.forge.Status(ctx, repo, spot.Commit, spot.Context)
+		shown, err := s.forge.Status(ctx, repo, spot.Commit, spot.Context)
 		if err != nil {
 			return fmt.Errorf("reading the status: %w", err)
 		}
-		if change.leave = shown == c.Posted; !change.leave {
+		if change.leave = shown.Status == c.Posted; !change.leave {
 			c.Doubt()
 		}
 		return nil

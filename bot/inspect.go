@@ -16,8 +16,16 @@ import (
 // finds tampering, and commands whose delivery was lost. It runs for the sweep,
 // when someone has touched a comment of the bot's, and on a pull request that
 // may have a past which the store has lost.
-func (r *run) inspect(ctx context.Context) error {
-	touched := r.takeTouches()
+func (r *run) inspect(ctx context.Context) (err error) {
+	touches := r.touches()
+	touched := len(touches) > 0
+	if touches, err = r.withoutFound(ctx, touches); err != nil {
+		return err
+	}
+	if r.inputs, err = r.withoutFound(ctx, r.inputs); err != nil {
+		return err
+	}
+	r.inputs = append(r.inputs, touches...)
 	if !touched && (r.swept || r.decision.Found()) && !r.anyNote(func(n records.Note) bool { return n.Check }) {
 		return nil
 	}
@@ -33,11 +41,14 @@ func (r *run) inspect(ctx context.Context) error {
 		return fmt.Errorf("listing the comments: %w", err)
 	}
 	begun := r.posting.Card.ID != 0 || r.posting.Card.Creating
-	what := r.inspectCard(comments)
+	what, name := r.inspectCard(comments)
 	// A card that differs with no delivery to say why may be newer than a restored store.
-	unexplained := what != "" && !touched
+	unexplained := what != "" && len(touches) == 0
 	if unexplained {
-		r.tampered(gate.Person{}, what, r.now)
+		r.tampered(gate.Person{}, what)
+		if name != "" {
+			r.found(name)
+		}
 	}
 	// A card is noted before it is sent, so one that the store never began means
 	// that the store was emptied or set back.
@@ -62,78 +73,56 @@ func (r *run) doubtLostRecord() {
 	}
 	trial := gate.Decide(r.decision.Value, r.facts, r.inputs, r.now).Record
 	if trial.State == gate.Clear && !trial.Observing && *r.shown != trial.Status(r.link()) {
-		r.tampered(gate.Person{}, "emptied the bot's store or set it back, and it knew why this was gated", r.now)
+		r.tampered(gate.Person{}, "emptied the bot's store or set it back, and it knew why this was gated")
 	}
-}
-
-func (r *run) tampered(by gate.Person, what string, at time.Time) {
-	r.inputs = append(r.inputs, gate.Input{At: at, By: by, Tamper: what})
-}
-
-// takeTouches turns edits and deletions of the card into inputs, and reports whether there were any.
-func (r *run) takeTouches() (touched bool) {
-	card, self := r.posting.Card, r.selfID.Load()
-	for _, note := range r.notes {
-		t := note.Value.Touch
-		switch {
-		case t == nil || t.By.ID == self || t.Comment == card.Gone:
-			continue
-		case t.Comment == card.ID && t.Deleted:
-			r.tampered(t.By, "deleted the card", note.Value.At)
-		case t.Comment == card.ID:
-			r.tampered(t.By, "edited the card", note.Value.At)
-		case t.Author == self && t.CardLike && !t.Deleted:
-			r.tampered(t.By, "made a comment of the bot's look like the card", note.Value.At)
-		default:
-			continue
-		}
-		touched = true
-	}
-	return touched
 }
 
 func (r *run) inspectStatus(ctx context.Context) error {
 	spot := r.headSpot(r.facts.Pull)
-	status, by, err := r.forge.Status(ctx, r.repo, spot.Commit, spot.Context)
+	shown, err := r.forge.Status(ctx, r.repo, spot.Commit, spot.Context)
 	if err != nil {
 		return fmt.Errorf("reading the status: %w", err)
 	}
-	if status.Signal != "" && by.ID != r.selfID.Load() {
-		status = gate.Status{}
-		r.tampered(by, forgedStatus, r.now)
+	if r.shown = &shown.Status; shown.Signal == "" || shown.By.ID == r.selfID.Load() {
+		return nil
 	}
-	r.shown = &status
+	r.shown = &gate.Status{}
+	name := forgeryName(spot, shown.By, shown.Created)
+	if !slices.ContainsFunc(r.inputs, func(in gate.Input) bool { return in.ID == name }) {
+		r.tampered(shown.By, forgedStatus)
+		r.found(name)
+	}
 	return nil
 }
 
-const forgedStatus = "posted a status under the bot's name"
-
-// inspectCard notes what the card needs, and returns what someone else has done to it, if anything.
-func (r *run) inspectCard(comments []forge.Comment) (tampering string) {
+// inspectCard notes what the card needs, and returns what someone else has done to it,
+// if anything. Only an edit has a name: a card that is no more is known as Gone.
+func (r *run) inspectCard(comments []forge.Comment) (tampering, name string) {
 	card := &r.posting.Card
 	if card.ID == 0 {
 		r.adoptCard(comments)
-		return ""
+		return "", ""
 	}
 	i := slices.IndexFunc(comments, func(c forge.Comment) bool { return c.ID == card.ID })
 	if i < 0 {
 		*card = records.Card{Gone: card.ID}
-		return "deleted the card"
+		return "deleted the card", ""
 	}
 	if comments[i].Author.ID != r.selfID.Load() {
 		// The bot's account has changed, and programs trust only a card by the one that posts the status.
 		*card = records.Card{Gone: card.ID}
-		return "wrote the card from another account"
+		return "wrote the card from another account", ""
 	}
 	// An older body of the bot's own is a write that failed or came late.
-	switch written := slices.Index(card.Sums, bodySum(comments[i].Body)); {
+	sum := bodySum(comments[i].Body)
+	switch written := slices.Index(card.Sums, sum); {
 	case written < 0:
 		card.Shows, card.Partial = "", ""
-		return "edited the card"
+		return "edited the card", editName(card.ID, sum)
 	case written < len(card.Sums)-1:
 		card.Shows, card.Partial = "", ""
 	}
-	return ""
+	return "", ""
 }
 
 // adoptCard takes up a card that the store doesn't know of, if there is one.

@@ -148,8 +148,9 @@ func (s *site) statusForged(ctx context.Context, job *store.Job, tx *store.Tx, r
 		claimants = c.Claims
 		return nil
 	})
+	forgery := gate.Input{ID: forgeryName(spot, event.Sender, event.Created), At: time.Now(), By: event.Sender, Tamper: forgedStatus}
 	for _, claim := range claimants {
-		id.Pull(claim.Number).PostInput(tx, gate.Input{At: time.Now(), By: event.Sender, Tamper: forgedStatus})
+		id.Pull(claim.Number).PostInput(tx, forgery)
 	}
 	if len(claimants) > 0 && ctx.Err() == nil {
 		return nil // if that post failed, their own jobs try again

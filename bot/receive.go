@@ -147,7 +147,7 @@ func (d delivery) note() (note *records.Note, once string) {
 			return nil, ""
 		}
 		note.Touch = &records.Touch{Comment: d.Comment.ID, Author: d.Comment.Author.ID, By: d.Sender,
-			Deleted: d.Kind == forge.CommentDeleted, CardLike: gate.LooksLikeCard(d.Comment.Body)}
+			Deleted: d.Kind == forge.CommentDeleted, CardLike: gate.LooksLikeCard(d.Comment.Body), Sum: bodySum(d.Comment.Body)}
 	case forge.StatusPosted:
 		return nil, once
 	default:

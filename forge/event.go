@@ -1,6 +1,10 @@
 package forge
 
-import "humangate/gate"
+import (
+	"time"
+
+	"humangate/gate"
+)
 
 // Kind says what a webhook is about.
 type Kind string
@@ -15,7 +19,7 @@ const (
 	CommentDeleted Kind = "comment_deleted" // the same; Sender is who deleted
 	Reviewed       Kind = "review"          // submitted: Pull, Comment (on Gitea without an id), Approves
 	BranchMoved    Kind = "branch"          // pushed or deleted, and not a tag: Branch
-	StatusPosted   Kind = "status"          // Commit, Context
+	StatusPosted   Kind = "status"          // Commit, Context, Created
 	GroupQueued    Kind = "group"           // Group
 	GroupDestroyed Kind = "group_destroyed" // Group
 	RepoChanged    Kind = "repository"      // renamed, transferred, edited or deleted
@@ -36,5 +40,6 @@ type Event struct {
 	Branch   string      `json:"branch,omitempty"`   // a bare name
 	Commit   string      `json:"commit,omitempty"`
 	Context  string      `json:"context,omitempty"`
+	Created  time.Time   `json:"created,omitzero"` // as in [Status]
 	Group    Group       `json:"group,omitzero"`
 }

@@ -66,8 +66,8 @@ type Repos interface {
 // Statuses reads and writes commit statuses.
 type Statuses interface {
 	// Status returns the newest status under a context, compared as the forge
-	// compares them, and who posted it. With none it returns zero values.
-	Status(ctx context.Context, repo Repo, commit, name string) (gate.Status, gate.Person, error)
+	// compares them. With none it returns the zero value.
+	Status(ctx context.Context, repo Repo, commit, name string) (Status, error)
 	// SetStatus posts a status under a context.
 	SetStatus(ctx context.Context, repo Repo, commit, name string, status gate.Status) error
 }
@@ -142,6 +142,13 @@ type Comment struct {
 	Body    string      `json:"body"`
 	Created time.Time   `json:"created"`
 	Edited  bool        `json:"edited,omitempty"` // false proves nothing: a quick edit leaves no trace
+}
+
+// Status is a status as it was posted.
+type Status struct {
+	gate.Status
+	By      gate.Person
+	Created time.Time // in whole seconds
 }
 
 // Group is a commit that a merge queue made to test pull requests together.

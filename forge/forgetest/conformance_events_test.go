@@ -91,7 +91,11 @@ func conformEvents(t *testing.T, s *scene) {
 	pull.Target = "release"
 	take(forge.PullChanged, s.Writer, forge.Event{Pull: pull})
 	s.repo.PostStatus(t, s.Writer, pull.Head, "humangate/release", gate.Success)
-	take(forge.StatusPosted, s.Writer, forge.Event{Commit: pull.Head, Context: "humangate/release"})
+	posted, err := s.forge.Status(t.Context(), ref, pull.Head, "humangate/release")
+	if noError(t, err); posted.Created.IsZero() {
+		t.Error("the status has no time")
+	}
+	take(forge.StatusPosted, s.Writer, forge.Event{Commit: pull.Head, Context: "humangate/release", Created: posted.Created})
 
 	s.repo.Hook(t, in.url, true)
 	const body = "/approve 0123456789ab + 100% & é\r\nthanks"

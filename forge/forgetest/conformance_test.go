@@ -207,10 +207,10 @@ func conformStatuses(t *testing.T, s *scene) {
 	ctx, ref, head := t.Context(), s.repo.Ref(), s.push(t, "topic")
 	newest := func(name string, want gate.Status, by gate.Person) {
 		t.Helper()
-		status, creator, err := s.forge.Status(ctx, ref, head, name)
+		status, err := s.forge.Status(ctx, ref, head, name)
 		noError(t, err)
-		wantSame(t, "the status "+name, status, want)
-		wantSame(t, "its creator", creator, by)
+		wantSame(t, "the status "+name, status.Status, want)
+		wantSame(t, "its creator", status.By, by)
 	}
 	newest("humangate", gate.Status{}, gate.Person{})
 
@@ -452,7 +452,7 @@ func conformFailures(t *testing.T, s *scene) {
 	comment := s.repo.Comment(t, s.Admin, n, "hello")
 	calls := func(ctx context.Context, repo forge.Repo) map[string]error {
 		_, _, pullErr := s.forge.Pull(ctx, repo, n)
-		_, _, statusErr := s.forge.Status(ctx, repo, head, "humangate")
+		_, statusErr := s.forge.Status(ctx, repo, head, "humangate")
 		return map[string]error{
 			"Repo":          errorOf(s.forge.Repo(ctx, repo)),
 			"Pull":          pullErr,

@@ -42,7 +42,7 @@ func everyCall(t *testing.T, f *Forge) map[string]error {
 		"Repo":          func() error { return errorOf(f.Repo(ctx, kb)) },
 		"Pull":          func() error { _, _, err := f.Pull(ctx, kb, 7); return err },
 		"OpenPulls":     func() error { return errorOf(f.OpenPulls(ctx, kb)) },
-		"Status":        func() error { _, _, err := f.Status(ctx, kb, commit, "humangate"); return err },
+		"Status":        func() error { _, err := f.Status(ctx, kb, commit, "humangate"); return err },
 		"Comments":      func() error { return errorOf(f.Comments(ctx, kb, 7)) },
 		"Member":        func() error { return errorOf(f.Member(ctx, kb, who)) },
 		"Writers":       func() error { return errorOf(f.Writers(ctx, kb)) },

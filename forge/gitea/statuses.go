@@ -15,16 +15,17 @@ import (
 )
 
 // Status returns the newest status under a context. Case matters.
-func (f *Forge) Status(ctx context.Context, repo forge.Repo, commit, name string) (gate.Status, gate.Person, error) {
+func (f *Forge) Status(ctx context.Context, repo forge.Repo, commit, name string) (forge.Status, error) {
 	statuses, err := list(func(page sdk.ListOptions) ([]sdk.Status, *sdk.Response, error) {
 		return f.newestStatuses(ctx, repo, commit, page)
 	})
 	for _, s := range statuses {
 		if s.Context == name {
-			return gate.Status{Signal: gate.Signal(s.State), Description: s.Description, URL: s.TargetURL}, user(s.Creator).Person(), nil
+			status := gate.Status{Signal: gate.Signal(s.State), Description: s.Description, URL: s.TargetURL}
+			return forge.Status{Status: status, By: user(s.Creator).Person(), Created: s.Created.UTC()}, nil
 		}
 	}
-	return gate.Status{}, gate.Person{}, rest.Failed("reading the status", err)
+	return forge.Status{}, rest.Failed("reading the status", err)
 }
 
 // newestStatuses reads a page of the combined status, which has one per context.

@@ -67,7 +67,7 @@ func (s *scene) repeatable(ctx context.Context) map[string]func() error {
 		"Pull":      func() error { return s.pull(ctx) },
 		"OpenPulls": func() error { return errorOf(f.OpenPulls(ctx, s.ref)) },
 		"Status": func() error {
-			_, _, err := f.Status(ctx, s.ref, s.head, "humangate")
+			_, err := f.Status(ctx, s.ref, s.head, "humangate")
 			return err
 		},
 		"SetStatus":   func() error { return f.SetStatus(ctx, s.ref, s.head, "humangate", gate.Status{Signal: gate.Failure}) },

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"time"
 
 	sdk "github.com/google/go-github/v66/github"
 
@@ -20,23 +21,24 @@ type commitStatus struct {
 	Description string       `json:"description"`
 	TargetURL   string       `json:"target_url"`
 	Creator     payload.User `json:"creator"`
+	Created     time.Time    `json:"created_at"`
 }
 
 // statusPage is what one page of statuses says about one context.
 type statusPage struct {
-	status  gate.Status // zero if the page has none
-	creator gate.Person
-	full    bool
+	status forge.Status // zero if the page has none
+	full   bool
 }
 
 // Status returns the newest status under a context, whatever its case. It reads
 // the list, which is newest first, since the combined status names no creators.
-func (f *Forge) Status(ctx context.Context, repo forge.Repo, commit, name string) (gate.Status, gate.Person, error) {
+func (f *Forge) Status(ctx context.Context, repo forge.Repo, commit, name string) (forge.Status, error) {
 	pick := func(statuses []commitStatus) (statusPage, int, error) { //nolint:unparam // recall wants the error
 		for _, s := range statuses {
 			if strings.EqualFold(s.Context, name) {
 				status := gate.Status{Signal: s.State, Description: s.Description, URL: s.TargetURL}
-				return statusPage{status: status, creator: s.Creator.Person()}, len(s.Description) + len(s.TargetURL) + len(s.Creator.Login), nil
+				posted := forge.Status{Status: status, By: s.Creator.Person(), Created: s.Created.UTC()}
+				return statusPage{status: posted}, len(s.Description) + len(s.TargetURL) + len(s.Creator.Login), nil
 			}
 		}
 		return statusPage{full: len(statuses) == pageSize}, 0, nil
@@ -52,7 +54,7 @@ func (f *Forge) Status(ctx context.Context, repo forge.Repo, commit, name string
 		}
 		return rest.ErrEndless
 	})
-	return found.status, found.creator, err
+	return found.status, err
 }
 
 // SetStatus posts a status under a context. The 1,001st on one commit and

@@ -27,6 +27,7 @@ type Touch struct {
 	By       gate.Person `json:"by"`
 	Deleted  bool        `json:"deleted,omitempty"`
 	CardLike bool        `json:"card_like,omitempty"`
+	Sum      string      `json:"sum,omitempty"` // of the comment's body, as in Card.Sums
 }
 
 // Inbox lists what has arrived for the pull request and is not yet applied.

@@ -10,6 +10,7 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"time"
 
 	"humangate/forge"
 )
@@ -66,6 +67,7 @@ type Delivery struct {
 	After      string    `json:"after"`
 	SHA        string    `json:"sha"`
 	Context    string    `json:"context"`
+	Created    time.Time `json:"created_at"`
 	MergeGroup *struct {
 		HeadSHA string `json:"head_sha"`
 		HeadRef string `json:"head_ref"`

@@ -80,7 +80,7 @@ func Statuses(d *Delivery) (forge.Event, error) {
 	if !IsCommit(d.SHA) || d.RefType != "" {
 		return forge.Event{}, ErrShape
 	}
-	return forge.Event{Kind: forge.StatusPosted, Commit: d.SHA, Context: d.Context}, nil
+	return forge.Event{Kind: forge.StatusPosted, Commit: d.SHA, Context: d.Context, Created: d.Created.UTC()}, nil
 }
 
 // Actions reads events that are about nothing inside a repository. The given

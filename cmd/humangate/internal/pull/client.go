@@ -28,7 +28,7 @@ type adapter interface {
 	Repo(ctx context.Context, repo forge.Repo) (forge.Repo, error)
 	Remote(ctx context.Context, repo forge.Repo) (forge.Remote, error)
 	Pull(ctx context.Context, repo forge.Repo, number int) (forge.Repo, gate.Pull, error)
-	Status(ctx context.Context, repo forge.Repo, commit, name string) (gate.Status, gate.Person, error)
+	Status(ctx context.Context, repo forge.Repo, commit, name string) (forge.Status, error)
 	Comments(ctx context.Context, repo forge.Repo, number int) ([]forge.Comment, error)
 	CreateComment(ctx context.Context, repo forge.Repo, number int, body string) (int64, error)
 }

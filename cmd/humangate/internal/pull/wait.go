@@ -26,16 +26,16 @@ func (r *Request) read(ctx context.Context) (v Verdict, comments []forge.Comment
 		return v, nil, err
 	}
 	r.repo, v.Context = v.Repo, gate.Context(v.Pull.Target, v.Repo.DefaultBranch)
-	var poster gate.Person
-	if v.Status, poster, err = r.client.Status(ctx, r.repo, v.Pull.Head, v.Context); err != nil {
+	shown, err := r.client.Status(ctx, r.repo, v.Pull.Head, v.Context)
+	if err != nil {
 		return v, nil, err
 	}
-	if poster.ID != 0 {
+	if v.Status = shown.Status; shown.By.ID != 0 {
 		if comments, err = r.client.Comments(ctx, r.repo, r.number); err != nil {
 			return v, nil, err
 		}
 	}
-	if v = v.judge(poster, comments); v.State == None {
+	if v = v.judge(shown.By, comments); v.State == None {
 		return v, comments, nil
 	}
 	lags, err := r.client.lags(ctx, r.repo, v.Pull)

@@ -157,10 +157,11 @@ type statusEvent struct {
 }
 
 func (r *Repo) emitStatus(s *status) {
+	at := s.at.UTC().Truncate(time.Second)
 	r.emit("status", "", s.creator, &statusEvent{
 		ID: s.id, SHA: s.commit, Name: r.fullName(), Context: s.context, State: s.Signal,
 		Description: nullable(s.Description), TargetURL: nullable(s.URL),
-		Commit: r.commitJSON(r.network.commits[s.commit]), CreatedAt: now(), UpdatedAt: now(),
+		Commit: r.commitJSON(r.network.commits[s.commit]), CreatedAt: at, UpdatedAt: at,
 	})
 }
 
