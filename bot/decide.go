@@ -105,6 +105,7 @@ func (r *run) save(ctx context.Context, out gate.Outcome) error {
 	if was, pull := r.decision, r.facts.Pull; was.Found() && was.Value.Pull.Target != pull.Target && !pull.Merged {
 		posting.Outbox = withoutMerges(posting.Outbox)
 	}
+	posting.Traces.Close.Admit(records.Trace{At: r.facts.Pull.ClosedAt})
 	posting.Stakes = withStakes(posting.Stakes, r.stakes(r.facts.Pull, out.Record.State != ""))
 	r.id.Posting().Put(tx, posting)
 	if err := r.store.Commit(ctx, tx); err != nil {

@@ -16,16 +16,8 @@ import (
 // finds tampering, and commands whose delivery was lost. It runs for the sweep,
 // when someone has touched a comment of the bot's, and on a pull request that
 // may have a past which the store has lost.
-func (r *run) inspect(ctx context.Context) (err error) {
-	touches := r.touches()
-	touched := len(touches) > 0
-	if touches, err = r.withoutFound(ctx, touches); err != nil {
-		return err
-	}
-	if r.inputs, err = r.withoutFound(ctx, r.inputs); err != nil {
-		return err
-	}
-	r.inputs = append(r.inputs, touches...)
+func (r *run) inspect(ctx context.Context) error {
+	touched, explained := r.takeTouches()
 	if !touched && (r.swept || r.decision.Found()) && !r.anyNote(func(n records.Note) bool { return n.Check }) {
 		return nil
 	}
@@ -41,14 +33,11 @@ func (r *run) inspect(ctx context.Context) (err error) {
 		return fmt.Errorf("listing the comments: %w", err)
 	}
 	begun := r.posting.Card.ID != 0 || r.posting.Card.Creating
-	what, name := r.inspectCard(comments)
+	what := r.inspectCard(comments)
 	// A card that differs with no delivery to say why may be newer than a restored store.
-	unexplained := what != "" && len(touches) == 0
+	unexplained := what != "" && !explained
 	if unexplained {
 		r.tampered(gate.Person{}, what)
-		if name != "" {
-			r.found(name)
-		}
 	}
 	// A card is noted before it is sent, so one that the store never began means
 	// that the store was emptied or set back.
@@ -87,42 +76,38 @@ func (r *run) inspectStatus(ctx context.Context) error {
 		return nil
 	}
 	r.shown = &gate.Status{}
-	name := forgeryName(spot, shown.By, shown.Created)
-	if !slices.ContainsFunc(r.inputs, func(in gate.Input) bool { return in.ID == name }) {
-		r.tampered(shown.By, forgedStatus)
-		r.found(name)
-	}
-	return nil
+	return r.foundForgery(ctx, spot, shown)
 }
 
 // inspectCard notes what the card needs, and returns what someone else has done to it,
-// if anything. Only an edit has a name: a card that is no more is known as Gone.
-func (r *run) inspectCard(comments []forge.Comment) (tampering, name string) {
+// unless that has been dealt with.
+func (r *run) inspectCard(comments []forge.Comment) (tampering string) {
 	card := &r.posting.Card
 	if card.ID == 0 {
 		r.adoptCard(comments)
-		return "", ""
+		return ""
 	}
 	i := slices.IndexFunc(comments, func(c forge.Comment) bool { return c.ID == card.ID })
 	if i < 0 {
 		*card = records.Card{Gone: card.ID}
-		return "deleted the card", ""
+		return "deleted the card"
 	}
 	if comments[i].Author.ID != r.selfID.Load() {
 		// The bot's account has changed, and programs trust only a card by the one that posts the status.
 		*card = records.Card{Gone: card.ID}
-		return "wrote the card from another account", ""
+		return "wrote the card from another account"
 	}
 	// An older body of the bot's own is a write that failed or came late.
-	sum := bodySum(comments[i].Body)
-	switch written := slices.Index(card.Sums, sum); {
+	switch written := slices.Index(card.Sums, bodySum(comments[i].Body)); {
 	case written < 0:
 		card.Shows, card.Partial = "", ""
-		return "edited the card", editName(card.ID, sum)
+		if r.posting.Traces.Edit.Admit(editTrace(comments[i])) {
+			return editedCard
+		}
 	case written < len(card.Sums)-1:
 		card.Shows, card.Partial = "", ""
 	}
-	return "", ""
+	return ""
 }
 
 // adoptCard takes up a card that the store doesn't know of, if there is one.

@@ -48,7 +48,7 @@ func (r *run) load(ctx context.Context) error {
 		if hint := note.Value.Hint; hint != nil {
 			r.posting.Announced = records.Announcement{Pull: *hint, At: note.Value.At}
 		}
-		if in := note.Value.Input; in != nil {
+		if in := note.Value.Input; in != nil && r.admit(*in, note.Value.Trace) {
 			r.inputs = append(r.inputs, *in)
 		}
 	}

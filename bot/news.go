@@ -10,7 +10,6 @@ import (
 	"humangate/bot/internal/store"
 	"humangate/bot/internal/worker"
 	"humangate/forge"
-	"humangate/gate"
 )
 
 // newsPatience is how long news that can't be dealt with is tried again. After
@@ -148,9 +147,10 @@ func (s *site) statusForged(ctx context.Context, job *store.Job, tx *store.Tx, r
 		claimants = c.Claims
 		return nil
 	})
-	forgery := gate.Input{ID: forgeryName(spot, event.Sender, event.Created), At: time.Now(), By: event.Sender, Tamper: forgedStatus}
+	trace := forgeryTrace(spot, event.Created)
+	trace.Delivered = true
 	for _, claim := range claimants {
-		id.Pull(claim.Number).PostInput(tx, forgery)
+		id.Pull(claim.Number).Post(tx, forgeryNote(event.Sender, trace))
 	}
 	if len(claimants) > 0 && ctx.Err() == nil {
 		return nil // if that post failed, their own jobs try again

@@ -137,6 +137,7 @@ func (d delivery) note() (note *records.Note, once string) {
 		note.Hint, once = &d.Pull, ""
 	case forge.PullClosed:
 		note.Hint, note.Input = &d.Pull, &gate.Input{ID: once, At: d.at, By: d.Sender, Closed: true}
+		note.Trace = records.Trace{At: d.Pull.ClosedAt, Delivered: true}
 	case forge.CommentCreated, forge.Reviewed:
 		if note.Input = d.command(); note.Input == nil {
 			return nil, ""
@@ -147,7 +148,9 @@ func (d delivery) note() (note *records.Note, once string) {
 			return nil, ""
 		}
 		note.Touch = &records.Touch{Comment: d.Comment.ID, Author: d.Comment.Author.ID, By: d.Sender,
-			Deleted: d.Kind == forge.CommentDeleted, CardLike: gate.LooksLikeCard(d.Comment.Body), Sum: bodySum(d.Comment.Body)}
+			Deleted: d.Kind == forge.CommentDeleted, CardLike: gate.LooksLikeCard(d.Comment.Body)}
+		note.Trace = editTrace(d.Comment)
+		note.Trace.Delivered = true
 	case forge.StatusPosted:
 		return nil, once
 	default:

@@ -28,7 +28,8 @@ func (s *site) sweepJob(ctx context.Context, job *store.Job, id records.RepoID) 
 		return s.finish(ctx, job, &tx)
 	}
 	now, sweep, wait := time.Now(), state.Value, s.settings.Sweep
-	if err := s.sweep(ctx, &tx, known.Repo, !sweep.Done, now); err == nil {
+	first := !sweep.Done
+	if err := s.sweep(ctx, &tx, known.Repo, first, now); err == nil {
 		sweep = records.Sweep{Done: true}
 	} else {
 		if sweep.FailingSince.IsZero() {
@@ -46,7 +47,10 @@ func (s *site) sweepJob(ctx context.Context, job *store.Job, id records.RepoID) 
 	}
 	state.Update(&tx, sweep)
 	records.Job{Repo: id, Task: records.TaskSweep}.Schedule(&tx, now.Add(wait))
-	return s.finish(ctx, job, &tx)
+	if err = s.finish(ctx, job, &tx); err == nil && first && sweep.Done {
+		s.log.Info("a repository has had its first sweep", "repository", known.Repo.FullName())
+	}
+	return err
 }
 
 func (s *site) sweep(ctx context.Context, tx *store.Tx, known forge.Repo, first bool, now time.Time) error {

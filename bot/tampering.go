@@ -2,68 +2,77 @@ package bot
 
 import (
 	"context"
-	"fmt"
+	"strconv"
 	"time"
 
 	"humangate/bot/internal/records"
+	"humangate/forge"
 	"humangate/gate"
 )
 
-const forgedStatus = "posted a status under the bot's name"
+const (
+	forgedStatus = "posted a status under the bot's name"
+	editedCard   = "edited the card"
+)
 
-// foundMemory is how long a delivery may come after an inspection has found
-// the same tampering, and still count as one with it.
-const foundMemory = time.Hour
-
-// forgeryName names a forged status by what both a delivery and the API tell
-// of it. Gitea gives a status another id in each.
-func forgeryName(spot records.Spot, by gate.Person, created time.Time) string {
-	return fmt.Sprintf("status/%s/%d/%d/%s", spot.Commit, by.ID, created.Unix(), spot.Context)
+func forgeryTrace(spot records.Spot, created time.Time) records.Trace {
+	return records.Trace{Of: spot.Commit + "/" + spot.Context, At: created}
 }
 
-// editName names an edit of the card by the sum of the body that it left.
-func editName(comment int64, sum string) string { return fmt.Sprintf("edit/%d/%s", comment, sum) }
+func editTrace(c forge.Comment) records.Trace {
+	return records.Trace{Of: strconv.FormatInt(c.ID, 10), At: c.Updated, Sum: bodySum(c.Body)}
+}
+
+// forgeryNote tells a pull request of a status that was forged on its commit.
+func forgeryNote(by gate.Person, trace records.Trace) records.Note {
+	now := time.Now()
+	return records.Note{At: now, Input: &gate.Input{At: now, By: by, Tamper: forgedStatus}, Trace: trace}
+}
 
 func (r *run) tampered(by gate.Person, what string) {
 	r.inputs = append(r.inputs, gate.Input{At: r.now, By: by, Tamper: what})
 }
 
-func (r *run) foundMark(name string) records.Key[records.Seen] {
-	return r.id.Seen(fmt.Sprintf("found/%d/%s", r.id.Number, name))
-}
-
-// found notes, with the decision, tampering that an inspection has seen before
-// its delivery came. A mark excuses only a delivery: whatever the forge still
-// shows to an inspection counts.
-func (r *run) found(name string) { r.foundMark(name).PutFor(&r.tx, records.Seen{}, foundMemory) }
-
-// withoutFound drops the inputs that tell of tampering which was found before.
-// Each would end the gate that replaced the tampered one, and any approval of it.
-func (r *run) withoutFound(ctx context.Context, inputs []gate.Input) (fresh []gate.Input, err error) {
-	for _, in := range inputs {
-		if in.Tamper != "" && in.ID != "" {
-			key := r.foundMark(in.ID)
-			if mark, err := key.Load(ctx, r.store); err != nil {
-				return nil, err
-			} else if mark.Found() {
-				key.Delete(&r.tx)
-				r.logLate(in.By, in.Tamper)
-				continue
-			}
-		}
-		fresh = append(fresh, in)
+// admit reports whether an input from the inbox has yet to be dealt with. If
+// not, it would end the gate that came after it, and any approval of that.
+func (r *run) admit(in gate.Input, trace records.Trace) bool {
+	latest := &r.posting.Traces
+	switch {
+	case in.Closed:
+		return latest.Close.Admit(trace)
+	case in.Tamper == forgedStatus && !latest.Forgery.Admit(trace), in.Tamper == editedCard && !latest.Edit.Admit(trace):
+		r.logLate(in.By, in.Tamper)
+		return false
 	}
-	return fresh, nil
+	return true
 }
 
-// logLate names who did it, which an inspection of the card can't tell.
+// logLate names who did it, which a look at the card can't tell.
 func (r *run) logLate(by gate.Person, what string) {
-	r.log.Warn("a delivery tells of tampering that has been dealt with",
+	r.log.Warn("word has come of tampering that has been dealt with",
 		"repository", r.repo.FullName(), "number", r.id.Number, "by", by.Login, "what", what)
 }
 
-// touches returns the delivered edits and deletions of the card, as inputs.
-func (r *run) touches() (inputs []gate.Input) {
+// foundForgery takes in a forged status that a look has found, and tells the
+// twins: once it is put right, they can't find it for themselves.
+func (r *run) foundForgery(ctx context.Context, spot records.Spot, status forge.Status) error {
+	trace := forgeryTrace(spot, status.Created)
+	if !r.posting.Traces.Forgery.Admit(trace) {
+		return nil
+	}
+	r.tampered(status.By, forgedStatus)
+	commit, err := r.id.Commit(spot).Get(ctx, r.store)
+	for _, claim := range commit.Claims {
+		if claim.Number != r.id.Number {
+			r.id.Pull(claim.Number).Post(&r.tx, forgeryNote(status.By, trace))
+		}
+	}
+	return err
+}
+
+// takeTouches turns edits and deletions of the card into inputs. It reports
+// whether there were any, and whether any had yet to be dealt with.
+func (r *run) takeTouches() (touched, admitted bool) {
 	card, self := r.posting.Card, r.selfID.Load()
 	for _, note := range r.notes {
 		t := note.Value.Touch
@@ -78,13 +87,15 @@ func (r *run) touches() (inputs []gate.Input) {
 		case t.Comment == card.ID && t.Deleted:
 			in.Tamper = "deleted the card"
 		case t.Comment == card.ID:
-			in.Tamper, in.ID = "edited the card", editName(t.Comment, t.Sum)
+			in.Tamper = editedCard
 		case t.Author == self && t.CardLike && !t.Deleted:
 			in.Tamper = "made a comment of the bot's look like the card"
 		default:
 			continue
 		}
-		inputs = append(inputs, in)
+		if touched = true; r.admit(in, note.Value.Trace) {
+			r.inputs, admitted = append(r.inputs, in), true
+		}
 	}
-	return inputs
+	return touched, admitted
 }

@@ -141,6 +141,7 @@ type Comment struct {
 	Author  gate.Person `json:"author"`
 	Body    string      `json:"body"`
 	Created time.Time   `json:"created"`
+	Updated time.Time   `json:"updated,omitzero"`
 	Edited  bool        `json:"edited,omitempty"` // false proves nothing: a quick edit leaves no trace
 }
 

@@ -1,5 +1,7 @@
 package gate
 
+import "time"
+
 // Pull is a pull request as its forge has it. It leaves out the title and the
 // description: the author supplies no evidence.
 type Pull struct {
@@ -12,6 +14,8 @@ type Pull struct {
 	Draft  bool   `json:"draft,omitempty"`
 	Closed bool   `json:"closed,omitempty"` // merged or not
 	Merged bool   `json:"merged,omitempty"`
+
+	ClosedAt time.Time `json:"-"` // by the forge's clock, in whole seconds; zero while it is open
 }
 
 // Signal is the state of a commit status, by the name that both forges use.

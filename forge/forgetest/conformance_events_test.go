@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -49,7 +50,7 @@ func newInbox(t *testing.T, s *scene) *inbox {
 // take waits for an event, and removes it. Ids and times of comments are left to the caller.
 func (in *inbox) take(t *testing.T, want forge.Event) (got forge.Event) {
 	t.Helper()
-	loose := cmp.Options{cmpopts.IgnoreFields(forge.Event{}, "Delivery"), cmpopts.IgnoreFields(forge.Comment{}, "ID", "Created")}
+	loose := cmp.Options{cmpopts.IgnoreFields(forge.Event{}, "Delivery"), cmpopts.IgnoreFields(forge.Comment{}, "ID", "Created", "Updated")}
 	arrived := Poll(func() bool {
 		in.mu.Lock()
 		defer in.mu.Unlock()
@@ -103,9 +104,14 @@ func conformEvents(t *testing.T, s *scene) {
 	about := forge.Event{Pull: gate.Pull{Number: n}, Comment: forge.Comment{Author: s.Maintainer.Person, Body: body}}
 	created := take(forge.CommentCreated, s.Maintainer, about).Comment
 	wantSame(t, "the comment", []forge.Comment{created}, s.repo.Comments(t, n))
+	time.Sleep(time.Until(created.Updated.Add(time.Second))) // so that the edit has a time of its own
 	s.repo.EditComment(t, s.Writer, id, "/deny")
 	about.Comment.Body, about.Comment.Edited = "/deny", true
-	wantSame(t, "the edited comment", take(forge.CommentEdited, s.Writer, about).Comment.ID, id)
+	edited := take(forge.CommentEdited, s.Writer, about).Comment
+	listed, err := s.forge.Comments(t.Context(), ref, n)
+	noError(t, err)
+	wantSame(t, "the edited comment", []forge.Comment{edited}, listed)
+	wantSame(t, "the edit's time is later", edited.Updated.After(created.Updated), true)
 
 	id = s.repo.Comment(t, s.Reader, n, "short-lived")
 	s.repo.DeleteComment(t, s.Writer, id)
@@ -118,13 +124,13 @@ func conformEvents(t *testing.T, s *scene) {
 	take(forge.Reviewed, s.Second, forge.Event{Pull: pull, Comment: forge.Comment{Author: s.Second.Person, Body: "/deny"}})
 
 	s.repo.Close(t, s.Writer, n)
-	pull.Closed = true
+	pull.Closed, pull.ClosedAt = true, s.pull(t, n).ClosedAt
 	take(forge.PullClosed, s.Writer, forge.Event{Pull: pull})
 	s.repo.Reopen(t, s.Maintainer, n)
-	pull.Closed = false
+	pull.Closed, pull.ClosedAt = false, time.Time{}
 	take(forge.PullChanged, s.Maintainer, forge.Event{Pull: pull})
 	wantSame(t, "the merge", s.repo.Merge(t, s.Maintainer, n), true)
-	pull.Closed, pull.Merged = true, true
+	pull.Closed, pull.Merged, pull.ClosedAt = true, true, s.pull(t, n).ClosedAt
 	take(forge.PullClosed, s.Maintainer, forge.Event{Pull: pull})
 	s.repo.DeleteBranch(t, s.Writer, "fix/topic")
 	take(forge.BranchMoved, s.Writer, forge.Event{Branch: "fix/topic"})

@@ -185,7 +185,8 @@ func conformPulls(t *testing.T, s *scene) {
 	open(n, forked)
 
 	s.repo.Close(t, s.Agent, n)
-	want.Closed = true
+	want.Closed, want.ClosedAt = true, s.pull(t, n).ClosedAt
+	wantSame(t, "when it was closed", want.ClosedAt, time.Now(), cmpopts.EquateApproxTime(Patience))
 	wantSame(t, "closed", s.pull(t, n), want)
 	s.repo.DeleteBranch(t, s.Agent, "fix/topic")
 	wantSame(t, "without its branch", s.pull(t, n), want)
@@ -260,8 +261,8 @@ func conformComments(t *testing.T, s *scene) {
 	command := s.repo.Comment(t, s.Maintainer, n, "/approve")
 	s.repo.Review(t, s.Second, n, "a review is no comment", false)
 	wantSame(t, "two comments", listed(), []forge.Comment{
-		{ID: card, Author: s.Bot, Body: body, Created: time.Now()},
-		{ID: command, Author: s.Maintainer.Person, Body: "/approve", Created: time.Now()},
+		{ID: card, Author: s.Bot, Body: body, Created: time.Now(), Updated: time.Now()},
+		{ID: command, Author: s.Maintainer.Person, Body: "/approve", Created: time.Now(), Updated: time.Now()},
 	}, cmpopts.EquateApproxTime(Patience), cmpopts.IgnoreFields(forge.Comment{}, "Edited"))
 
 	// Nearly every place at which a server may split this is inside a character.

@@ -167,7 +167,7 @@ func (r *GiteaRepo) Comments(t testing.TB, number int) []forge.Comment {
 	var comments []forge.Comment
 	for _, c := range listed {
 		comments = append(comments, forge.Comment{
-			ID: c.ID, Author: giteaPerson(c.Poster), Body: c.Body, Created: c.Created, Edited: c.Updated.After(c.Created),
+			ID: c.ID, Author: giteaPerson(c.Poster), Body: c.Body, Created: c.Created, Updated: c.Updated, Edited: c.Updated.After(c.Created),
 		})
 	}
 	return comments

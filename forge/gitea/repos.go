@@ -54,7 +54,7 @@ func (f *Forge) Pull(ctx context.Context, repo forge.Repo, number int) (forge.Re
 	}
 	found, pull, err := payload.PullRequest{
 		Number: int(p.Index), User: user(p.Poster), State: string(p.State), Draft: p.Draft, Merged: p.HasMerged,
-		Head: branch(p.Head), Base: branch(p.Base),
+		Closed: p.Closed, Head: branch(p.Head), Base: branch(p.Base),
 	}.WithRepo()
 	if err = cmp.Or(err, payload.Confirm(repo, found)); err != nil {
 		return forge.Repo{}, gate.Pull{}, rest.Failed("reading the pull request", err)

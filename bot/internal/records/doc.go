@@ -17,7 +17,7 @@
 //	denial/REPO/KEY             gate.Denial, under gate.DenialKey
 //	opinion/REPO/HASH           gate.Opinion: the classifier's answer
 //	logins/FORGE/USER-ID        []string: every login that an author has had
-//	seen/REPO/WHAT              Seen: a delivery, comment or tampering that has been taken in
+//	seen/REPO/WHAT              Seen: a delivery or comment that has been taken in
 //	told/CHANNEL/PULL           Told: what a channel has carried of the latest gate
 //	answer/INPUT-ID             gate.Answer, to a command from a page
 //	nonce/FORGE/NONCE           Seen: an operator's request that has been used

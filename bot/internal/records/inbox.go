@@ -17,6 +17,7 @@ type Note struct {
 	Input *gate.Input `json:"input,omitempty"`
 	Hint  *gate.Pull  `json:"hint,omitempty"`  // the pull request as a delivery had it
 	Touch *Touch      `json:"touch,omitempty"` // someone edited or deleted a comment
+	Trace Trace       `json:"trace,omitzero"`  // of Touch, or of an Input that is a forgery or closing
 	Check bool        `json:"check,omitempty"` // compare the status and comments with what they should be
 }
 
@@ -27,7 +28,6 @@ type Touch struct {
 	By       gate.Person `json:"by"`
 	Deleted  bool        `json:"deleted,omitempty"`
 	CardLike bool        `json:"card_like,omitempty"`
-	Sum      string      `json:"sum,omitempty"` // of the comment's body, as in Card.Sums
 }
 
 // Inbox lists what has arrived for the pull request and is not yet applied.

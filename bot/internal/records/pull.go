@@ -33,6 +33,7 @@ type Posting struct {
 	Outbox    []gate.Answer `json:"outbox,omitempty"`
 	Announced Announcement  `json:"announced,omitzero"`
 	Failing   Failing       `json:"failing,omitzero"`
+	Traces    Traces        `json:"traces,omitzero"` // stored only with the decision that deals with them
 }
 
 // Spot is where a status goes.

@@ -102,13 +102,14 @@ type Branch struct {
 
 // PullRequest is a pull request.
 type PullRequest struct {
-	Number int    `json:"number"`
-	User   User   `json:"user"`
-	State  string `json:"state"`
-	Draft  bool   `json:"draft"`
-	Merged bool   `json:"merged"`
-	Head   Branch `json:"head"`
-	Base   Branch `json:"base"`
+	Number int        `json:"number"`
+	User   User       `json:"user"`
+	State  string     `json:"state"`
+	Draft  bool       `json:"draft"`
+	Merged bool       `json:"merged"`
+	Closed *time.Time `json:"closed_at"`
+	Head   Branch     `json:"head"`
+	Base   Branch     `json:"base"`
 	Stack  struct {
 		Base Branch `json:"base"`
 	} `json:"stack"` // GitHub only
@@ -128,6 +129,9 @@ func (p PullRequest) Pull() (gate.Pull, error) {
 	}
 	if p.Number <= 0 || !IsCommit(pull.Head) || !IsBranch(pull.Target) || p.State != "open" && !pull.Closed {
 		return gate.Pull{}, errors.New("the pull request is missing or has a bad number, head, target or state")
+	}
+	if pull.Closed && p.Closed != nil {
+		pull.ClosedAt = p.Closed.UTC()
 	}
 	// Gitea gives this ref when there is no source branch. The label then holds
 	// the name of a deleted one, and nothing for AGit.
@@ -178,7 +182,7 @@ type IssueComment struct {
 
 // Comment converts c.
 func (c IssueComment) Comment() forge.Comment {
-	return forge.Comment{ID: c.ID, Author: c.Author(), Body: c.Body, Created: c.Created.UTC(), Edited: c.Updated.After(c.Created)}
+	return forge.Comment{ID: c.ID, Author: c.Author(), Body: c.Body, Created: c.Created.UTC(), Updated: c.Updated.UTC(), Edited: c.Updated.After(c.Created)}
 }
 
 // Review is a submitted review. Gitea fills only Type and Content.

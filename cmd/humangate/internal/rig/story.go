@@ -101,6 +101,13 @@ func (s *Story) Pull(number int) *Pull {
 	return p
 }
 
+// WaitSwept waits for the repository's first sweep, which would otherwise race
+// with what the test does next. Its checks are made at the bot's next look.
+func (s *Story) WaitSwept() {
+	s.t.Helper()
+	s.Bot.WaitLog(`first sweep" repository=` + s.Repo.Ref().FullName())
+}
+
 // Files returns n files in a folder, dir/file-01.txt and so on, no two alike.
 func Files(dir string, n int) map[string]string {
 	files := make(map[string]string, n)

@@ -22,6 +22,8 @@ func TestWithOnlyTheBotAllowedToMergeAForgedGreenIsUseless(t *testing.T) {
 	repo.SetMergeStyle(t, "squash")
 	pull := s.Open(rig.Files("src", 12))
 	pull.WaitState("waiting")
+	s.WaitSwept()
+	pull.Rejudge()
 
 	// The bot doesn't hear of the forgery, and so Gitea shows green.
 	relay.To()

@@ -69,7 +69,9 @@ func TestTheSweepResumesAfterTheQuotaWasUsedUp(t *testing.T) {
 	s.Advance("main", rig.Files("hello", 1))
 	s.WaitCalls(1, rig.On(rig.ListGroups))
 	s.Hub.DropDeliveries(nil)
-	s.Hub.TripLimit(forgetest.GitHubLimit{For: time.Second})
-	s.WaitCalls(1, func(r forgetest.GitHubRequest) bool { return r.Status == http.StatusForbidden })
+	rig.Until(t, "a sweep to meet the limit", func() bool {
+		s.Hub.TripLimit(forgetest.GitHubLimit{For: time.Second})
+		return s.Calls(func(r forgetest.GitHubRequest) bool { return r.Status == http.StatusForbidden }) > 0
+	})
 	s.Add(rig.Files("src", 12)).WaitState("waiting")
 }

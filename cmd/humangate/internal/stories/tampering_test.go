@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"testing"
-	"time"
 
 	"humangate/cmd/humangate/internal/rig"
 	"humangate/forge/forgetest"
@@ -17,6 +16,7 @@ func TestTamperingIsUndoneAndOpensANewGate(t *testing.T) {
 		s := rig.NewStory(t, host, nil)
 		pull := s.Open(rig.Files("src", 12))
 		card, by := pull.WaitState("waiting"), "`"+s.Writer.Login+"` "
+		s.WaitSwept()
 
 		// A look-alike is just someone's comment: the bot neither adopts nor edits it.
 		lookAlike := pull.Say(s.Writer, card.Body)
@@ -63,54 +63,6 @@ func TestTamperingIsUndoneAndOpensANewGate(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestTamperingThatTheSweepFindsBeforeItsDeliveryCountsOnce(t *testing.T) {
-	t.Parallel()
-	const edit = "Nothing to see."
-	for name, tamper := range map[string]struct {
-		do             func(*testing.T, *rig.Story, *rig.Pull, rig.Card, forgetest.Account)
-		delivery, what string
-	}{
-		"status": {func(t *testing.T, s *rig.Story, pull *rig.Pull, _ rig.Card, as forgetest.Account) {
-			s.Repo.PostStatus(t, as, pull.Head(), "humangate", gate.Success)
-		}, `"success"`, "posted a status"},
-		"edit": {func(t *testing.T, s *rig.Story, _ *rig.Pull, card rig.Card, as forgetest.Account) {
-			s.Repo.EditComment(t, as, card.ID, edit)
-		}, edit, "edited the card"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			rig.OnBoth(t, func(t *testing.T, host forgetest.Host) {
-				s := rig.NewStory(t, host, nil)
-				relay := s.Relay()
-				pull := s.Open(rig.Files("src", 12))
-				card := pull.WaitState("waiting")
-				pull.Refused(s.Reader, "/deny") // the bot has no write under way
-
-				// With the bot down, the delivery fails. A start sweeps.
-				s.Bot.Stop()
-				tamper.do(t, s, pull, card, s.Writer)
-				nextSecond := time.Now().Add(time.Second)
-				late := relay.Wait(tamper.delivery)
-				s.Bot.Start()
-				pull.WaitNewGate(card)
-				card = pull.Approve(s.Maintainer)
-				if code := s.Bot.Deliver("/hooks/"+host.Name(), late); code != http.StatusAccepted {
-					t.Fatalf("the late delivery got %d", code)
-				}
-				s.Bot.WaitLog("a delivery tells of tampering that has been dealt with")
-				pull.Keeps(card)
-				pull.WaitSignal(gate.Success)
-
-				// The same person doing the same again is no repeat. The forges keep whole seconds.
-				time.Sleep(time.Until(nextSecond))
-				tamper.do(t, s, pull, card, s.Writer)
-				says(t, pull.WaitNewGate(card).Body, "`"+s.Writer.Login+"` "+tamper.what)
-				pull.WaitSignal(gate.Failure)
-			})
-		})
-	}
 }
 
 func TestOnlyTheFirstDeliveryOfANewCommentActs(t *testing.T) {

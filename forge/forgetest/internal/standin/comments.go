@@ -151,7 +151,7 @@ func (r *Repo) Comments(number int) ([]forge.Comment, error) {
 	for _, m := range p.comments {
 		author := m.author.person()
 		author.Bot = author.Bot || m.viaApp
-		all = append(all, forge.Comment{ID: m.id, Author: author, Body: m.body, Created: m.created, Edited: m.updated.After(m.created)})
+		all = append(all, forge.Comment{ID: m.id, Author: author, Body: m.body, Created: m.created, Updated: m.updated, Edited: m.updated.After(m.created)})
 	}
 	return all, nil
 }

@@ -1,0 +1,41 @@
+package records
+
+import (
+	"slices"
+	"testing"
+	"time"
+)
+
+func TestWhatALookAndADeliveryBothBringIsAdmittedOnce(t *testing.T) {
+	seen := func(second int64, sum string) Trace { return Trace{Of: "7", At: time.Unix(second, 0), Sum: sum} }
+	told := func(second int64, sum string) Trace {
+		trace := seen(second, sum)
+		trace.Delivered = true
+		return trace
+	}
+	elsewhere := Trace{Of: "8", At: time.Unix(1, 0), Delivered: true}
+	for name, c := range map[string]struct {
+		traces []Trace
+		want   []bool
+	}{
+		"seen, then told":            {[]Trace{seen(5, "a"), told(5, "a")}, []bool{true, false}},
+		"told, then seen":            {[]Trace{told(5, "a"), seen(5, "a")}, []bool{true, false}},
+		"seen until it is put right": {[]Trace{seen(5, "a"), told(5, "a"), seen(5, "a")}, []bool{true, false, false}},
+		"two before one look":        {[]Trace{seen(5, "b"), told(4, "a"), told(5, "b")}, []bool{true, false, false}},
+		"the same again, later":      {[]Trace{seen(5, "a"), told(6, "a"), seen(7, "a")}, []bool{true, true, true}},
+		"another in that second":     {[]Trace{seen(5, "a"), told(5, "b")}, []bool{true, true}},
+		"twice in one second":        {[]Trace{seen(5, ""), told(5, ""), told(5, "")}, []bool{true, false, true}},
+		"older, but of another":      {[]Trace{seen(5, ""), elsewhere}, []bool{true, true}},
+		"older, but still there":     {[]Trace{seen(5, "a"), seen(4, "a")}, []bool{true, true}},
+		"without a time":             {[]Trace{seen(5, ""), {Of: "7"}, {Of: "7"}, told(5, "")}, []bool{true, true, true, false}},
+	} {
+		var latest Trace
+		var got []bool
+		for _, trace := range c.traces {
+			got = append(got, latest.Admit(trace))
+		}
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%s: admitted %v, want %v", name, got, c.want)
+		}
+	}
+}
