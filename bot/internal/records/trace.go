@@ -20,13 +20,14 @@ type Traces struct {
 }
 
 // Admit reports whether next has yet to be dealt with, and brings t up to date.
-// A delivery older than t has been, since the gate was ended after it. Within
-// one second a look can't tell two apart, but each has its own delivery.
+// A delivery older than t has been, since the gate was ended after it,
+// unless t comes from a clock that ran ahead. Within one second a look can't
+// tell two apart, but each has its own delivery.
 func (t *Trace) Admit(next Trace) bool {
 	switch {
 	case next.At.IsZero():
 		return true
-	case next.Delivered && next.Of == t.Of && next.At.Before(t.At):
+	case next.Delivered && next.Of == t.Of && next.At.Before(t.At) && t.At.Before(time.Now()):
 		return false
 	case next.Of != t.Of || !next.At.Equal(t.At) || next.Sum != t.Sum:
 		*t = next

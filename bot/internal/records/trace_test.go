@@ -27,6 +27,7 @@ func TestWhatALookAndADeliveryBothBringIsAdmittedOnce(t *testing.T) {
 		"twice in one second":        {[]Trace{seen(5, ""), told(5, ""), told(5, "")}, []bool{true, false, true}},
 		"older, but of another":      {[]Trace{seen(5, ""), elsewhere}, []bool{true, true}},
 		"older, but still there":     {[]Trace{seen(5, "a"), seen(4, "a")}, []bool{true, true}},
+		"after a clock was ahead":    {[]Trace{seen(time.Now().Unix()+3600, ""), told(5, "")}, []bool{true, true}},
 		"without a time":             {[]Trace{seen(5, ""), {Of: "7"}, {Of: "7"}, told(5, "")}, []bool{true, true, true, false}},
 	} {
 		var latest Trace

@@ -39,6 +39,7 @@ func TestALateDeliveryOfAForgeryThatTheSweepFoundEndsNoOtherGate(t *testing.T) {
 		relay := s.Relay()
 		pull := s.Open(rig.Files("src", 12))
 		card := pull.WaitState("waiting")
+		s.WaitSwept()
 		pull.Rejudge()
 		forge := func() { s.Repo.PostStatus(t, s.Writer, pull.Head(), "humangate", gate.Success) }
 
@@ -63,6 +64,7 @@ func TestLateDeliveriesOfEditsThatTheSweepFoundEndNoOtherGate(t *testing.T) {
 		relay := s.Relay()
 		pull := s.Open(rig.Files("src", 12))
 		card := pull.WaitState("waiting")
+		s.WaitSwept()
 		pull.Rejudge()
 
 		late := behindItsBack(s, relay, "Second edit", func() {
@@ -104,6 +106,7 @@ func TestAnEditThatTheSweepFoundDoesNotExcuseItsRepeat(t *testing.T) {
 	relay := s.Relay()
 	pull := s.Add(rig.Files("src", 12))
 	card := pull.WaitState("waiting")
+	s.WaitSwept()
 	pull.Rejudge()
 	edit := func() { s.Repo.EditComment(t, s.Writer, card.ID, "Nothing to see") }
 	behindItsBack(s.Story, relay, "Nothing to see", edit)
@@ -129,6 +132,7 @@ func TestAForgeryThatTheSweepFindsEndsTheGateOfEachTwinOnce(t *testing.T) {
 	first.WaitState("waiting")
 	twin := openTwin(t, s.Story, first)
 	firstCard, twinCard := first.WaitState("waiting"), twin.WaitState("waiting")
+	s.WaitSwept()
 	twin.Rejudge()
 
 	late := behindItsBack(s.Story, relay, `"success"`, func() { s.Repo.PostStatus(t, s.Writer, first.Head(), "humangate", gate.Success) })
