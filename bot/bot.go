@@ -12,12 +12,15 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"humangate/bot/internal/live"
 	"humangate/bot/internal/metrics"
 	"humangate/bot/internal/notify"
 	"humangate/bot/internal/records"
@@ -28,36 +31,61 @@ import (
 	"humangate/forge/git"
 )
 
-// bot is what all forges share.
-type bot struct {
+// parts is what a bot is put together from. Serve gives it the real ones.
+type parts struct {
 	settings *config.Server
 	store    store.Store
-	mirrors  *git.Mirrors
+	git      live.Git
+	forges   []connection
 	metrics  *metrics.Metrics
-	notifier *notify.Notifier
 	log      *slog.Logger
+}
+
+// bot is what all forges share.
+type bot struct {
+	parts
+	routes   http.Handler
+	notifier *notify.Notifier
 	sites    map[string]*site // by name
 }
 
 // Serve runs the bot until ctx ends, and then finishes what it has begun. The
 // settings must have been loaded.
 func Serve(ctx context.Context, settings *config.Server, log *slog.Logger) (err error) {
-	b := &bot{settings: settings, metrics: metrics.New(), log: log}
-	if err := b.connect(); err != nil {
+	p := parts{settings: settings, metrics: metrics.New(), log: log}
+	if p.forges, err = connect(settings, p.metrics); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(settings.DataDir, 0o700); err != nil {
 		return fmt.Errorf("HUMANGATE_DATA_DIR can't be made: %w", err)
 	}
-	if b.store, err = openStore(ctx, settings, log); err != nil {
+	if p.store, err = openStore(ctx, settings, log); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, b.store.Close()) }()
-	if b.mirrors, err = git.OpenMirrors(filepath.Join(settings.DataDir, "mirrors")); err != nil {
+	defer func() { err = errors.Join(err, p.store.Close()) }()
+	mirrors, err := git.OpenMirrors(filepath.Join(settings.DataDir, "mirrors"))
+	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, b.mirrors.Close()) }()
-	return b.run(ctx)
+	defer func() { err = errors.Join(err, mirrors.Close()) }()
+	p.git = live.OnDisk(mirrors)
+	b, err := assemble(p)
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", settings.Listen)
+	if err != nil {
+		return fmt.Errorf("HUMANGATE_LISTEN can't be used: %w", err)
+	}
+	log.Info("listening", "address", listener.Addr().String())
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return web.Serve(ctx, listener, b.routes, log) })
+	group.Go(func() error { b.run(ctx); return nil })
+	group.Go(func() error { keepMirrors(ctx, mirrors, log); return nil })
+	err = group.Wait()
+	log.Info("stopped")
+	return err
 }
 
 func openStore(ctx context.Context, settings *config.Server, log *slog.Logger) (store.Store, error) {
@@ -74,31 +102,32 @@ func openStore(ctx context.Context, settings *config.Server, log *slog.Logger) (
 	return s, nil
 }
 
-func (b *bot) run(ctx context.Context) error {
-	routes, err := b.routes()
-	if err != nil {
-		return err
+// assemble wires a bot together. It starts nothing, and calls nobody.
+func assemble(p parts) (b *bot, err error) {
+	b = &bot{parts: p, sites: map[string]*site{}}
+	for _, c := range p.forges {
+		s := &site{bot: b, connection: c, installs: make(chan struct{}, 1), rosters: newRosters(p.settings.Sweep)}
+		if c.signIn {
+			s.pages = p.settings.PublicURL + "/gates/"
+		}
+		b.sites[c.forge.Name()] = s
+		p.metrics.Expect(c.forge.Name())
 	}
-	listener, err := net.Listen("tcp", b.settings.Listen)
-	if err != nil {
-		return fmt.Errorf("HUMANGATE_LISTEN can't be used: %w", err)
-	}
-	b.log.Info("listening", "address", listener.Addr().String())
-	b.metrics.WatchQueue(b.store, records.WorkQueue)
+	p.metrics.WatchQueue(p.store, records.WorkQueue)
 	b.notifier = b.newNotifier()
+	b.routes, err = b.mount()
+	return b, err
+}
 
-	group, ctx := errgroup.WithContext(ctx)
-	background := func(run func(context.Context)) { group.Go(func() error { run(ctx); return nil }) }
-	group.Go(func() error { return web.Serve(ctx, listener, routes, b.log) })
-	background(worker.Pool{Store: b.store, Queue: records.WorkQueue, Size: b.settings.Workers, Log: b.log, Lane: repoLane, Work: b.work}.Run)
-	background(b.notifier.Run)
-	background(b.keepMirrors)
+// run does the bot's work until ctx ends, and then finishes what it has begun.
+func (b *bot) run(ctx context.Context) {
+	var running sync.WaitGroup
+	running.Go(func() { b.notifier.Run(ctx) })
 	for _, s := range b.sites {
-		background(s.discover)
+		running.Go(func() { s.discover(ctx) })
 	}
-	err = group.Wait()
-	b.log.Info("stopped")
-	return err
+	worker.Pool{Store: b.store, Queue: records.WorkQueue, Size: b.settings.Workers, Log: b.log, Lane: repoLane, Work: b.work}.Run(ctx)
+	running.Wait()
 }
 
 // repoLane keeps one huge or failing repository from taking every worker.
@@ -145,10 +174,10 @@ func (b *bot) finish(ctx context.Context, job *store.Job, tx *store.Tx) error {
 	return b.store.Commit(ctx, tx)
 }
 
-func (b *bot) keepMirrors(ctx context.Context) {
+func keepMirrors(ctx context.Context, mirrors *git.Mirrors, log *slog.Logger) {
 	for sleep(ctx, time.Minute) {
-		if err := b.mirrors.Maintain(ctx); err != nil && ctx.Err() == nil {
-			b.log.Warn("the mirrors could not be tidied; trying again in a minute", "error", err)
+		if err := mirrors.Maintain(ctx); err != nil && ctx.Err() == nil {
+			log.Warn("the mirrors could not be tidied; trying again in a minute", "error", err)
 		}
 	}
 }

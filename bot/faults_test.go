@@ -72,8 +72,8 @@ func storeWithRepo(t *testing.T) (store.Store, records.RepoID) {
 }
 
 func replica(kept store.Store, f forge.Forge) *site {
-	b := &bot{settings: &config.Server{}, store: kept, metrics: metrics.New(), log: slog.New(slog.DiscardHandler)}
-	s := &site{bot: b, forge: f}
+	b := &bot{parts: parts{settings: &config.Server{}, store: kept, metrics: metrics.New(), log: slog.New(slog.DiscardHandler)}}
+	s := &site{bot: b, connection: connection{forge: f}}
 	b.sites = map[string]*site{f.Name(): s}
 	return s
 }

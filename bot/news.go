@@ -92,7 +92,7 @@ func (s *site) branchMoved(ctx context.Context, tx *store.Tx, news records.News)
 		}
 	}
 	// Gitea tells of a deleted branch first, and retargets some time later, without a word.
-	if concerned && !rules && !news.Again && id.Forge == "gitea" {
+	if concerned && !rules && !news.Again && s.traits.RetargetsSilently {
 		watch(tx, id, records.News{Event: event, Again: true})
 	}
 	return err
@@ -133,7 +133,7 @@ func (s *site) statusForged(ctx context.Context, job *store.Job, tx *store.Tx, r
 		return err
 	}
 	id, spot := s.repoID(repo), records.Spot{Commit: event.Commit, Context: event.Context}
-	if id.Forge == "github" {
+	if s.traits.ContextsIgnoreCase {
 		spot.Context = strings.ToLower(spot.Context)
 	}
 	// A context such as "humangate/build" is someone else's, unless a gated branch has that name.

@@ -72,11 +72,7 @@ func NewOperatorRequest(ctx context.Context, publicURL, forge, webhookSecret, na
 
 // operatorRoutes returns what operator.Handle adds this forge's routes to.
 func (s *site) operatorRoutes(e *echo.Echo) operator.Routes {
-	secret := s.settings.Gitea.WebhookSecret
-	if s.forge.Name() == "github" {
-		secret = s.settings.GitHub.WebhookSecret
-	}
-	return operator.Routes{Echo: e, Store: s.store, Forge: s.forge.Name(), Secret: secret.Reveal()}
+	return operator.Routes{Echo: e, Store: s.store, Forge: s.forge.Name(), Secret: s.secret.Reveal()}
 }
 
 // mountOperator adds the operator's routes, one a line.

@@ -7,11 +7,11 @@ import (
 	"runtime/debug"
 	"time"
 
+	"humangate/bot/internal/live"
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/store"
 	"humangate/bot/internal/worker"
 	"humangate/forge"
-	"humangate/forge/git"
 	"humangate/gate"
 )
 
@@ -26,7 +26,7 @@ type run struct {
 	repo    forge.Repo   // as the store had it, and then as the forge has it
 	facts   gate.Facts   // Pull.Number is 0 until the forge has answered
 	inputs  []gate.Input // from the inbox, and from inspecting
-	mirror  *git.Mirror
+	mirror  *live.Mirror
 	posting records.Posting
 	tx      store.Tx      // what gathering has found, to be stored with the decision
 	shown   *gate.Status  // the status on the forge, if this run has looked

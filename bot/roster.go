@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2/expirable"
+	"github.com/jellydator/ttlcache/v3"
 	"golang.org/x/sync/singleflight"
 
 	"humangate/forge"
@@ -18,26 +18,27 @@ import (
 // rosters remembers who has write access, so that a card can say when nobody
 // could approve. No approval rests on it.
 type rosters struct {
-	recent *expirable.LRU[string, []gate.Member]
+	recent *ttlcache.Cache[string, []gate.Member]
 	asking singleflight.Group
 }
 
 // newRosters forgets by the next sweep, so that the sweep corrects a card's warning.
 func newRosters(sweep time.Duration) *rosters {
-	return &rosters{recent: expirable.NewLRU[string, []gate.Member](256, nil, min(max(sweep, time.Second), 5*time.Minute))}
+	return &rosters{recent: ttlcache.New(ttlcache.WithCapacity[string, []gate.Member](256), ttlcache.WithDisableTouchOnHit[string, []gate.Member](),
+		ttlcache.WithTTL[string, []gate.Member](min(max(sweep, time.Second), 5*time.Minute)))}
 }
 
 // roster returns the repository's writers, with which of teams each is in.
 func (s *site) roster(ctx context.Context, repo forge.Repo, teams []string) ([]gate.Member, error) {
 	r := s.rosters
 	key := fmt.Sprint(repo.ID, " ", strings.Join(teams, " "))
-	if writers, ok := r.recent.Get(key); ok {
-		return writers, nil
+	if known := r.recent.Get(key); known != nil {
+		return known.Value(), nil
 	}
 	writers, err, _ := r.asking.Do(key, func() (any, error) {
 		writers, err := s.askRoster(ctx, repo, teams)
 		if err == nil {
-			r.recent.Add(key, writers)
+			r.recent.Set(key, writers, ttlcache.DefaultTTL)
 		}
 		return writers, err
 	})

@@ -6,8 +6,8 @@ import (
 	"humangate/bot/internal/web"
 )
 
-// routes returns everything that the bot serves.
-func (b *bot) routes() (http.Handler, error) {
+// mount returns everything that the bot serves.
+func (b *bot) mount() (http.Handler, error) {
 	e := web.New(b.store, b.metrics, b.log)
 	b.api().Mount(e)
 	for _, s := range b.sites {

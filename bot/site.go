@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"humangate/bot/internal/live"
+	"humangate/bot/internal/metrics"
 	"humangate/bot/internal/records"
 	"humangate/config"
 	"humangate/forge"
@@ -20,7 +22,7 @@ import (
 // site is the bot on one forge.
 type site struct {
 	*bot
-	forge forge.Forge
+	connection
 	pages string // the address of a gate's page, less its id; empty if people can't sign in
 
 	selfID   atomic.Int64  // 0 until the forge has said who the bot is
@@ -29,33 +31,32 @@ type site struct {
 	rosters  *rosters
 }
 
-// connect makes a site for each forge in the settings.
-func (b *bot) connect() error {
-	b.sites = map[string]*site{}
-	add := func(f forge.Forge, signIn bool) {
-		s := &site{bot: b, forge: f, installs: make(chan struct{}, 1), rosters: newRosters(b.settings.Sweep)}
-		if signIn {
-			s.pages = b.settings.PublicURL + "/gates/"
-		}
-		b.sites[f.Name()] = s
-		b.metrics.Expect(f.Name())
-	}
-	if c := b.settings.Gitea; c.Enabled() {
-		f, err := gitea.New(gitea.Options{URL: c.URL, Token: c.Token.Reveal(), WebhookSecret: c.WebhookSecret.Reveal(), Observe: b.metrics.Calls("gitea")})
+// connection is one forge that the bot serves.
+type connection struct {
+	forge  forge.Forge
+	traits forge.Traits
+	secret config.Secret // of its webhook, which signs the operator's requests too
+	signIn bool          // people can sign in with it, and so have pages
+}
+
+// connect returns the forges that the settings name.
+func connect(settings *config.Server, m *metrics.Metrics) (all []connection, _ error) {
+	if c := settings.Gitea; c.Enabled() {
+		f, err := gitea.New(gitea.Options{URL: c.URL, Token: c.Token.Reveal(), WebhookSecret: c.WebhookSecret.Reveal(), Observe: m.Calls("gitea")})
 		if err != nil {
-			return fmt.Errorf("the Gitea settings: %w", err)
+			return nil, fmt.Errorf("the Gitea settings: %w", err)
 		}
-		add(f, c.ClientID != "")
+		all = append(all, connection{f, f.Traits(), c.WebhookSecret, c.ClientID != ""})
 	}
-	if c := b.settings.GitHub; c.Enabled() {
+	if c := settings.GitHub; c.Enabled() {
 		f, err := github.New(github.Options{URL: c.URL, AppID: c.AppID, PrivateKey: []byte(c.PrivateKey.Reveal()),
-			Token: c.Token.Reveal(), WebhookSecret: c.WebhookSecret.Reveal(), Observe: b.metrics.Calls("github")})
+			Token: c.Token.Reveal(), WebhookSecret: c.WebhookSecret.Reveal(), Observe: m.Calls("github")})
 		if err != nil {
-			return fmt.Errorf("the GitHub settings: %w", err)
+			return nil, fmt.Errorf("the GitHub settings: %w", err)
 		}
-		add(f, c.ClientID != "")
+		all = append(all, connection{f, f.Traits(), c.WebhookSecret, c.ClientID != ""})
 	}
-	return nil
+	return all, nil
 }
 
 func (s *site) repoID(repo forge.Repo) records.RepoID {
@@ -98,13 +99,13 @@ func (s *site) pull(ctx context.Context, repo forge.Repo, number int) (forge.Rep
 }
 
 // fetch brings commits, and the live tips of branches, into the repository's mirror.
-func (s *site) fetch(ctx context.Context, repo forge.Repo, commits, branches []string) (*git.Mirror, error) {
+func (s *site) fetch(ctx context.Context, repo forge.Repo, commits, branches []string) (*live.Mirror, error) {
 	since := time.Now()
 	remote, err := s.forge.Remote(ctx, repo)
 	if err != nil {
 		return nil, fmt.Errorf("getting access for git: %w", err)
 	}
-	return s.mirrors.Fetch(ctx, git.Want{Key: s.repoID(repo).String(), Remote: remote, Commits: commits, Branches: branches, Since: since})
+	return s.git(ctx, git.Want{Key: s.repoID(repo).String(), Remote: remote, Commits: commits, Branches: branches, Since: since})
 }
 
 // lastPolicy returns the repository's last valid policy, as it is stored and

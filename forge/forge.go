@@ -115,6 +115,16 @@ type Queuer interface {
 	Groups(ctx context.Context, repo Repo) ([]Group, error)
 }
 
+// Traits is where a forge behaves in a way that its user must allow for. Each
+// adapter has a method Traits, so that nobody need go by a forge's name.
+type Traits struct {
+	// ContextsIgnoreCase says that "HumanGate" and "humangate" are one status.
+	ContextsIgnoreCase bool
+	// RetargetsSilently says that when a pull request's target is deleted, it
+	// gets a new one a little after the delivery, with no delivery of its own.
+	RetargetsSilently bool
+}
+
 // Repo is a repository. The id is what it is; the rest can change.
 type Repo struct {
 	ID            int64  `json:"id"`

@@ -91,6 +91,9 @@ func list[T any](get func(sdk.ListOptions) ([]T, *sdk.Response, error)) ([]T, er
 // Name is "gitea".
 func (f *Forge) Name() string { return "gitea" }
 
+// Traits returns what is particular to Gitea.
+func (f *Forge) Traits() forge.Traits { return forge.Traits{RetargetsSilently: true} }
+
 // Self returns the token's account.
 func (f *Forge) Self(ctx context.Context) (gate.Person, error) {
 	return f.self.Get(func() (gate.Person, error) {

@@ -96,6 +96,9 @@ func addresses(u url.URL) (site string, api *url.URL) {
 // Name is "github".
 func (f *Forge) Name() string { return "github" }
 
+// Traits returns what is particular to GitHub.
+func (f *Forge) Traits() forge.Traits { return forge.Traits{ContextsIgnoreCase: true} }
+
 // Self returns the App's bot account, or the token's owner.
 func (f *Forge) Self(ctx context.Context) (gate.Person, error) {
 	return f.self.Get(func() (gate.Person, error) {

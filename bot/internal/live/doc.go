@@ -1,0 +1,2 @@
+// Package live reads what one forge's API and git say now.
+package live
