@@ -34,7 +34,7 @@ func ParsePolicy(text []byte) (gate.Policy, error) {
 	if err != nil {
 		return gate.Policy{}, err
 	}
-	p := policyFile{Policy: gate.DefaultPolicy()}
+	p := policyReader{Policy: gate.DefaultPolicy()}
 	if node == nil {
 		return p.Policy, nil
 	}
@@ -49,13 +49,13 @@ func ParsePolicy(text []byte) (gate.Policy, error) {
 	return p.Policy, nil
 }
 
-// policyFile is a policy being read.
-type policyFile struct {
+// policyReader is a policy being read.
+type policyReader struct {
 	gate.Policy
 	ruleKeys []map[string]value // the keys that each rule has
 }
 
-func (p *policyFile) fields() []field {
+func (p *policyReader) fields() []field {
 	return []field{
 		{"mode", func(v value) { p.Observe = v.choice("enforce", "observe") == "observe" }},
 		{"branches", func(v value) { p.Branches = append(p.Branches, list(v, branch)...) }},
@@ -88,7 +88,7 @@ func ruleFields(rule *gate.Rule) []field {
 	}
 }
 
-func (p *policyFile) addRule(v value) (rule gate.Rule) {
+func (p *policyReader) addRule(v value) (rule gate.Rule) {
 	found := v.mapping(ruleFields(&rule))
 	switch {
 	case rule.Name == "":
@@ -126,7 +126,7 @@ func budgetFields(lease *gate.Lease) []field {
 	}
 }
 
-func (p *policyFile) addLease(v value) (lease gate.Lease) {
+func (p *policyReader) addLease(v value) (lease gate.Lease) {
 	found := v.mapping(leaseFields(&lease))
 	switch {
 	case lease.Login == "":
@@ -138,14 +138,14 @@ func (p *policyFile) addLease(v value) (lease gate.Lease) {
 	return lease
 }
 
-func (p *policyFile) isAgent(login string) bool {
+func (p *policyReader) isAgent(login string) bool {
 	return slices.ContainsFunc(p.Agents, func(lease gate.Lease) bool {
 		return strings.TrimSuffix(lease.Login, "[bot]") == strings.TrimSuffix(login, "[bot]")
 	})
 }
 
 // checkWhole refuses values that are sound alone but leave no way to approve.
-func (p *policyFile) checkWhole(found map[string]value) {
+func (p *policyReader) checkWhole(found map[string]value) {
 	if p.Timeout > 0 && p.MinReview >= p.Timeout {
 		found["min_review"].fail(`every gate would expire before it could be approved; make this shorter than "timeout"`)
 	}
@@ -161,7 +161,7 @@ func (p *policyFile) checkWhole(found map[string]value) {
 	}
 }
 
-func (p *policyFile) checkQuorum(found map[string]value, approvers []string, approvals int) {
+func (p *policyReader) checkQuorum(found map[string]value, approvers []string, approvals int) {
 	v, ok := found["approvals"]
 	if !ok {
 		v, ok = found["approvers"]

@@ -51,7 +51,7 @@ func TestSchemaExampleAndDocsHaveTheParsersKeysAndDefaults(t *testing.T) {
 		node   schemaNode
 		fields []field
 	}{
-		{top, new(policyFile).fields()},
+		{top, new(policyReader).fields()},
 		{*top.Properties["rules"].Items, ruleFields(nil)},
 		{lease, leaseFields(nil)},
 		{lease.Properties["budget"], budgetFields(nil)},

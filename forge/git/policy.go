@@ -10,13 +10,9 @@ import (
 )
 
 // PolicyFile is a repository's policy file at one commit. It is shared between
-// callers, who must not change what its slices hold.
-type PolicyFile struct {
-	Found   bool
-	Text    []byte
-	Policy  gate.Policy // the default policy if the file is not found or is invalid
-	Problem string      // why the file is invalid, if it is
-}
+// callers, who must not change what its slices hold. [config.ResolvePolicy] says
+// whether it applies.
+type PolicyFile config.PolicyFile
 
 // Policy reads the policy file at a commit.
 func (r *Repo) Policy(ctx context.Context, commit string) (PolicyFile, error) {
@@ -50,11 +46,5 @@ func (r *Repo) readPolicy(ctx context.Context, commit string) (PolicyFile, error
 	} else if err != nil {
 		return PolicyFile{}, err
 	}
-	file.Text = blobs[at.id]
-	if policy, problem := config.ParsePolicy(file.Text); problem != nil {
-		file.Problem = problem.Error()
-	} else {
-		file.Policy = policy
-	}
-	return file, nil
+	return PolicyFile(config.NewPolicyFile(blobs[at.id])), nil
 }

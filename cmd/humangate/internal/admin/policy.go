@@ -2,7 +2,6 @@ package admin
 
 import (
 	"context"
-	"encoding/base64"
 	"fmt"
 	"maps"
 	"net/http"
@@ -32,18 +31,15 @@ func (r *Repo) Policy(ctx context.Context, running bot.OperatorBot) (Policy, err
 	if !slices.Contains(branches, r.DefaultBranch) {
 		return Policy{}, fmt.Errorf("%s has no commit on its default branch; push one first", r.FullName())
 	}
-	rules := gate.Policy{Branches: running.Branches, Observe: running.Observe}
-	file, err := get[struct{ Type, Content string }](ctx, r.api, r.path("/contents/%s", string(gate.PolicyPath)))
-	policy := Policy{Found: status(err) != http.StatusNotFound}
-	if policy.Found {
-		if err != nil {
-			return policy, err
-		}
-		if rules, err = parsePolicy(file.Content); err != nil {
-			rules, policy.Problem = gate.DefaultPolicy(), err.Error()
-		}
+	var file config.PolicyFile
+	if found, err := get[struct{ Content []byte }](ctx, r.api, r.path("/contents/%s", string(gate.PolicyPath))); err == nil {
+		file = config.NewPolicyFile(found.Content)
+	} else if status(err) != http.StatusNotFound {
+		return Policy{}, err
 	}
-	policy.Observe = rules.Observe
+	effective := config.ResolvePolicy(config.PolicySources{File: file, Server: &gate.Policy{Branches: running.Branches, Observe: running.Observe}})
+	rules := effective.Policy
+	policy := Policy{Found: file.Found, Problem: effective.Problem, Observe: rules.Observe}
 	policy.Gated = slices.DeleteFunc(slices.Clone(branches), func(b string) bool { return !rules.Gates(b, r.DefaultBranch) })
 	slices.Sort(policy.Gated)
 	policy.Later = slices.DeleteFunc(slices.Clone(rules.Branches), func(entry string) bool { return slices.Contains(branches, entry) })
@@ -71,12 +67,4 @@ func (r *Repo) Stranded(ctx context.Context, policy Policy) ([]Finding, error) {
 		}
 	}
 	return findings, err
-}
-
-func parsePolicy(encoded string) (gate.Policy, error) {
-	text, err := base64.StdEncoding.DecodeString(encoded)
-	if err != nil {
-		return gate.Policy{}, err
-	}
-	return config.ParsePolicy(text)
 }

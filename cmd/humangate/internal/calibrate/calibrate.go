@@ -105,16 +105,17 @@ func policyOf(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, bra
 	if err != nil {
 		return gate.Policy{}, "", err
 	}
-	if file.Problem != "" {
-		return gate.Policy{}, "", fmt.Errorf("%s on %s is invalid (%s); repair it, or try another with --policy FILE", gate.PolicyPath, branch.Name, file.Problem)
+	rules := config.ResolvePolicy(config.PolicySources{File: config.PolicyFile(file)})
+	if rules.Problem != "" {
+		return gate.Policy{}, "", fmt.Errorf("%s on %s is invalid (%s); repair it, or try another with --policy FILE", gate.PolicyPath, branch.Name, rules.Problem)
 	}
 	if draft, err := readLimited(filepath.Join(c.Root, string(gate.PolicyPath))); err == nil && !bytes.Equal(draft, file.Text) {
 		term.Notef("The working tree's %s is not that of %s; name it with --policy to try it.", gate.PolicyPath, branch.Name)
 	}
-	if !file.Found {
-		return file.Policy, "the default policy", nil
+	if !rules.Own {
+		return rules.Policy, "the default policy", nil
 	}
-	return file.Policy, "its " + string(gate.PolicyPath), nil
+	return rules.Policy, "its " + string(gate.PolicyPath), nil
 }
 
 func (r report) show(term *cli.Terminal) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"humangate/cmd/humangate/internal/checkout"
+	"humangate/config"
 	"humangate/forge/git"
 	"humangate/gate"
 )
@@ -46,8 +47,9 @@ func Judge(ctx context.Context, c *checkout.Checkout, q Question) (v Verdict, er
 	if err != nil {
 		return v, err
 	}
-	query.Policy = file.Policy
-	query.Policy.Threshold = cmp.Or(q.Threshold, file.Policy.Threshold)
+	rules := config.ResolvePolicy(config.PolicySources{File: config.PolicyFile(file)})
+	query.Policy = rules.Policy
+	query.Policy.Threshold = cmp.Or(q.Threshold, rules.Policy.Threshold)
 	change, err := c.Change(ctx, query)
 	if errors.Is(err, git.ErrNoMergeBase) && c.Shallow {
 		return v, fmt.Errorf("this clone is too shallow to show where the branch left %s; run `git fetch --unshallow`", q.Target.Name)
@@ -56,13 +58,13 @@ func Judge(ctx context.Context, c *checkout.Checkout, q Question) (v Verdict, er
 	}
 	v = Verdict{Counts: change.Counts(), Threshold: query.Policy.Threshold, Hash: change.Hash, Base: q.Target,
 		Reasons: []gate.Reason{}, Files: change.Files, Change: change, Policy: query.Policy}
-	if file.Problem != "" {
+	if rules.Problem != "" {
 		if v.Repairs = repairsPolicy(change); !v.Repairs {
 			return v, fmt.Errorf("%s on %s is invalid (%s); nothing passes until a change repairs it and does nothing else",
-				gate.PolicyPath, q.Rules.Name, file.Problem)
+				gate.PolicyPath, q.Rules.Name, rules.Problem)
 		}
 		v.Reasons = append(v.Reasons, gate.Reason{Cause: gate.CauseInvalidPolicy,
-			Text: "The policy is invalid, and this change repairs it", Detail: gate.Code(file.Problem)})
+			Text: "The policy is invalid, and this change repairs it", Detail: gate.Code(rules.Problem)})
 	}
 	v.Reasons = append(v.Reasons, gate.Reasons(query.Policy, change)...)
 	v.Gated = len(v.Reasons) > 0

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	"humangate/config"
 	"humangate/forge/git"
 )
 
@@ -74,12 +75,13 @@ func diff(ctx context.Context, repo *git.Repo, q git.Query, v Verdict) (d Diff, 
 	if err != nil {
 		return d, err
 	}
-	q.Policy = file.Policy
+	rules := config.ResolvePolicy(config.PolicySources{File: config.PolicyFile(file)})
+	q.Policy = rules.Policy
 	change, err := repo.Change(ctx, q)
 	if err != nil {
 		return d, err
 	}
-	if d.Unconfirmed = change.Hash != v.Marker.Hash; d.Unconfirmed && file.Found && file.Problem == "" {
+	if d.Unconfirmed = change.Hash != v.Marker.Hash; d.Unconfirmed && rules.Own {
 		return d, errors.New("the change that git shows is not the one that the card names: a branch has just moved, or the card was edited; try again in a moment")
 	}
 	d.Patch, err = repo.Patch(ctx, change, patchBytes)
