@@ -20,7 +20,7 @@ import (
 func (b *bot) mountPages(e *echo.Echo) error {
 	c := b.settings
 	p := &pages.Pages{PublicURL: c.PublicURL, Store: b.store, Sessions: signin.Sessions{Store: b.store},
-		Keys: passkeys.New(b.store, c.PublicURL), Sites: map[string]pages.Site{}, Log: b.log}
+		Keys: passkeys.New(b.store, c.PublicURL), Forges: map[string]pages.Forge{}, Log: b.log}
 	for _, provider := range []*signin.Provider{signin.GitHub(c.GitHub, c.PublicURL), signin.Gitea(c.Gitea, c.PublicURL)} {
 		s := b.sites[provider.Name]
 		if s == nil {
@@ -29,10 +29,10 @@ func (b *bot) mountPages(e *echo.Echo) error {
 		passkeyDesk{s, p.Keys}.mount(e)
 		if s.pages != "" {
 			p.Sessions.Providers = append(p.Sessions.Providers, provider)
-			p.Sites[provider.Name] = pageSite{Site: s.forge, s: s, scopeless: provider.Name == "github" && c.GitHub.AppID == 0}
+			p.Forges[provider.Name] = pageSite{Site: s.forge, s: s, scopeless: provider.Name == "github" && c.GitHub.AppID == 0}
 		}
 	}
-	if len(p.Sites) == 0 {
+	if len(p.Forges) == 0 {
 		return nil
 	}
 	if err := p.Mount(e); err != nil {

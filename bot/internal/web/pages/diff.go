@@ -215,7 +215,7 @@ func (p *Pages) addPatches(r *request, g *shownGate, v *diffView, files []gate.F
 		v.Failed = true
 		return
 	}
-	patch, err := g.site.Patch(r.ctx, g.repo, g.Pull.Head, files, maxPatch)
+	patch, err := g.forge.Patch(r.ctx, g.repo, g.Pull.Head, files, maxPatch)
 	if v.Failed = err != nil; v.Failed {
 		p.warn(r, "a diff could not be read", err)
 		return

@@ -26,7 +26,7 @@ type shownGate struct {
 	gate.Record
 	place records.Place
 	repo  forge.Repo
-	site  Site
+	forge Forge
 }
 
 func (p *Pages) findGate(r *request) (*shownGate, error) {
@@ -43,7 +43,7 @@ func (p *Pages) findGate(r *request) (*shownGate, error) {
 	} else if !ok {
 		return nil, errNoGate
 	}
-	return &shownGate{stored.Record, records.Place{PullID: stored.PullID, Repository: repo.FullName()}, repo, p.Sites[stored.Forge]}, nil
+	return &shownGate{stored.Record, records.Place{PullID: stored.PullID, Repository: repo.FullName()}, repo, p.Forges[stored.Forge]}, nil
 }
 
 func (g *shownGate) Path() string { return "/gates/" + g.Gate.ID }
@@ -52,13 +52,13 @@ func (g *shownGate) Ended() bool { return !g.Gate.EndedAt.IsZero() }
 
 func (g *shownGate) Repository() string { return g.place.Repository }
 
-func (g *shownGate) PullURL() string { return g.site.PullURL(g.repo, g.Pull.Number) }
+func (g *shownGate) PullURL() string { return g.forge.PullURL(g.repo, g.Pull.Number) }
 
 func (g *shownGate) DiffURL() string {
 	if len(g.Change.Bases) == 0 {
 		return g.PullURL()
 	}
-	return g.site.CompareURL(g.repo, g.Change.Bases[0], g.Pull.Head)
+	return g.forge.CompareURL(g.repo, g.Change.Bases[0], g.Pull.Head)
 }
 
 type gatePage struct {
@@ -163,12 +163,12 @@ func (p *Pages) buttons(r *request, g *shownGate) (b buttons, err error) {
 	if g.Ended() {
 		return b, nil
 	}
-	policy, err := g.site.Policy(r.ctx, g.repo)
+	policy, err := g.forge.Policy(r.ctx, g.repo)
 	if err != nil {
 		return b, err
 	}
 	wide := tightening(g.Record, policy)
-	me, err := g.site.Member(r.ctx, g.repo, r.visitor.Person, wide.Gate.Terms.Teams())
+	me, err := g.forge.Member(r.ctx, g.repo, r.visitor.Person, wide.Gate.Terms.Teams())
 	if err != nil {
 		p.warn(r, "a visitor's rights could not be read", err)
 		return buttons{Why: "The forge didn't tell the bot what your rights are. Reload in a moment."}, nil

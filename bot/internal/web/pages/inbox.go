@@ -47,7 +47,7 @@ func (p *Pages) inbox(r *request) error {
 			teams = append(teams, g.Record.Gate.Terms.Teams()...)
 		}
 		slices.Sort(teams)
-		me, err := p.Sites[id.Forge].Member(ctx, repo, r.visitor.Person, slices.Compact(teams))
+		me, err := p.Forges[id.Forge].Member(ctx, repo, r.visitor.Person, slices.Compact(teams))
 		if err != nil {
 			return err
 		}

@@ -23,8 +23,8 @@ import (
 	"humangate/gate"
 )
 
-// Site is what the pages need of the bot on one forge.
-type Site interface {
+// Forge is what the pages need of the bot on one forge.
+type Forge interface {
 	// CanRead reports whether the visitor can read the repository on the forge now.
 	CanRead(ctx context.Context, v *signin.Visitor, repo forge.Repo) (bool, error)
 	// Member returns a person's live rights, and which of teams they are in.
@@ -43,7 +43,7 @@ type Pages struct {
 	Store     store.Store
 	Sessions  signin.Sessions
 	Keys      *passkeys.Keys
-	Sites     map[string]Site // by the name of each provider
+	Forges    map[string]Forge // by the name of each provider
 	Log       *slog.Logger
 
 	base      string // the path of PublicURL, which a proxy takes off
@@ -201,6 +201,6 @@ func (p *Pages) readable(ctx context.Context, v *signin.Visitor, id records.Repo
 	if err != nil || !known.Found() {
 		return repo, false, err
 	}
-	ok, err = p.Sites[v.Forge].CanRead(ctx, v, known.Value.Repo)
+	ok, err = p.Forges[v.Forge].CanRead(ctx, v, known.Value.Repo)
 	return known.Value.Repo, ok, err
 }
