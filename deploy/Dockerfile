@@ -10,6 +10,7 @@ COPY cmd cmd
 COPY config config
 COPY forge forge
 COPY gate gate
+COPY internal internal
 ARG TARGETOS TARGETARCH VERSION=dev
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
     go build -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /out/humangate ./cmd/humangate

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"humangate/gate"
+	"humangate/internal/rest"
 )
 
 // Forge is one GitHub or Gitea, seen through the bot's own account.
@@ -172,9 +173,9 @@ type Group struct {
 
 // The failures that callers tell apart.
 var (
-	ErrNotFound  = errors.New("not found")
-	ErrForbidden = errors.New("not allowed")
-	ErrRefused   = errors.New("refused") // the request was understood, and trying again won't help
+	ErrNotFound  = rest.ErrNotFound
+	ErrForbidden = rest.ErrForbidden
+	ErrRefused   = rest.ErrRefused // the request was understood, and trying again won't help
 	ErrSignature = errors.New("the signature is missing or wrong")
 	ErrMalformed = errors.New("the delivery is malformed")
 )
@@ -183,6 +184,4 @@ var (
 // further calls under that limit fail the same way without being sent.
 type LimitedError struct{ Until time.Time }
 
-func (e *LimitedError) Error() string {
-	return "the forge's rate limit is reached until " + e.Until.UTC().Format("15:04:05 UTC")
-}
+func (e *LimitedError) Error() string { return (*rest.LimitedError)(e).Error() }

@@ -17,15 +17,16 @@ import (
 // The first folder that matches decides. Tests may import anything.
 var layers = []struct{ folder, imports string }{
 	{"gate", "gate/..."},
+	{"internal", ""},
 	{"config", "gate config/..."},
 	{"forge/forgetest", "gate forge/..."},
 	{"forge/git", "gate config forge forge/git/... forge/internal/..."},
-	{"forge/gitea", "gate forge forge/gitea/... forge/internal/..."},
-	{"forge/github", "gate forge forge/github/... forge/internal/..."},
-	{"forge", "gate forge forge/internal/..."},
-	{"bot/internal", "gate config forge forge/git bot/internal/..."},
-	{"bot", "gate config forge/... bot/..."},
-	{"cmd", "gate config forge/... bot/... cmd/..."},
+	{"forge/gitea", "gate forge forge/gitea/... forge/internal/... internal/..."},
+	{"forge/github", "gate forge forge/github/... forge/internal/... internal/..."},
+	{"forge", "gate forge forge/internal/... internal/..."},
+	{"bot/internal", "gate config forge forge/git bot/internal/... internal/..."},
+	{"bot", "gate config forge/... bot/... internal/..."},
+	{"cmd", "gate config forge/... bot/... cmd/... internal/..."},
 	{"deploy", "gate config forge/... deploy/..."},
 }
 
@@ -115,6 +116,7 @@ func TestAWrongImportIsCaught(t *testing.T) {
 		{"gate", `import "math/rand/v2"`},
 		{"gate", `import "time"; var clock = time.Now`},
 		{"gate", `import clock "time"`},
+		{"internal/rest", `import "humangate/forge"`},
 		{"forge", `import "humangate/forge/gitea"`},
 		{"forge/gitea", `import "humangate/forge/github"`},
 		{"bot/internal/web", `import "humangate/bot"`},

@@ -16,7 +16,7 @@ import (
 type asciiJSON struct{ next http.RoundTripper }
 
 func (t asciiJSON) RoundTrip(req *http.Request) (*http.Response, error) {
-	if req.Body == nil {
+	if req.Body == nil || req.Body == http.NoBody {
 		return t.next.RoundTrip(req)
 	}
 	text, err := io.ReadAll(req.Body) // every body that the adapter sends is JSON

@@ -7,8 +7,9 @@ import (
 	sdk "code.gitea.io/sdk/gitea"
 
 	"humangate/forge"
+	"humangate/forge/internal/adapter"
 	"humangate/forge/internal/payload"
-	"humangate/forge/internal/rest"
+	"humangate/internal/rest"
 )
 
 // Comments takes one call: Gitea ignores paging here and sends them all.
@@ -16,7 +17,7 @@ func (f *Forge) Comments(ctx context.Context, repo forge.Repo, number int) ([]fo
 	all, _, err := f.api(ctx).ListIssueComments(repo.Owner, repo.Name, int64(number),
 		sdk.ListIssueCommentOptions{ListOptions: sdk.ListOptions{Page: -1}})
 	if err != nil {
-		return nil, rest.Failed("listing the comments", err)
+		return nil, adapter.Failed("listing the comments", err)
 	}
 	var comments []forge.Comment
 	for _, c := range all {
@@ -35,7 +36,7 @@ func (f *Forge) CreateComment(ctx context.Context, repo forge.Repo, number int, 
 		err = errors.New("the reply names no comment")
 	}
 	if err != nil {
-		return 0, rest.Failed("posting the comment", err)
+		return 0, adapter.Failed("posting the comment", err)
 	}
 	return comment.ID, nil
 }
@@ -43,17 +44,17 @@ func (f *Forge) CreateComment(ctx context.Context, repo forge.Repo, number int, 
 // EditComment replaces a comment's body.
 func (f *Forge) EditComment(ctx context.Context, repo forge.Repo, id int64, body string) error {
 	_, _, err := f.api(ctx).EditIssueComment(repo.Owner, repo.Name, id, sdk.EditIssueCommentOption{Body: body})
-	return rest.Failed("editing the comment", err)
+	return adapter.Failed("editing the comment", err)
 }
 
 // DeleteComment deletes a comment.
 func (f *Forge) DeleteComment(ctx context.Context, repo forge.Repo, id int64) error {
 	_, err := f.api(ctx).DeleteIssueComment(repo.Owner, repo.Name, id)
-	return rest.Failed("deleting the comment", err)
+	return adapter.Failed("deleting the comment", err)
 }
 
 // ThumbsUp reacts to a comment.
 func (f *Forge) ThumbsUp(ctx context.Context, repo forge.Repo, id int64) error {
 	_, _, err := f.api(ctx).PostIssueCommentReaction(repo.Owner, repo.Name, id, "+1")
-	return rest.Failed("reacting to the comment", err)
+	return adapter.Failed("reacting to the comment", err)
 }

@@ -12,9 +12,10 @@ import (
 	sdk "code.gitea.io/sdk/gitea"
 
 	"humangate/forge"
+	"humangate/forge/internal/adapter"
 	"humangate/forge/internal/payload"
-	"humangate/forge/internal/rest"
 	"humangate/gate"
+	"humangate/internal/rest"
 )
 
 // pageSize is the most that Gitea gives by default.
@@ -34,7 +35,7 @@ type Options struct {
 type Forge struct {
 	url, token, secret string
 	http               *http.Client
-	self               rest.Self
+	self               adapter.Self
 }
 
 var (
@@ -44,7 +45,7 @@ var (
 
 // New checks the options. It calls nobody.
 func New(o Options) (*Forge, error) {
-	address, err := rest.ParseAddress(o.URL)
+	address, err := adapter.ParseAddress(o.URL)
 	if err != nil {
 		return nil, err
 	}
@@ -52,12 +53,8 @@ func New(o Options) (*Forge, error) {
 	if token == "" {
 		return nil, errors.New("a Gitea token is needed")
 	}
-	wire, limit := rest.NewWire(o.Observe), new(rest.Limit) // Gitea has no limit, but a proxy before it may
-	send := func(req *http.Request) (*http.Response, error) { return wire.Send(req, limit) }
-	return &Forge{
-		url: address.String(), token: token, secret: o.WebhookSecret,
-		http: &http.Client{Transport: asciiJSON{rest.Transport{Send: send}}},
-	}, nil
+	transport := asciiJSON{rest.NewWire(o.Observe).Transport()} // Gitea has no rate limit, but a proxy before it may
+	return &Forge{url: address, token: token, secret: o.WebhookSecret, http: &http.Client{Transport: transport}}, nil
 }
 
 // api returns a client for one call, since the SDK keeps the context in it.
@@ -73,19 +70,16 @@ func (f *Forge) api(ctx context.Context) *sdk.Client {
 // list reads every page. A short page alone proves nothing, because a server
 // may have a lower cap, and some lists have no Link header.
 func list[T any](get func(sdk.ListOptions) ([]T, *sdk.Response, error)) ([]T, error) {
-	var all []T
-	for page := 1; page <= rest.MaxPages; page++ {
+	read := 0
+	return rest.Pages(func(page int) ([]T, bool, error) {
 		items, resp, err := get(sdk.ListOptions{Page: page, PageSize: pageSize})
-		if err != nil {
-			return nil, err
+		if err != nil || len(items) == 0 {
+			return nil, false, err
 		}
-		all = append(all, items...)
+		read += len(items)
 		total, err := strconv.Atoi(resp.Header.Get("X-Total-Count"))
-		if len(items) == 0 || len(items) < pageSize && err == nil && len(all) >= total {
-			return all, nil
-		}
-	}
-	return nil, rest.ErrEndless
+		return items, len(items) >= pageSize || err != nil || read < total, nil
+	})
 }
 
 // Name is "gitea".
@@ -104,12 +98,12 @@ func (f *Forge) Self(ctx context.Context) (gate.Person, error) {
 
 // PullURL returns the page of a pull request.
 func (f *Forge) PullURL(repo forge.Repo, number int) string {
-	return fmt.Sprintf("%s/%s/pulls/%d", f.url, rest.RepoPath(repo), number)
+	return fmt.Sprintf("%s/%s/pulls/%d", f.url, adapter.RepoPath(repo), number)
 }
 
 // CompareURL returns the page with the diff between two commits.
 func (f *Forge) CompareURL(repo forge.Repo, base, head string) string {
-	return fmt.Sprintf("%s/%s/compare/%s...%s", f.url, rest.RepoPath(repo), base, head)
+	return fmt.Sprintf("%s/%s/compare/%s...%s", f.url, adapter.RepoPath(repo), base, head)
 }
 
 // Quota returns zeros: Gitea doesn't count calls.

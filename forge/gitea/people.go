@@ -11,9 +11,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"humangate/forge"
+	"humangate/forge/internal/adapter"
 	"humangate/forge/internal/payload"
-	"humangate/forge/internal/rest"
 	"humangate/gate"
+	"humangate/internal/rest"
 )
 
 // Member returns a person's role. No one call gives it: /permission answers
@@ -26,7 +27,7 @@ func (f *Forge) Member(ctx context.Context, repo forge.Repo, who gate.Person) (g
 	}
 	member, err := f.member(ctx, repo, who)
 	if err != nil {
-		return gate.Member{}, rest.Failed("reading a person's role", err)
+		return gate.Member{}, adapter.Failed("reading a person's role", err)
 	}
 	return member, nil
 }
@@ -147,7 +148,7 @@ func (f *Forge) assignees(ctx context.Context, repo forge.Repo) ([]gate.Person, 
 func (f *Forge) Writers(ctx context.Context, repo forge.Repo) ([]gate.Member, error) {
 	assignees, err := f.assignees(ctx, repo)
 	if err != nil {
-		return nil, rest.Failed("listing the writers", err)
+		return nil, adapter.Failed("listing the writers", err)
 	}
 	members := make([]gate.Member, len(assignees))
 	group, groupCtx := errgroup.WithContext(ctx)
@@ -159,7 +160,7 @@ func (f *Forge) Writers(ctx context.Context, repo forge.Repo) ([]gate.Member, er
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return nil, rest.Failed("listing the writers", err)
+		return nil, adapter.Failed("listing the writers", err)
 	}
 	belowWrite := func(m gate.Member) bool { return m.Role < gate.RoleWrite }
 	if !slices.ContainsFunc(members, belowWrite) {
@@ -167,7 +168,7 @@ func (f *Forge) Writers(ctx context.Context, repo forge.Repo) ([]gate.Member, er
 	}
 	teams, err := f.repoTeams(ctx, repo)
 	if err != nil {
-		return nil, rest.Failed("listing the writers", err)
+		return nil, adapter.Failed("listing the writers", err)
 	}
 	for i, member := range members {
 		if belowWrite(member) {

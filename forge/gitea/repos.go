@@ -14,9 +14,10 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"humangate/forge"
+	"humangate/forge/internal/adapter"
 	"humangate/forge/internal/payload"
-	"humangate/forge/internal/rest"
 	"humangate/gate"
+	"humangate/internal/rest"
 )
 
 // Installed returns none: Gitea has no Apps.
@@ -37,12 +38,12 @@ func (f *Forge) lookUp(ctx context.Context, repo forge.Repo) (found *sdk.Reposit
 	} else {
 		found, _, err = f.api(ctx).GetRepoByID(repo.ID)
 	}
-	return found, rest.Failed("reading the repository", err)
+	return found, adapter.Failed("reading the repository", err)
 }
 
 // Remote calls nobody. Gitea takes a token as the password of any user name.
 func (f *Forge) Remote(_ context.Context, repo forge.Repo) (forge.Remote, error) {
-	return forge.Remote{URL: f.url + "/" + rest.RepoPath(repo) + ".git", User: "x-access-token", Password: f.token}, nil
+	return forge.Remote{URL: f.url + "/" + adapter.RepoPath(repo) + ".git", User: "x-access-token", Password: f.token}, nil
 }
 
 // Pull returns a pull request and its repository. One opened by AGit has no
@@ -50,14 +51,14 @@ func (f *Forge) Remote(_ context.Context, repo forge.Repo) (forge.Remote, error)
 func (f *Forge) Pull(ctx context.Context, repo forge.Repo, number int) (forge.Repo, gate.Pull, error) {
 	p, _, err := f.api(ctx).GetPullRequest(repo.Owner, repo.Name, int64(number))
 	if err != nil {
-		return forge.Repo{}, gate.Pull{}, rest.Failed("reading the pull request", err)
+		return forge.Repo{}, gate.Pull{}, adapter.Failed("reading the pull request", err)
 	}
 	found, pull, err := payload.PullRequest{
 		Number: int(p.Index), User: user(p.Poster), State: string(p.State), Draft: p.Draft, Merged: p.HasMerged,
 		Closed: p.Closed, Head: branch(p.Head), Base: branch(p.Base),
 	}.WithRepo()
 	if err = cmp.Or(err, payload.Confirm(repo, found)); err != nil {
-		return forge.Repo{}, gate.Pull{}, rest.Failed("reading the pull request", err)
+		return forge.Repo{}, gate.Pull{}, adapter.Failed("reading the pull request", err)
 	}
 	return found, pull, nil
 }
@@ -76,7 +77,7 @@ func (f *Forge) OpenPulls(ctx context.Context, repo forge.Repo) ([]int, error) {
 		return numbers, resp, err
 	})
 	slices.Sort(numbers)
-	return slices.Compact(numbers), rest.Failed("listing the pull requests", err)
+	return slices.Compact(numbers), adapter.Failed("listing the pull requests", err)
 }
 
 // Merge merges exactly head. It is repeated only while Gitea says that it is
@@ -100,7 +101,7 @@ func (f *Forge) Merge(ctx context.Context, repo forge.Repo, number int, head str
 		}
 		return merged, err
 	}, backoff.WithBackOff(backoff.NewConstantBackOff(400*time.Millisecond)), backoff.WithMaxTries(10))
-	err = rest.Failed("merging", err)
+	err = adapter.Failed("merging", err)
 	if rest.StatusOf(err) == http.StatusForbidden {
 		return fmt.Errorf("%w: %w", forge.ErrRefused, err)
 	}

@@ -2,7 +2,6 @@ package gitea
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -10,8 +9,9 @@ import (
 	sdk "code.gitea.io/sdk/gitea"
 
 	"humangate/forge"
-	"humangate/forge/internal/rest"
+	"humangate/forge/internal/adapter"
 	"humangate/gate"
+	"humangate/internal/rest"
 )
 
 // Status returns the newest status under a context. Case matters.
@@ -25,30 +25,17 @@ func (f *Forge) Status(ctx context.Context, repo forge.Repo, commit, name string
 			return forge.Status{Status: status, By: user(s.Creator).Person(), Created: s.Created.UTC()}, nil
 		}
 	}
-	return forge.Status{}, rest.Failed("reading the status", err)
+	return forge.Status{}, adapter.Failed("reading the status", err)
 }
 
 // newestStatuses reads a page of the combined status, which has one per context.
 // The plain list is ordered by the second, too coarse to find the newest, and
 // the SDK's call for this one takes no page and hides a reply that it can't read.
 func (f *Forge) newestStatuses(ctx context.Context, repo forge.Repo, commit string, page sdk.ListOptions) ([]sdk.Status, *sdk.Response, error) {
-	address := fmt.Sprintf("%s/api/v1/repos/%s/commits/%s/status?page=%d&limit=%d",
-		f.url, rest.RepoPath(repo), url.PathEscape(commit), page.Page, page.PageSize)
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return nil, nil, err
-	}
-	req.Header.Set("Authorization", "token "+f.token)
-	resp, err := f.http.Do(req)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer resp.Body.Close()
-	var combined struct {
-		Statuses []sdk.Status `json:"statuses"`
-	}
-	err = json.NewDecoder(resp.Body).Decode(&combined)
-	return combined.Statuses, &sdk.Response{Response: resp}, err
+	api := rest.Client{Root: rest.GiteaAPI(f.url), Token: f.token, Transport: f.http.Transport}
+	combined, header, err := rest.Get[struct{ Statuses []sdk.Status }](ctx, api,
+		fmt.Sprintf("/repos/%s/commits/%s/status?page=%d&limit=%d", adapter.RepoPath(repo), url.PathEscape(commit), page.Page, page.PageSize))
+	return combined.Statuses, &sdk.Response{Response: &http.Response{Header: header}}, err
 }
 
 // SetStatus posts a status under a context.
@@ -56,5 +43,5 @@ func (f *Forge) SetStatus(ctx context.Context, repo forge.Repo, commit, name str
 	_, _, err := f.api(ctx).CreateStatus(repo.Owner, repo.Name, commit, sdk.CreateStatusOption{
 		State: sdk.StatusState(status.Signal), Context: name, Description: status.Description, TargetURL: status.URL,
 	})
-	return rest.Failed("posting the status", err)
+	return adapter.Failed("posting the status", err)
 }

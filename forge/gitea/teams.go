@@ -11,9 +11,10 @@ import (
 	sdk "code.gitea.io/sdk/gitea"
 
 	"humangate/forge"
+	"humangate/forge/internal/adapter"
 	"humangate/forge/internal/payload"
-	"humangate/forge/internal/rest"
 	"humangate/gate"
+	"humangate/internal/rest"
 )
 
 // InTeam reports whether who is a member of "org/team".
@@ -25,7 +26,7 @@ func (f *Forge) InTeam(ctx context.Context, repo forge.Repo, team string, who ga
 // Team returns the members of "org/team". The bot must be one of them, or an
 // owner of the organization.
 func (f *Forge) Team(ctx context.Context, _ forge.Repo, team string) ([]gate.Person, error) {
-	org, name, err := rest.SplitTeam(team)
+	org, name, err := adapter.SplitTeam(team)
 	if err != nil {
 		return nil, err
 	}
@@ -43,12 +44,12 @@ func (f *Forge) Team(ctx context.Context, _ forge.Repo, team string) ([]gate.Per
 	if i := slices.IndexFunc(teams, named); i >= 0 {
 		members, err = f.teamMembers(ctx, teams[i].ID)
 	} else if err == nil {
-		return nil, rest.HiddenTeam(team)
+		return nil, adapter.HiddenTeam(team)
 	}
 	if hidden(err) {
-		return nil, rest.HiddenTeam(team)
+		return nil, adapter.HiddenTeam(team)
 	}
-	return members, rest.Failed("reading a team", err)
+	return members, adapter.Failed("reading a team", err)
 }
 
 func (f *Forge) teamMembers(ctx context.Context, id int64) ([]gate.Person, error) {

@@ -26,7 +26,7 @@ type app struct {
 }
 
 func newApp(server server, id int64, key []byte) (*app, error) {
-	signer, err := ghinstallation.NewAppsTransport(server.plain(), id, key)
+	signer, err := ghinstallation.NewAppsTransport(server.wire.Transport(), id, key)
 	if err != nil {
 		return nil, fmt.Errorf("the GitHub App's private key must be the PEM file that GitHub generated: %w", err)
 	}
@@ -104,7 +104,7 @@ func (a *app) account(ctx context.Context) (gate.Person, error) {
 	if err != nil {
 		return gate.Person{}, err
 	}
-	client := a.server.client(a.server.plain())
+	client := a.server.client(a.server.wire.Transport())
 	if len(sessions) > 0 {
 		client = sessions[0].Client
 	}

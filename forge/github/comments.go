@@ -9,8 +9,9 @@ import (
 	sdk "github.com/google/go-github/v66/github"
 
 	"humangate/forge"
+	"humangate/forge/internal/adapter"
 	"humangate/forge/internal/payload"
-	"humangate/forge/internal/rest"
+	"humangate/internal/rest"
 )
 
 // commentOverhead is about the size of a forge.Comment without its text.
@@ -28,7 +29,7 @@ func readComments(reply []payload.IssueComment) ([]forge.Comment, int, error) {
 // Comments returns the comments, oldest first.
 func (f *Forge) Comments(ctx context.Context, repo forge.Repo, number int) (all []forge.Comment, err error) {
 	err = f.in(ctx, repo, "listing the comments", func(s *session) (err error) {
-		all, err = recallAll(ctx, s, f.comments, fmt.Sprintf("repos/%s/issues/%d/comments?", rest.RepoPath(repo), number), readComments)
+		all, err = recallAll(ctx, s, f.comments, fmt.Sprintf("repos/%s/issues/%d/comments?", adapter.RepoPath(repo), number), readComments)
 		return err
 	})
 	return all, err

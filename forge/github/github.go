@@ -11,8 +11,9 @@ import (
 	"strings"
 
 	"humangate/forge"
-	"humangate/forge/internal/rest"
+	"humangate/forge/internal/adapter"
 	"humangate/gate"
+	"humangate/internal/rest"
 )
 
 // Options says which GitHub to use, and as whom: either AppID and PrivateKey, or Token.
@@ -32,7 +33,7 @@ type Forge struct {
 	url, secret string
 	app         *app     // nil with a token
 	token       *session // nil as an App
-	self        rest.Self
+	self        adapter.Self
 
 	// What the sweep reads again and again, 11 MiB at most.
 	repos    *memory[forge.Repo]
@@ -50,13 +51,17 @@ var (
 
 // New checks the options. It calls nobody.
 func New(o Options) (*Forge, error) {
-	address, err := rest.ParseAddress(cmp.Or(o.URL, "https://github.com"))
+	address, err := adapter.ParseAddress(cmp.Or(o.URL, "https://github.com"))
 	if err != nil {
 		return nil, err
 	}
-	site, api := addresses(*address)
+	pages, root := rest.GitHubRoots(address)
+	api, err := url.Parse(root + "/")
+	if err != nil {
+		return nil, err
+	}
 	f := &Forge{
-		url: site, secret: o.WebhookSecret,
+		url: pages, secret: o.WebhookSecret,
 		repos:    newMemory[forge.Repo](1 << 20),
 		numbers:  newMemory[[]int](1 << 20),
 		groups:   newMemory[[]forge.Group](1 << 20),
@@ -80,19 +85,6 @@ func New(o Options) (*Forge, error) {
 	return f, nil
 }
 
-// addresses returns where a GitHub has its pages and its API. It takes the
-// API's own address too, since other tools are configured with that.
-func addresses(u url.URL) (site string, api *url.URL) {
-	host := strings.TrimPrefix(strings.TrimPrefix(strings.TrimSuffix(u.Host, ":443"), "www."), "api.")
-	if host == "github.com" || strings.HasSuffix(host, ".ghe.com") {
-		return "https://" + host, &url.URL{Scheme: "https", Host: "api." + host, Path: "/"}
-	}
-	u.Path, u.RawPath = strings.TrimSuffix(u.Path, "/api/v3"), ""
-	site = u.String()
-	u.Path += "/api/v3/"
-	return site, &u
-}
-
 // Name is "github".
 func (f *Forge) Name() string { return "github" }
 
@@ -112,12 +104,12 @@ func (f *Forge) Self(ctx context.Context) (gate.Person, error) {
 
 // PullURL returns the page of a pull request.
 func (f *Forge) PullURL(repo forge.Repo, number int) string {
-	return fmt.Sprintf("%s/%s/pull/%d", f.url, rest.RepoPath(repo), number)
+	return fmt.Sprintf("%s/%s/pull/%d", f.url, adapter.RepoPath(repo), number)
 }
 
 // CompareURL returns the page with the diff between two commits.
 func (f *Forge) CompareURL(repo forge.Repo, base, head string) string {
-	return fmt.Sprintf("%s/%s/compare/%s...%s", f.url, rest.RepoPath(repo), base, head)
+	return fmt.Sprintf("%s/%s/compare/%s...%s", f.url, adapter.RepoPath(repo), base, head)
 }
 
 // Quota returns what is left of the hourly limit of repo's installation, or of the token.
@@ -136,24 +128,24 @@ func (f *Forge) Quota(repo forge.Repo) (remaining, limit int) {
 // first was turned away and the repository proves to have another installation.
 func (f *Forge) in(ctx context.Context, repo forge.Repo, doing string, call func(*session) error) error {
 	if f.app == nil {
-		return rest.Failed(doing, call(f.token))
+		return adapter.Failed(doing, call(f.token))
 	}
 	var err error
 	known := f.app.known(repo)
 	if known != nil {
 		if err = call(known); !turnedAway(err) {
-			return rest.Failed(doing, err)
+			return adapter.Failed(doing, err)
 		}
 	}
 	// If this fails for a passing reason, the call's "not found" isn't sure either.
 	current, lookUpErr := f.app.lookUp(ctx, repo)
 	if lookUpErr != nil {
-		return rest.Failed(doing+": finding the App's installation", lookUpErr)
+		return adapter.Failed(doing+": finding the App's installation", lookUpErr)
 	}
 	if current != known {
 		err = call(current)
 	}
-	return rest.Failed(doing, err)
+	return adapter.Failed(doing, err)
 }
 
 func turnedAway(err error) bool {

@@ -11,9 +11,10 @@ import (
 	sdk "github.com/google/go-github/v66/github"
 
 	"humangate/forge"
+	"humangate/forge/internal/adapter"
 	"humangate/forge/internal/payload"
-	"humangate/forge/internal/rest"
 	"humangate/gate"
+	"humangate/internal/rest"
 )
 
 func person(u *sdk.User) gate.Person {
@@ -109,7 +110,7 @@ func (f *Forge) InTeam(ctx context.Context, repo forge.Repo, team string, who ga
 
 // Team returns the active members of "org/team" and of the teams below it.
 func (f *Forge) Team(ctx context.Context, repo forge.Repo, team string) (members []gate.Person, err error) {
-	org, slug, err := rest.SplitTeam(team)
+	org, slug, err := adapter.SplitTeam(team)
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +123,7 @@ func (f *Forge) Team(ctx context.Context, repo forge.Repo, team string) (members
 			members = append(members, u.Person())
 		}
 		if status := rest.StatusOf(err); status == http.StatusNotFound || status == http.StatusForbidden {
-			return rest.HiddenTeam(team)
+			return adapter.HiddenTeam(team)
 		}
 		return err
 	})

@@ -11,8 +11,9 @@ import (
 	sdk "github.com/google/go-github/v66/github"
 
 	"humangate/forge"
+	"humangate/forge/internal/adapter"
 	"humangate/forge/internal/payload"
-	"humangate/forge/internal/rest"
+	"humangate/internal/rest"
 )
 
 const queueRefs = "heads/gh-readonly-queue/"
@@ -48,22 +49,16 @@ func readGroups(refs []*sdk.Reference) (groups []forge.Group, size int, err erro
 
 // Groups returns the groups in the merge queues, as their branches show them.
 func (f *Forge) Groups(ctx context.Context, repo forge.Repo) (groups []forge.Group, err error) {
-	err = f.in(ctx, repo, "listing the merge queue", func(s *session) error {
-		groups = nil
-		for page := 1; page <= rest.MaxPages; page++ {
-			address := "repos/" + rest.RepoPath(repo) + "/git/matching-refs/" + queueRefs
+	err = f.in(ctx, repo, "listing the merge queue", func(s *session) (err error) {
+		groups, err = rest.Pages(func(page int) ([]forge.Group, bool, error) {
+			address := "repos/" + adapter.RepoPath(repo) + "/git/matching-refs/" + queueRefs
 			if page > 1 { // documented as one page, so only a Link header leads here
 				address += "?page=" + strconv.Itoa(page)
 			}
 			got, err := recall(ctx, s, f.groups, question{path: address}, readGroups)
-			if groups = append(groups, got.value...); err != nil || !got.more {
-				return err
-			}
-		}
-		return rest.ErrEndless
+			return got.value, got.more, err
+		})
+		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return groups, nil
+	return groups, err
 }

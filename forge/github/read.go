@@ -8,7 +8,7 @@ import (
 	sdk "github.com/google/go-github/v66/github"
 	"github.com/jellydator/ttlcache/v3"
 
-	"humangate/forge/internal/rest"
+	"humangate/internal/rest"
 )
 
 // pageSize is the most that GitHub gives.
@@ -16,18 +16,10 @@ const pageSize = 100
 
 // list reads every page.
 func list[T any](get func(sdk.ListOptions) ([]T, *sdk.Response, error)) ([]T, error) {
-	var all []T
-	for page := 1; page <= rest.MaxPages; page++ {
+	return rest.Pages(func(page int) ([]T, bool, error) {
 		items, resp, err := get(sdk.ListOptions{Page: page, PerPage: pageSize})
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, items...)
-		if resp.NextPage == 0 {
-			return all, nil
-		}
-	}
-	return nil, rest.ErrEndless
+		return items, err == nil && resp.NextPage != 0, err
+	})
 }
 
 // get decodes a reply into a type of ours, where go-github's drops a field or
@@ -104,17 +96,9 @@ func recall[Reply, V any](ctx context.Context, s *session, m *memory[V], q quest
 // recallAll is recall for every page of a list. convert must keep every item.
 // path ends where the page's own parameters go.
 func recallAll[Reply, V any](ctx context.Context, s *session, m *memory[[]V], path string, convert func(Reply) ([]V, int, error)) ([]V, error) {
-	var all []V
-	for page := 1; page <= rest.MaxPages; page++ {
+	return rest.Pages(func(page int) ([]V, bool, error) {
 		got, err := recall(ctx, s, m, question{path: fmt.Sprintf("%sper_page=%d&page=%d", path, pageSize, page)}, convert)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, got.value...)
 		// A full page stays unchanged when a new one begins after it.
-		if !got.more && len(got.value) < pageSize {
-			return all, nil
-		}
-	}
-	return nil, rest.ErrEndless
+		return got.value, got.more || len(got.value) >= pageSize, err
+	})
 }

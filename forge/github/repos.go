@@ -10,8 +10,8 @@ import (
 	sdk "github.com/google/go-github/v66/github"
 
 	"humangate/forge"
+	"humangate/forge/internal/adapter"
 	"humangate/forge/internal/payload"
-	"humangate/forge/internal/rest"
 	"humangate/gate"
 )
 
@@ -24,13 +24,13 @@ func (f *Forge) Installed(ctx context.Context) ([]forge.Repo, error) {
 	}
 	sessions, err := f.app.active(ctx)
 	if err != nil {
-		return nil, rest.Failed("listing the App's installations", err)
+		return nil, adapter.Failed("listing the App's installations", err)
 	}
 	var all []forge.Repo
 	for _, s := range sessions {
 		repos, listErr := s.repos(ctx)
 		all = append(all, repos...)
-		err = errors.Join(err, rest.Failed(fmt.Sprintf("listing the repositories of installation %d", s.installation), listErr))
+		err = errors.Join(err, adapter.Failed(fmt.Sprintf("listing the repositories of installation %d", s.installation), listErr))
 	}
 	return all, err
 }
@@ -76,7 +76,7 @@ func readRepo(reply payload.Repository) (forge.Repo, int, error) {
 func (f *Forge) repo(ctx context.Context, s *session, repo forge.Repo) (forge.Repo, error) {
 	path := fmt.Sprintf("repositories/%d", repo.ID)
 	if repo.ID == 0 {
-		path = "repos/" + rest.RepoPath(repo)
+		path = "repos/" + adapter.RepoPath(repo)
 	}
 	got, err := recall(ctx, s, f.repos, question{path: path}, readRepo)
 	if err != nil {
@@ -88,7 +88,7 @@ func (f *Forge) repo(ctx context.Context, s *session, repo forge.Repo) (forge.Re
 
 // Remote returns the repository's address and a live token. It usually calls nobody.
 func (f *Forge) Remote(ctx context.Context, repo forge.Repo) (forge.Remote, error) {
-	remote := forge.Remote{URL: f.url + "/" + rest.RepoPath(repo) + ".git", User: "x-access-token"}
+	remote := forge.Remote{URL: f.url + "/" + adapter.RepoPath(repo) + ".git", User: "x-access-token"}
 	err := f.in(ctx, repo, "getting a token for git", func(s *session) (err error) {
 		if tokens, ok := s.tokens.(*installationTokens); ok && tokens.lend(time.Now()) {
 			if _, err := f.repo(ctx, s, repo); err != nil {
@@ -120,7 +120,7 @@ func readPull(reply payload.PullRequest) (repoPull, int, error) {
 func (f *Forge) Pull(ctx context.Context, repo forge.Repo, number int) (forge.Repo, gate.Pull, error) {
 	var found repoPull
 	err := f.in(ctx, repo, "reading the pull request", func(s *session) error {
-		got, err := recall(ctx, s, f.pulls, question{path: fmt.Sprintf("repos/%s/pulls/%d", rest.RepoPath(repo), number)}, readPull)
+		got, err := recall(ctx, s, f.pulls, question{path: fmt.Sprintf("repos/%s/pulls/%d", adapter.RepoPath(repo), number)}, readPull)
 		found = got.value
 		found.repo.Installation = s.installation
 		return err
@@ -149,7 +149,7 @@ func readNumbers(reply []numbered) ([]int, int, error) {
 // OpenPulls returns the numbers of the open pull requests, in rising order.
 func (f *Forge) OpenPulls(ctx context.Context, repo forge.Repo) (numbers []int, err error) {
 	err = f.in(ctx, repo, "listing the pull requests", func(s *session) (err error) {
-		numbers, err = recallAll(ctx, s, f.numbers, "repos/"+rest.RepoPath(repo)+"/pulls?state=open&", readNumbers)
+		numbers, err = recallAll(ctx, s, f.numbers, "repos/"+adapter.RepoPath(repo)+"/pulls?state=open&", readNumbers)
 		return err
 	})
 	slices.Sort(numbers)

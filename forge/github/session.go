@@ -7,7 +7,7 @@ import (
 
 	sdk "github.com/google/go-github/v66/github"
 
-	"humangate/forge/internal/rest"
+	"humangate/internal/rest"
 )
 
 // server is a GitHub's API, before any credentials.
@@ -20,12 +20,6 @@ func (s server) client(transport http.RoundTripper) *sdk.Client {
 	client := sdk.NewClient(&http.Client{Transport: transport})
 	client.BaseURL, client.UploadURL, client.UserAgent = s.api, s.api, "humangate"
 	return client
-}
-
-// plain returns a transport that adds no credentials, under a limit of its own.
-func (s server) plain() rest.Transport {
-	limit := new(rest.Limit)
-	return rest.Transport{Send: func(req *http.Request) (*http.Response, error) { return s.wire.Send(req, limit) }}
 }
 
 // tokens is where a session gets its token.

@@ -10,9 +10,10 @@ import (
 	sdk "github.com/google/go-github/v66/github"
 
 	"humangate/forge"
+	"humangate/forge/internal/adapter"
 	"humangate/forge/internal/payload"
-	"humangate/forge/internal/rest"
 	"humangate/gate"
+	"humangate/internal/rest"
 )
 
 type commitStatus struct {
@@ -45,14 +46,13 @@ func (f *Forge) Status(ctx context.Context, repo forge.Repo, commit, name string
 	}
 	var found statusPage
 	err := f.in(ctx, repo, "reading the status", func(s *session) error {
-		for page := 1; page <= rest.MaxPages; page++ {
-			path := fmt.Sprintf("repos/%s/commits/%s/statuses?per_page=%d&page=%d", rest.RepoPath(repo), url.PathEscape(commit), pageSize, page)
+		_, err := rest.Pages(func(page int) (_ []forge.Status, more bool, err error) {
+			path := fmt.Sprintf("repos/%s/commits/%s/statuses?per_page=%d&page=%d", adapter.RepoPath(repo), url.PathEscape(commit), pageSize, page)
 			got, err := recall(ctx, s, f.statuses, question{path: path, about: name}, pick)
-			if found = got.value; err != nil || found.status.Signal != "" || !got.more && !found.full {
-				return err
-			}
-		}
-		return rest.ErrEndless
+			found = got.value
+			return nil, found.status.Signal == "" && (got.more || found.full), err
+		})
+		return err
 	})
 	return found.status, err
 }

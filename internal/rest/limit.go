@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"sync"
 	"time"
-
-	"humangate/forge"
 )
 
 // No limit lasts longer, so a wrong header can't stop the bot for good.
@@ -28,12 +26,12 @@ func (l *Limit) Quota() (remaining, allowed int) {
 	return l.remaining, l.allowed
 }
 
-// Reached returns a [*forge.LimitedError] while the forge wants no calls.
-func (l *Limit) Reached() error {
+// reached returns a [*LimitedError] while the forge wants no calls.
+func (l *Limit) reached() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if time.Now().Before(l.until) {
-		return &forge.LimitedError{Until: l.until}
+		return &LimitedError{Until: l.until}
 	}
 	return nil
 }
@@ -59,7 +57,7 @@ func (l *Limit) note(resp *http.Response, body []byte) error {
 	if until := time.Now().Add(min(max(wait(resp.Header, usedUp), time.Second), longestLimit)); until.After(l.until) {
 		l.until = until
 	}
-	return &forge.LimitedError{Until: l.until}
+	return &LimitedError{Until: l.until}
 }
 
 // wait returns how long a refusal asks the client to stay away.

@@ -1,4 +1,6 @@
-package rest
+// Package adapter is what the GitHub and Gitea adapters share above the REST
+// layer: it puts errors, names and accounts in the terms of package forge.
+package adapter
 
 import (
 	"errors"
@@ -9,26 +11,36 @@ import (
 
 	"humangate/forge"
 	"humangate/gate"
+	"humangate/internal/rest"
 )
 
-// MaxPages ends a list that would otherwise never end.
-const MaxPages = 1000
-
-// ErrEndless is the failure of a list that reaches MaxPages.
-var ErrEndless = fmt.Errorf("the list has more than %d pages", MaxPages)
+// Failed says what was being done when err happened, and is nil if err is. Every
+// failure of a call leaves an adapter through it. The text may end up in a
+// status, so it holds no URL, and the forge's own words are cut and made safe to show.
+func Failed(doing string, err error) error {
+	if err = rest.Cause(err); err == nil {
+		return nil
+	}
+	if reply, ok := errors.AsType[*rest.Error](err); ok {
+		reply.Message = gate.Visible(fmt.Sprintf("%.160s", reply.Message))
+	} else if limited, ok := errors.AsType[*rest.LimitedError](err); ok {
+		err = &forge.LimitedError{Until: limited.Until}
+	}
+	return fmt.Errorf("%s: %w", doing, err)
+}
 
 // ParseAddress reads a forge's configured address. The result has no trailing
 // slash. The error doesn't quote the address, which might hold a password.
-func ParseAddress(address string) (*url.URL, error) {
+func ParseAddress(address string) (string, error) {
 	u, err := url.Parse(strings.TrimRight(strings.TrimSpace(address), "/"))
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
-		return nil, errors.New("the URL must start with http:// or https:// and a host")
+		return "", errors.New("the URL must start with http:// or https:// and a host")
 	}
 	if u.User != nil || u.RawQuery != "" || u.ForceQuery || u.Fragment != "" {
-		return nil, errors.New("the URL must have no user, password, query or fragment")
+		return "", errors.New("the URL must have no user, password, query or fragment")
 	}
 	u.Host = strings.ToLower(u.Host)
-	return u, nil
+	return u.String(), nil
 }
 
 // RepoPath returns owner/name for use in a URL.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"time"
 
@@ -40,6 +39,12 @@ func NewWire(observe func(method string, status int)) *Wire {
 	return &Wire{transport: transport, slots: semaphore.NewWeighted(maxInFlight), observe: observe}
 }
 
+// Transport returns a transport that adds no credentials, under a rate limit of its own.
+func (w *Wire) Transport() Transport {
+	limit := new(Limit)
+	return Transport{Send: func(req *http.Request) (*http.Response, error) { return w.Send(req, limit) }}
+}
+
 // Send makes one request under limit. The reply's body is already in memory, so
 // one that breaks off is a failure here, and none needs closing.
 func (w *Wire) Send(req *http.Request, limit *Limit) (*http.Response, error) {
@@ -47,13 +52,13 @@ func (w *Wire) Send(req *http.Request, limit *Limit) (*http.Response, error) {
 		return nil, err
 	}
 	defer w.slots.Release(1)
-	if err := limit.Reached(); err != nil {
+	if err := limit.reached(); err != nil {
 		return nil, err
 	}
 	resp, body, err := w.exchange(req)
 	if err != nil {
 		w.observe(req.Method, 0)
-		return nil, &brokenError{err}
+		return nil, &NoAnswerError{err}
 	}
 	w.observe(req.Method, resp.StatusCode)
 	if err := limit.note(resp, body); err != nil {
@@ -63,7 +68,7 @@ func (w *Wire) Send(req *http.Request, limit *Limit) (*http.Response, error) {
 		return nil, fmt.Errorf("the forge's reply is over %d MiB", maxReply>>20)
 	}
 	if req.Method == http.MethodGet && resp.StatusCode == http.StatusOK && len(bytes.TrimSpace(body)) == 0 {
-		return nil, &brokenError{errors.New("the reply is empty")} // go-github would read it as an empty list
+		return nil, &NoAnswerError{errors.New("the reply is empty")} // go-github would read it as an empty list
 	}
 	resp.Body = io.NopCloser(bytes.NewReader(body))
 	return resp, nil
@@ -90,15 +95,4 @@ func (w *Wire) exchange(req *http.Request) (*http.Response, []byte, error) {
 	defer resp.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxReply+1))
 	return resp, body, err
-}
-
-// brokenError is a request that got no whole reply.
-type brokenError struct{ cause error }
-
-func (e *brokenError) Error() string { return "the forge did not answer: " + e.cause.Error() }
-func (e *brokenError) Unwrap() error { return e.cause }
-
-func (e *brokenError) unsent() bool {
-	op, ok := errors.AsType[*net.OpError](e.cause)
-	return ok && op.Op == "dial"
 }

@@ -12,8 +12,6 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"humangate/forge"
 )
 
 // These tests run on synctest's clock, and with a script in place of the network.
@@ -134,7 +132,7 @@ func TestALimitLastsAsLongAsTheReplySays(t *testing.T) {
 			})
 			for i, pause := range []time.Duration{0, c.wait - time.Millisecond, time.Millisecond} {
 				time.Sleep(pause)
-				if _, limited := errors.AsType[*forge.LimitedError](post(t.Context())); !limited || *sent != 1+i/2 {
+				if _, limited := errors.AsType[*LimitedError](post(t.Context())); !limited || *sent != 1+i/2 {
 					t.Errorf("%s: by call %d, %d requests were sent; limited: %t", name, i+1, *sent, limited)
 				}
 			}

@@ -1,6 +1,15 @@
-// Package rest carries both adapters' API calls. A call passes through a
-// [Transport], which repeats it, follows renames and turns a failing reply into
-// an error; each request that this takes goes out on a [Wire].
+// Package rest carries every call to a forge's API: the adapters', the commands'
+// and sign-in's. It imports no other package of this module.
+//
+// A call passes through a [Transport], and each request that it takes goes out
+// on a [Wire]. All callers get one policy:
+//
+//   - After a 5xx or a broken connection, a call is tried up to seven times in
+//     about two seconds. One that is marked [Once] is not, if it may have arrived.
+//   - A rate limit is never waited out. The call fails with a [*LimitedError], as
+//     do those under the same [Limit], unsent, for as long as the forge asks.
+//   - A redirect is followed only on the same origin, with the method and body.
+//   - Any other reply but a 2xx or 304 is an [*Error], and no reply is a [*NoAnswerError].
 package rest
 
 import (
@@ -54,22 +63,16 @@ func (t Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return resp, err
 	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(maxTries), backoff.WithMaxElapsedTime(patience))
 	if err != nil {
-		return nil, &spentError{err}
+		return nil, &finalError{err}
 	}
 	return resp, nil
 }
 
-// spentError is a call that has had its tries. A call that depended on it, as
-// all do on getting a token, doesn't multiply them.
-type spentError struct{ error }
-
-func (e *spentError) Unwrap() error { return e.error }
-
 func worthRepeating(ctx context.Context, err error) bool {
-	if _, spent := errors.AsType[*spentError](err); spent {
+	if _, final := errors.AsType[*finalError](err); final {
 		return false
 	}
-	if broken, ok := errors.AsType[*brokenError](err); ok {
+	if broken, ok := errors.AsType[*NoAnswerError](err); ok {
 		return broken.unsent() || !isOnce(ctx)
 	}
 	return StatusOf(err) >= http.StatusInternalServerError && !isOnce(ctx)
@@ -93,8 +96,8 @@ func (t Transport) follow(req *http.Request) (*http.Response, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the forge sent a bad redirect: %w", err)
 		}
-		if to.Scheme != req.URL.Scheme || to.Host != req.URL.Host {
-			return nil, fmt.Errorf("the forge redirects to %s://%s; if that is its address, configure it", to.Scheme, to.Host)
+		if !SameOrigin(req.URL, to) {
+			return nil, &Error{Status: resp.StatusCode, movedTo: to.Scheme + "://" + to.Host}
 		}
 		req = req.Clone(req.Context())
 		req.URL = to
