@@ -54,6 +54,11 @@ func TestRecord(t *testing.T) {
 		recordAPI(t, release, *source)
 		checkAPI(t, release, *source)
 	})
+	t.Run("commands", func(t *testing.T) {
+		t.Parallel()
+		recordCommands(t, release, *source)
+		checkCommands(t, release, *source)
+	})
 }
 
 func check(t testing.TB, err error) {
