@@ -31,16 +31,15 @@ func pairKey(in, key string) []byte  { return []byte(in + "\x00" + key) }
 func encodeTime(micros int64) []byte { return binary.BigEndian.AppendUint64(nil, uint64(micros)) }
 func decodeTime(data []byte) int64   { return int64(binary.BigEndian.Uint64(data)) }
 
+// fileStore reads the file itself, and hands every write to its [writer].
 type fileStore struct {
 	db      *bbolt.DB
-	bells   bells
+	wakers  wakers
 	turns   turns
-	commits chan *commit
+	queues  *queues
+	commits chan *commit // to the writer
 	closed  chan struct{}
 	close   func() error
-
-	mu     sync.Mutex
-	queues map[string]*queue
 }
 
 // OpenFile returns the store in the file at path, which it creates if need be.
@@ -63,20 +62,21 @@ func OpenFile(path string) (_ Store, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("the store %s can't be opened (%w); check its permissions, or restore it from a backup", path, err)
 	}
-	s := &fileStore{db: db, commits: make(chan *commit), closed: make(chan struct{}), queues: map[string]*queue{}}
+	s := &fileStore{db: db, commits: make(chan *commit), closed: make(chan struct{}), queues: &queues{byName: map[string]*queue{}}}
 	if err := db.Update(s.load); err != nil {
 		return nil, errors.Join(fmt.Errorf("the store %s can't be loaded: %w", path, err), db.Close())
 	}
-	var writer sync.WaitGroup
-	writer.Go(s.write)
+	var writing sync.WaitGroup
+	writing.Go(func() { writer{db, s.queues, s.commits}.run(s.closed) })
 	s.close = sync.OnceValue(func() error {
 		close(s.closed)
-		writer.Wait()
+		writing.Wait()
 		return db.Close()
 	})
 	return s, nil
 }
 
+// load makes the buckets of a new file, and reads the jobs into memory.
 func (s *fileStore) load(file *bbolt.Tx) error {
 	for _, name := range []string{recordsBucket, expiriesBucket, listsBucket, jobsBucket} {
 		if _, err := file.CreateBucketIfNotExists([]byte(name)); err != nil {
@@ -85,24 +85,16 @@ func (s *fileStore) load(file *bbolt.Tx) error {
 	}
 	return bucket(file, jobsBucket).ForEach(func(key, due []byte) error {
 		name, id, _ := strings.Cut(string(key), "\x00")
-		s.queue(name).schedule(id, decodeTime(due))
+		s.queues.named(name).schedule(id, decodeTime(due))
 		return nil
 	})
 }
 
 func bucket(file *bbolt.Tx, name string) *bbolt.Bucket { return file.Bucket([]byte(name)) }
 
-// queue needs s.mu.
-func (s *fileStore) queue(name string) *queue {
-	if s.queues[name] == nil {
-		s.queues[name] = newQueue()
-	}
-	return s.queues[name]
-}
-
 func (s *fileStore) Close() error                      { return s.close() }
 func (s *fileStore) Warnings(context.Context) []string { return nil }
-func (s *fileStore) Wake(queue string) <-chan struct{} { return s.bells.of(queue) }
+func (s *fileStore) Wake(queue string) <-chan struct{} { return s.wakers.of(queue) }
 
 func (s *fileStore) Ping(ctx context.Context) error {
 	select {
@@ -183,20 +175,20 @@ func (s *fileStore) Claim(ctx context.Context, queue string, now time.Time, skip
 	if err := s.Ping(ctx); err != nil {
 		return nil, err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	q := s.queue(queue)
+	s.queues.mu.Lock()
+	defer s.queues.mu.Unlock()
+	q := s.queues.named(queue)
 	next, ok := q.take(now.UnixMicro(), skip)
 	if !ok {
 		return nil, nil
 	}
 	job := &Job{Lock: newLock(queue, next.id), ID: next.id, Due: fromMicros(next.due)}
 	job.release = func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
+		s.queues.mu.Lock()
+		defer s.queues.mu.Unlock()
 		delete(q.claimed, next.id)
 		q.schedule(next.id, next.due)
-		s.bells.ring(queue)
+		s.wakers.wake(queue)
 	}
 	q.claimed[next.id] = job.Lock
 	return job, nil
@@ -206,9 +198,9 @@ func (s *fileStore) Backlog(ctx context.Context, queue string, now time.Time) (i
 	if err := s.Ping(ctx); err != nil {
 		return 0, time.Time{}, err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	due := s.queue(queue).dueAt(now.UnixMicro())
+	s.queues.mu.Lock()
+	defer s.queues.mu.Unlock()
+	due := s.queues.named(queue).dueAt(now.UnixMicro())
 	if len(due) == 0 {
 		return 0, time.Time{}, nil
 	}

@@ -90,7 +90,7 @@ func TestPurgingFreesWhatHasExpiredAndNothingElse(t *testing.T) {
 	})
 	s.do(func(tx *Tx) { tx.Put("for good", nil); tx.PutFor("longer", nil, 3*time.Hour); tx.Delete("deleted") })
 	file := s.Store.(*fileStore)
-	s.ok(file.purge(time.Now().Add(2 * time.Hour)))
+	s.ok(purge(file.db, time.Now().Add(2*time.Hour)))
 	if s.get("expired") != nil || s.get("for good") == nil || s.get("longer") == nil {
 		t.Error("the wrong records were purged")
 	}

@@ -21,7 +21,7 @@ const (
 	maxPurged  = 50_000 // at one time, so that commits don't wait long
 )
 
-// errNothingWritten rolls back, which spares the disk.
+// errNothingWritten makes bbolt roll an empty write back, which saves a sync.
 var errNothingWritten = errors.New("nothing to write")
 
 // commit is a transaction on its way to the writer.
@@ -34,7 +34,7 @@ type commit struct {
 // Commit waits for a transaction that the writer has taken even if ctx ends, so
 // that what it reports is what happened.
 func (s *fileStore) Commit(ctx context.Context, tx *Tx) error {
-	return tx.commit(&s.bells, func() error {
+	return tx.commit(&s.wakers, func() error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -54,30 +54,37 @@ func (s *fileStore) Commit(ctx context.Context, tx *Tx) error {
 	})
 }
 
-// write is the file's only writer. Whatever arrived during one write goes into
+// writer is the file's only writer. Whatever arrived during one write goes into
 // the next together, so many commits share a sync and none waits for a timer.
-func (s *fileStore) write() {
-	purge := time.NewTicker(purgeEvery)
-	defer purge.Stop()
+type writer struct {
+	db      *bbolt.DB
+	queues  *queues
+	commits <-chan *commit
+}
+
+func (w writer) run(closed <-chan struct{}) {
+	purgeTime := time.NewTicker(purgeEvery)
+	defer purgeTime.Stop()
 	for {
 		select {
-		case first := <-s.commits:
-			s.writeGroup(s.gather(first))
-		case now := <-purge.C:
-			if err := s.purge(now); err != nil {
+		case first := <-w.commits:
+			w.writeGroup(w.gather(first))
+		case now := <-purgeTime.C:
+			if err := purge(w.db, now); err != nil {
 				slog.Warn("could not purge expired records; will try again", "error", err)
 			}
-		case <-s.closed:
+		case <-closed:
 			return
 		}
 	}
 }
 
-func (s *fileStore) gather(first *commit) []*commit {
+// gather returns first, and the commits that are waiting behind it.
+func (w writer) gather(first *commit) []*commit {
 	group := []*commit{first}
 	for len(group) < maxGroup {
 		select {
-		case next := <-s.commits:
+		case next := <-w.commits:
 			group = append(group, next)
 		default:
 			return group
@@ -86,16 +93,16 @@ func (s *fileStore) gather(first *commit) []*commit {
 	return group
 }
 
-func (s *fileStore) update(write func(*bbolt.Tx) error) error {
-	if err := s.db.Update(write); err != nil && !errors.Is(err, errNothingWritten) {
-		return fmt.Errorf("writing %s: %w", s.db.Path(), err)
+func update(db *bbolt.DB, write func(*bbolt.Tx) error) error {
+	if err := db.Update(write); err != nil && !errors.Is(err, errNothingWritten) {
+		return fmt.Errorf("writing %s: %w", db.Path(), err)
 	}
 	return nil
 }
 
-func (s *fileStore) writeGroup(group []*commit) {
-	err := s.update(func(file *bbolt.Tx) error {
-		b := batch{store: s, file: file, scheduled: map[string]int64{}, finished: map[*Lock]bool{}}
+func (w writer) writeGroup(group []*commit) {
+	err := update(w.db, func(file *bbolt.Tx) error {
+		b := batch{queues: w.queues, file: file, scheduled: map[string]int64{}, finished: map[*Lock]bool{}}
 		result := errNothingWritten
 		for _, c := range group {
 			if c.err = b.check(c.tx); c.err != nil {
@@ -107,44 +114,33 @@ func (s *fileStore) writeGroup(group []*commit) {
 		}
 		return result
 	})
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	w.queues.mu.Lock()
+	defer w.queues.mu.Unlock()
 	for _, c := range group {
 		// If the write failed, a refusal may rest on a transaction that never happened.
 		if c.err = cmp.Or(err, c.err); c.err == nil {
-			s.index(c.tx)
+			w.queues.apply(c.tx)
 		}
 		close(c.done)
 	}
 }
 
-// index brings the queues up to date with a written transaction. It needs s.mu.
-func (s *fileStore) index(tx *Tx) {
-	for _, op := range tx.ops {
-		if op.kind == opSchedule {
-			s.queue(op.in).schedule(op.key, op.due)
-		}
-	}
-	for _, lock := range tx.finishes {
-		delete(s.queue(lock.queue).claimed, lock.name)
-	}
-}
-
 // batch is one write of the file, with what it has done that the queues don't show yet.
 type batch struct {
-	store     *fileStore
+	queues    *queues
 	file      *bbolt.Tx
 	scheduled map[string]int64
 	finished  map[*Lock]bool
 }
 
-// check need only look for a job that was finished meanwhile: a pinned lock ends in no other way.
+// check tests tx's conditions. Its locks are pinned (see [Lock.pin]), so one can
+// be lost only because another transaction has finished its job.
 func (b batch) check(tx *Tx) error {
-	b.store.mu.Lock()
+	b.queues.mu.Lock()
 	lost := slices.ContainsFunc(tx.holds, func(lock *Lock) bool {
-		return lock.queue != "" && (b.finished[lock] || b.store.queue(lock.queue).claimed[lock.name] != lock)
+		return lock.queue != "" && (b.finished[lock] || b.queues.named(lock.queue).claimed[lock.name] != lock)
 	})
-	b.store.mu.Unlock()
+	b.queues.mu.Unlock()
 	if lost {
 		return ErrLockLost
 	}
@@ -223,11 +219,11 @@ func (b batch) finish(lock *Lock) error {
 	if due, ok := b.scheduled[string(key)]; ok {
 		next = append(next, due)
 	}
-	b.store.mu.Lock()
-	if due, ok := b.store.queue(lock.queue).due[lock.name]; ok {
+	b.queues.mu.Lock()
+	if due, ok := b.queues.named(lock.queue).due[lock.name]; ok {
 		next = append(next, due)
 	}
-	b.store.mu.Unlock()
+	b.queues.mu.Unlock()
 	if len(next) == 0 {
 		return bucket(b.file, jobsBucket).Delete(key)
 	}
@@ -235,8 +231,8 @@ func (b batch) finish(lock *Lock) error {
 }
 
 // purge removes records that expired before now.
-func (s *fileStore) purge(now time.Time) error {
-	return s.update(func(file *bbolt.Tx) error {
+func purge(db *bbolt.DB, now time.Time) error {
+	return update(db, func(file *bbolt.Tx) error {
 		records, expiries := bucket(file, recordsBucket), bucket(file, expiriesBucket)
 		var expired [][]byte
 		cursor := expiries.Cursor()

@@ -68,7 +68,7 @@ func TestTheFirstLayoutOfTheFileOpens(t *testing.T) {
 	opensWhole(t, s)
 
 	file := s.Store.(*fileStore)
-	s.ok(file.purge(time.Now()))
+	s.ok(purge(file.db, time.Now()))
 	s.ok(file.db.View(func(tx *bbolt.Tx) error {
 		if n := bucket(tx, recordsBucket).Stats().KeyN; n != 2 {
 			t.Errorf("%d records are left after a purge, want 2", n)

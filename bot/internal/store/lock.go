@@ -51,8 +51,8 @@ func (l *Lock) lose() {
 	})
 }
 
-// pin keeps the lock from passing to its next holder until unpin, so that a
-// commit can't land behind that holder's back. It reports whether l is held.
+// pin keeps the lock from passing to its next holder until unpin, so that no
+// commit lands after that holder has begun. It reports whether l is held.
 func (l *Lock) pin() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -65,7 +65,7 @@ func (l *Lock) pin() bool {
 
 func (l *Lock) unpin() { l.change(func() { l.pins-- }) }
 
-// change runs edit under the mutex, then releases the lock if its time has come.
+// change runs edit under the mutex, then releases the lock if it has ended and no commit pins it.
 func (l *Lock) change(edit func()) {
 	var release func()
 	l.mu.Lock()
@@ -140,27 +140,27 @@ func (t *turns) count(name string, users int) *turn {
 	return turn
 }
 
-// bells has each queue's channel for [Store.Wake].
-type bells struct {
+// wakers has each queue's channel for [Store.Wake].
+type wakers struct {
 	mu     sync.Mutex
 	queues map[string]chan struct{}
 }
 
-func (b *bells) of(queue string) chan struct{} {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.queues == nil {
-		b.queues = map[string]chan struct{}{}
+func (w *wakers) of(queue string) chan struct{} {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.queues == nil {
+		w.queues = map[string]chan struct{}{}
 	}
-	if b.queues[queue] == nil {
-		b.queues[queue] = make(chan struct{}, 1)
+	if w.queues[queue] == nil {
+		w.queues[queue] = make(chan struct{}, 1)
 	}
-	return b.queues[queue]
+	return w.queues[queue]
 }
 
-func (b *bells) ring(queue string) {
+func (w *wakers) wake(queue string) {
 	select {
-	case b.of(queue) <- struct{}{}:
+	case w.of(queue) <- struct{}{}:
 	default:
 	}
 }

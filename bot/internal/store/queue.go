@@ -5,7 +5,34 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"sync"
 )
+
+// queues is the embedded store's queues, in memory. Their users hold mu.
+type queues struct {
+	mu     sync.Mutex
+	byName map[string]*queue
+}
+
+func (qs *queues) named(name string) *queue {
+	if qs.byName[name] == nil {
+		// Jobs are loaded in the order of their ids; one sort afterwards beats an insertion for each.
+		qs.byName[name] = &queue{unsorted: true, due: map[string]int64{}, claimed: map[string]*Lock{}}
+	}
+	return qs.byName[name]
+}
+
+// apply brings the queues up to date with a written transaction.
+func (qs *queues) apply(tx *Tx) {
+	for _, op := range tx.ops {
+		if op.kind == opSchedule {
+			qs.named(op.in).schedule(op.key, op.due)
+		}
+	}
+	for _, lock := range tx.finishes {
+		delete(qs.named(lock.queue).claimed, lock.name)
+	}
+}
 
 // queue is the embedded store's index of one queue. The file has only each id's
 // earliest due time: claims live here alone, so a restart undoes them.
@@ -23,11 +50,6 @@ type waiting struct {
 
 func compareWaiting(a, b waiting) int {
 	return cmp.Or(cmp.Compare(a.due, b.due), strings.Compare(a.id, b.id))
-}
-
-func newQueue() *queue {
-	// Jobs are loaded in the order of their ids; one sort afterwards beats an insertion for each.
-	return &queue{unsorted: true, due: map[string]int64{}, claimed: map[string]*Lock{}}
 }
 
 func (q *queue) schedule(id string, due int64) {

@@ -21,10 +21,10 @@ const (
 	defaultLease = 8 * time.Second
 	// callTimeout bounds a call, retries included, to a Redis that has stopped answering.
 	callTimeout = 2500 * time.Millisecond
-	// A large transaction gets more time, by these.
+	// A transaction gets this much more time for its size.
 	timePerByte = time.Second / (4 << 20)
 	timePerStep = 100 * time.Microsecond
-	// receiptLife is how long after its sender has given up a commit is still recognised.
+	// receiptLife is how long Redis remembers a commit beyond its timeout, so that a retry isn't applied twice.
 	receiptLife = 30 * time.Second
 )
 
@@ -52,7 +52,7 @@ type redisStore struct {
 	client  *redis.Client
 	lease   time.Duration
 	timeout time.Duration // of one call
-	bells   bells
+	wakers  wakers
 	turns   turns
 	closed  chan struct{}
 	close   func() error
@@ -100,7 +100,7 @@ func openRedis(url string, lease, timeout time.Duration) (*redisStore, error) {
 
 func (s *redisStore) Close() error { return s.close() }
 
-func (s *redisStore) Wake(queue string) <-chan struct{} { return s.bells.of(queue) }
+func (s *redisStore) Wake(queue string) <-chan struct{} { return s.wakers.of(queue) }
 
 func redisError(err error) error {
 	if err == nil {
@@ -191,7 +191,7 @@ func (s *redisStore) Range(ctx context.Context, list string, span Span) ([]Entry
 }
 
 func (s *redisStore) Commit(ctx context.Context, tx *Tx) error {
-	return tx.commit(&s.bells, func() error {
+	return tx.commit(&s.wakers, func() error {
 		args, timeout := s.commitArgs(tx)
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
@@ -255,7 +255,7 @@ func (s *redisStore) Claim(ctx context.Context, queue string, now time.Time, ski
 	}
 	lock := newLock(queue, reply[0])
 	lock.token = token
-	s.keep(lock, asked, func() { s.bells.ring(queue) })
+	s.keep(lock, asked, func() { s.wakers.wake(queue) })
 	return &Job{Lock: lock, ID: lock.name, Due: fromMicros(int64(math.Round(due)))}, nil
 }
 

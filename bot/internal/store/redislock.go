@@ -26,7 +26,7 @@ func (s *redisStore) Lock(ctx context.Context, name string) (*Lock, error) {
 	for {
 		asked := time.Now()
 		// Giving up halfway through the call would leave the lock taken for a whole lease.
-		taken, err := s.tell(context.WithoutCancel(ctx), "take", lock)
+		taken, err := s.runLockScript(context.WithoutCancel(ctx), "take", lock)
 		if taken {
 			s.keep(lock, asked, pass)
 			return lock, nil
@@ -50,8 +50,8 @@ func sleep(ctx context.Context, d time.Duration) error {
 	}
 }
 
-// tell runs lua/lock.lua.
-func (s *redisStore) tell(ctx context.Context, verb string, lock *Lock) (ours bool, err error) {
+// runLockScript takes, renews or frees a lock, by lua/lock.lua.
+func (s *redisStore) runLockScript(ctx context.Context, verb string, lock *Lock) (ours bool, err error) {
 	ours, err = s.run(ctx, lockScript, verb, lock.queue, lock.name, lock.token, s.lease.Milliseconds()).Bool()
 	return ours, redisError(err)
 }
@@ -59,7 +59,7 @@ func (s *redisStore) tell(ctx context.Context, verb string, lock *Lock) (ours bo
 // keep looks after a lock that was just taken, and calls freed once it is given up.
 func (s *redisStore) keep(lock *Lock, taken time.Time, freed func()) {
 	lock.release = func() {
-		if _, err := s.tell(context.Background(), "free", lock); err != nil {
+		if _, err := s.runLockScript(context.Background(), "free", lock); err != nil {
 			slog.Warn("could not free a lock; it will lapse by itself", "lock", lock.name, "error", err)
 		}
 		freed()
@@ -81,7 +81,7 @@ func (s *redisStore) renew(lock *Lock, renewed time.Time) {
 		case <-ticker.C:
 		}
 		asked := time.Now()
-		ours, err := s.tell(context.Background(), "renew", lock)
+		ours, err := s.runLockScript(context.Background(), "renew", lock)
 		switch {
 		case ours:
 			renewed = asked

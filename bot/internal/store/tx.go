@@ -97,9 +97,11 @@ func (tx *Tx) Finish(job *Job) {
 func (tx *Tx) writes() bool { return len(tx.ops)+len(tx.finishes) > 0 }
 
 // commit does what a Commit needs in either store, around that store's own apply.
-func (tx *Tx) commit(bells *bells, apply func() error) error {
-	if err := tx.checkNames(); err != nil {
-		return err
+func (tx *Tx) commit(wakers *wakers, apply func() error) error {
+	for _, op := range tx.ops {
+		if err := checkNames(op.in, op.key); err != nil {
+			return err
+		}
 	}
 	for _, lock := range tx.holds {
 		if !lock.pin() {
@@ -112,20 +114,11 @@ func (tx *Tx) commit(bells *bells, apply func() error) error {
 	}
 	for _, lock := range tx.finishes {
 		lock.finished()
-		bells.ring(lock.queue)
+		wakers.wake(lock.queue)
 	}
 	for _, op := range tx.ops {
 		if op.kind == opSchedule {
-			bells.ring(op.in)
-		}
-	}
-	return nil
-}
-
-func (tx *Tx) checkNames() error {
-	for _, op := range tx.ops {
-		if err := checkNames(op.in, op.key); err != nil {
-			return err
+			wakers.wake(op.in)
 		}
 	}
 	return nil
