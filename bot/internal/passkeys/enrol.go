@@ -42,37 +42,41 @@ func (k *Keys) Invite(ctx context.Context, forge, login string) (link string, un
 
 // CheckInvite refuses a link's secret unless who can enrol with it. It doesn't use it up.
 func (k *Keys) CheckInvite(ctx context.Context, who records.Account, secret string) error {
-	_, err := k.invitation(ctx, who, sum(secret))
+	_, err := loadInvite(ctx, k.store, who, sum(secret))
 	return err
 }
 
-func (k *Keys) invitation(ctx context.Context, who records.Account, sum string) (records.Loaded[records.Invite], error) {
-	invite, err := records.InviteFor(who.Forge, who.Login).Load(ctx, k.store)
+// loadInvite returns who's invitation, or a refusal unless sum is the hash of its secret.
+func loadInvite(ctx context.Context, s store.Store, who records.Account, sum string) (records.Loaded[records.Invite], error) {
+	invite, err := records.InviteFor(who.Forge, who.Login).Load(ctx, s)
 	if err == nil && (!invite.Found() || invite.Value.Sum != sum) {
 		err = errNotInvited
 	}
 	return invite, err
 }
 
-// BeginInvited returns what a browser needs to make a passkey on an invitation.
-func (k *Keys) BeginInvited(ctx context.Context, who records.Account, secret string) (*protocol.CredentialCreation, error) {
-	if err := k.CheckInvite(ctx, who, secret); err != nil {
-		return nil, err
-	}
-	return k.begin(ctx, who, records.Challenge{Invite: sum(secret)})
+// Permit is what allows a new passkey. Invite counts only if Vouched is empty.
+type Permit struct {
+	Invite  string // the secret from an invitation's link
+	Vouched string // a browser's answer to a challenge for [Vouching]
 }
 
-// BeginVouched does the same on an answer to a challenge for [Vouching].
-func (k *Keys) BeginVouched(ctx context.Context, who records.Account, answer string) (*protocol.CredentialCreation, error) {
-	e, err := k.verify(ctx, who, Vouching, answer)
-	if err != nil {
-		return nil, err
+// BeginEnrolment returns what a browser needs to make a passkey, if permit allows one.
+func (k *Keys) BeginEnrolment(ctx context.Context, who records.Account, permit Permit) (*protocol.CredentialCreation, error) {
+	var c records.Challenge
+	if permit.Vouched != "" {
+		e, err := k.verify(ctx, who, Vouching, permit.Vouched)
+		if err != nil {
+			return nil, err
+		}
+		c.Voucher = e.Passkey
+	} else {
+		if err := k.CheckInvite(ctx, who, permit.Invite); err != nil {
+			return nil, err
+		}
+		c.Invite = sum(permit.Invite)
 	}
-	return k.begin(ctx, who, records.Challenge{Voucher: e.Passkey})
-}
-
-func (k *Keys) begin(ctx context.Context, who records.Account, c records.Challenge) (*protocol.CredentialCreation, error) {
-	r, err := k.liveRing(ctx, who)
+	r, err := k.usableRing(ctx, who)
 	if err != nil {
 		return nil, err
 	} else if len(r.Passkeys) >= mostPasskeys {
@@ -84,11 +88,11 @@ func (k *Keys) begin(ctx context.Context, who records.Account, c records.Challen
 		return nil, err
 	}
 	c.Session = *session
-	return options, k.ask(ctx, who, c)
+	return options, keepChallenge(ctx, k.store, who, c)
 }
 
-// Enrol keeps the passkey in a browser's answer to [Keys.BeginInvited] or
-// [Keys.BeginVouched], if what allowed it still stands.
+// Enrol keeps the passkey in a browser's answer to [Keys.BeginEnrolment], if
+// the invitation or the passkey that allowed it is still valid.
 func (k *Keys) Enrol(ctx context.Context, who records.Account, name, answer string) error {
 	if name = cmp.Or(strings.TrimSpace(name), "Passkey"); utf8.RuneCountInString(name) > MaxName {
 		return Refusal(fmt.Sprintf("The name has over %d characters. Choose a shorter one.", MaxName))
@@ -97,18 +101,18 @@ func (k *Keys) Enrol(ctx context.Context, who records.Account, name, answer stri
 	if err != nil {
 		return errUnreadable
 	}
-	asked, err := k.take(ctx, who, parsed.Response.CollectedClientData.Challenge)
+	asked, err := takeChallenge(ctx, k.store, who, parsed.Response.CollectedClientData.Challenge)
 	if err != nil {
 		return err
 	}
-	r, err := k.liveRing(ctx, who)
+	r, err := k.usableRing(ctx, who)
 	if err != nil {
 		return err
 	}
 	var tx store.Tx
 	how := "vouched for by passkey " + asked.Voucher
 	if asked.Invite != "" {
-		invite, err := k.invitation(ctx, who, asked.Invite)
+		invite, err := loadInvite(ctx, k.store, who, asked.Invite)
 		if err != nil {
 			return err
 		}
@@ -128,13 +132,13 @@ func (k *Keys) Enrol(ctx context.Context, who records.Account, name, answer stri
 	}
 	r.Passkeys = append(r.Passkeys, p)
 	audit(&tx, who.Forge, EventEnrolled, &who.Person, describe(who, p)+", "+how)
-	return k.save(ctx, &tx, r)
+	return r.save(ctx, k.store, &tx)
 }
 
 // Revoke removes one of who's passkeys, or all if id is empty, and returns
 // them. by is the person who asks, or nil for the operator.
 func (k *Keys) Revoke(ctx context.Context, who records.Account, id string, by *gate.Person) (revoked []records.Passkey, err error) {
-	r, err := k.ring(ctx, who)
+	r, err := loadRing(ctx, k.store, who)
 	if err != nil {
 		return nil, err
 	}
@@ -150,7 +154,7 @@ func (k *Keys) Revoke(ctx context.Context, who records.Account, id string, by *g
 	if len(revoked) == 0 {
 		return nil, nil
 	}
-	return revoked, k.save(ctx, &tx, r)
+	return revoked, r.save(ctx, k.store, &tx)
 }
 
 // Uninvite voids a login's invitation, and reports whether there was one.

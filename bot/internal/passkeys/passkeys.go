@@ -9,10 +9,8 @@ package passkeys
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 	"time"
 
 	"github.com/go-webauthn/webauthn/protocol"
@@ -22,9 +20,6 @@ import (
 	"humangate/bot/internal/store"
 	"humangate/gate"
 )
-
-// patience is how long a challenge can be answered.
-const patience = 5 * time.Minute
 
 // Refusal is an error whose text tells a person why not, and what to do.
 type Refusal string
@@ -43,7 +38,7 @@ const (
 // Keys is the passkeys of one server.
 type Keys struct {
 	store     store.Store
-	party     *webauthn.WebAuthn // nil without a host name
+	party     *webauthn.WebAuthn // WebAuthn's relying party; nil without a host name
 	publicURL string
 }
 
@@ -54,8 +49,8 @@ func New(s store.Store, publicURL string) *Keys {
 	if err != nil || u.Hostname() == "" {
 		return k
 	}
-	timeout := webauthn.TimeoutConfig{Enforce: true, Timeout: patience}
-	// The one thing here that it can refuse is the host name, and Usable says so.
+	timeout := webauthn.TimeoutConfig{Enforce: true, Timeout: challengeLifetime}
+	// Only a bad host name can fail here. It leaves party nil, which Usable reports.
 	k.party, _ = webauthn.New(&webauthn.Config{
 		RPID: u.Hostname(), RPDisplayName: "humangate", RPOrigins: []string{u.Scheme + "://" + u.Host},
 		Timeouts: webauthn.TimeoutsConfig{Login: timeout, Registration: timeout},
@@ -77,84 +72,15 @@ func (k *Keys) Of(ctx context.Context, who records.Account) ([]records.Passkey, 
 	return ring.Passkeys, err
 }
 
-// ring is a person's passkeys while they are used or changed.
-type ring struct {
-	records.Keyring
-	loaded records.Loaded[records.Keyring]
-}
-
-func (k *Keys) ring(ctx context.Context, who records.Account) (*ring, error) {
-	loaded, err := who.Keyring().Load(ctx, k.store)
-	return &ring{records.Keyring{Account: who, Passkeys: loaded.Value.Passkeys}, loaded}, err
-}
-
-// liveRing is ring for a ceremony.
-func (k *Keys) liveRing(ctx context.Context, who records.Account) (*ring, error) {
+// usableRing loads the passkeys for a signature or an enrolment, which need a host name.
+func (k *Keys) usableRing(ctx context.Context, who records.Account) (*ring, error) {
 	if !k.Usable() {
 		return nil, ErrNoHostName
 	}
-	return k.ring(ctx, who)
+	return loadRing(ctx, k.store, who)
 }
 
-func (r *ring) WebAuthnID() []byte          { return []byte(r.Account.Key()) }
-func (r *ring) WebAuthnName() string        { return r.Account.Login }
-func (r *ring) WebAuthnDisplayName() string { return r.Account.Login + " on " + r.Account.Forge }
-
-func (r *ring) WebAuthnCredentials() []webauthn.Credential {
-	credentials := make([]webauthn.Credential, len(r.Passkeys))
-	for i, p := range r.Passkeys {
-		credentials[i] = p.Credential
-	}
-	return credentials
-}
-
-func (r *ring) index(id string) int {
-	return slices.IndexFunc(r.Passkeys, func(p records.Passkey) bool { return p.ID == id })
-}
-
-// save commits tx with the ring, unless someone else has changed it: so a
-// passkey that is being revoked signs nothing.
-func (k *Keys) save(ctx context.Context, tx *store.Tx, r *ring) error {
-	r.loaded.Expect(tx)
-	if len(r.Passkeys) == 0 {
-		r.Account.Keyring().Delete(tx)
-		records.Keyholders.Remove(tx, r.Account.Key())
-	} else {
-		r.Account.Keyring().Put(tx, r.Keyring)
-		records.Keyholders.Add(tx, r.Account.Key(), r.Account)
-	}
-	err := k.store.Commit(ctx, tx)
-	if errors.Is(err, store.ErrConflict) {
-		return errRaced
-	}
-	return err
-}
-
-func (k *Keys) ask(ctx context.Context, who records.Account, c records.Challenge) error {
-	var tx store.Tx
-	who.Challenge(sum(c.Session.Challenge)).PutFor(&tx, c, patience)
-	return k.store.Commit(ctx, &tx)
-}
-
-// take uses a challenge up, whatever its answer is worth.
-func (k *Keys) take(ctx context.Context, who records.Account, value string) (records.Challenge, error) {
-	key := who.Challenge(sum(value))
-	c, err := key.Load(ctx, k.store)
-	if err != nil {
-		return c.Value, err
-	} else if !c.Found() {
-		return c.Value, errSpent
-	}
-	var tx store.Tx
-	c.Expect(&tx)
-	key.Delete(&tx)
-	if err = k.store.Commit(ctx, &tx); errors.Is(err, store.ErrConflict) {
-		err = errSpent
-	}
-	return c.Value, err
-}
-
-// notAccepted words a failed check of go-webauthn's.
+// notAccepted turns a failed check of go-webauthn's into a refusal.
 func notAccepted(err error) Refusal {
 	return Refusal(fmt.Sprintf("The passkey was not accepted (%.200s). Use one that asks for your PIN, fingerprint or face.", gate.Visible(err.Error())))
 }

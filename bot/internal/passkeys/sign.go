@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,13 +19,15 @@ import (
 	"humangate/gate"
 )
 
+const challengeLifetime = 5 * time.Minute
+
 // Purpose is what a signature is for, as lines of text.
 type Purpose string
 
 // Vouching is the purpose of a signature that allows a further passkey.
 const Vouching Purpose = "decision enrol\n"
 
-// Deciding returns the purpose of a signature under a command on one gate.
+// Deciding returns the purpose of a signature for a command on one gate.
 func Deciding(g *gate.Gate, c gate.Command) Purpose {
 	text := fmt.Sprintf("decision %s\ngate_id %s\ndiff_sha256 %s\ndigest %q\n", c.Verb, g.ID, g.Hash, c.Digest)
 	if len(c.Paths) > 0 {
@@ -40,15 +43,15 @@ func Deciding(g *gate.Gate, c gate.Command) Purpose {
 	return Purpose(text)
 }
 
-// statement is followed by a nonce. Its SHA-256 is the challenge, so a
-// signature shows by itself what it was given for.
+// statement returns the text that is signed, up to its nonce. The SHA-256 of the
+// whole text is the challenge, so a signature shows by itself what it was given for.
 func statement(who records.Account, purpose Purpose) string {
 	return "humangate-passkey-v1\naccount " + who.Key() + "\n" + string(purpose) + "nonce "
 }
 
 // Challenge returns what a browser needs to have one of who's passkeys sign for purpose.
 func (k *Keys) Challenge(ctx context.Context, who records.Account, purpose Purpose) (*protocol.CredentialAssertion, error) {
-	r, err := k.liveRing(ctx, who)
+	r, err := k.usableRing(ctx, who)
 	if err != nil {
 		return nil, err
 	} else if len(r.Passkeys) == 0 {
@@ -60,7 +63,32 @@ func (k *Keys) Challenge(ctx context.Context, who records.Account, purpose Purpo
 	if err != nil {
 		return nil, err
 	}
-	return options, k.ask(ctx, who, records.Challenge{Session: *session, Statement: text})
+	return options, keepChallenge(ctx, k.store, who, records.Challenge{Session: *session, Statement: text})
+}
+
+// keepChallenge stores a challenge for who, and nobody else, to answer.
+func keepChallenge(ctx context.Context, s store.Store, who records.Account, c records.Challenge) error {
+	var tx store.Tx
+	who.Challenge(sum(c.Session.Challenge)).PutFor(&tx, c, challengeLifetime)
+	return s.Commit(ctx, &tx)
+}
+
+// takeChallenge returns a challenge and deletes it, so that it gets one answer, right or wrong.
+func takeChallenge(ctx context.Context, s store.Store, who records.Account, value string) (records.Challenge, error) {
+	key := who.Challenge(sum(value))
+	c, err := key.Load(ctx, s)
+	if err != nil {
+		return c.Value, err
+	} else if !c.Found() {
+		return c.Value, errSpent
+	}
+	var tx store.Tx
+	c.Expect(&tx)
+	key.Delete(&tx)
+	if err = s.Commit(ctx, &tx); errors.Is(err, store.ErrConflict) {
+		err = errSpent
+	}
+	return c.Value, err
 }
 
 // evidence is all that it takes to check a signature again, even after its passkey is revoked.
@@ -87,14 +115,14 @@ func (k *Keys) verify(ctx context.Context, who records.Account, purpose Purpose,
 	if err != nil {
 		return nil, errUnreadable
 	}
-	asked, err := k.take(ctx, who, parsed.Response.CollectedClientData.Challenge)
+	asked, err := takeChallenge(ctx, k.store, who, parsed.Response.CollectedClientData.Challenge)
 	if err != nil {
 		return nil, err
 	}
 	if !strings.HasPrefix(asked.Statement, statement(who, purpose)) {
 		return nil, Refusal("The passkey signed for another gate or another decision. Try again.")
 	}
-	r, err := k.liveRing(ctx, who)
+	r, err := k.usableRing(ctx, who)
 	if err != nil {
 		return nil, err
 	}
@@ -108,5 +136,5 @@ func (k *Keys) verify(ctx context.Context, who records.Account, purpose Purpose,
 	used.Credential, used.UsedAt = *credential, time.Now()
 	raw := parsed.Raw.AssertionResponse
 	return &evidence{used.ID, asked.Statement, credential.PublicKey, raw.ClientDataJSON, raw.AuthenticatorData, raw.Signature},
-		k.save(ctx, &store.Tx{}, r)
+		r.save(ctx, k.store, &store.Tx{})
 }

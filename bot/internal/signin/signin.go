@@ -3,7 +3,7 @@
 //
 // The only way to a session is the forge's OAuth code, which it gives to a
 // browser and never to an API token. The cookie is a random secret. The store
-// has a sum of it, and the forge's tokens sealed under it, so neither the
+// has a hash of it, and the forge's tokens encrypted with it, so neither the
 // cookie nor a copy of the store gives a token away.
 package signin
 
@@ -52,10 +52,11 @@ func (s Sessions) Provider(name string) *Provider {
 // Visitor is a person who is signed in. It is safe for concurrent use.
 type Visitor struct {
 	records.Account
-	secret   string
-	token    *oauth2.Token
-	ends     time.Time
-	provider *Provider
+	Provider *Provider // the forge that they signed in with
+
+	secret string
+	token  *oauth2.Token
+	ends   time.Time
 }
 
 // CanRead asks the forge whether the visitor can read a repository's code now.
@@ -63,15 +64,15 @@ func (v *Visitor) CanRead(ctx context.Context, repo records.RepoID) (bool, error
 	if repo.Forge != v.Forge {
 		return false, nil
 	}
-	return v.provider.canRead(ctx, v.token.AccessToken, repo.ID)
+	return v.Provider.canRead(ctx, v.token.AccessToken, repo.ID)
 }
 
 // Proof returns a value that only this session can make for label.
 func (v *Visitor) Proof(label string) string { return derive(v.secret, "proof "+label) }
 
-// Begin trades the code that the forge sent to the browser with nonce for a
-// session, and returns its secret. If the forge declines, the error wraps
-// [forge.ErrRefused].
+// Begin starts a session and returns its secret. nonce is the one given to
+// [Provider.AuthURL], and code is what the forge sent the browser back with. If
+// the forge declines, the error wraps [forge.ErrRefused].
 func (s Sessions) Begin(ctx context.Context, p *Provider, nonce, code string) (secret string, err error) {
 	token, err := p.oauth.Exchange(withClient(ctx), code, oauth2.VerifierOption(derive(nonce, "verifier")))
 	if err != nil {
@@ -85,7 +86,8 @@ func (s Sessions) Begin(ctx context.Context, p *Provider, nonce, code string) (s
 	return v.secret, s.save(ctx, v)
 }
 
-// Resume returns whose session secret is, or [ErrSignedOut].
+// Resume returns the visitor whose session has this secret, or [ErrSignedOut].
+// It renews the forge's token if that has expired.
 func (s Sessions) Resume(ctx context.Context, secret string) (*Visitor, error) {
 	v, err := s.load(ctx, secret)
 	if err != nil || v.token.Valid() {
@@ -104,7 +106,7 @@ func (s Sessions) Resume(ctx context.Context, secret string) (*Visitor, error) {
 		return nil, ErrSignedOut
 	}
 	ctx = context.WithoutCancel(ctx) // or a closed tab could lose the only valid token
-	v.token, err = v.provider.oauth.TokenSource(withClient(ctx), v.token).Token()
+	v.token, err = v.Provider.oauth.TokenSource(withClient(ctx), v.token).Token()
 	switch err = grantError(err); {
 	case errors.Is(err, forge.ErrRefused):
 		return nil, ErrSignedOut
@@ -131,8 +133,8 @@ func (s Sessions) load(ctx context.Context, secret string) (*Visitor, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &Visitor{Account: session.Account, secret: secret, ends: session.Ends, provider: s.Provider(session.Account.Forge)}
-	if v.provider == nil {
+	v := &Visitor{Account: session.Account, secret: secret, ends: session.Ends, Provider: s.Provider(session.Account.Forge)}
+	if v.Provider == nil {
 		return nil, ErrSignedOut
 	}
 	tokens, err := seal(secret).Open(nil, nil, session.Sealed, []byte(v.Key()))
@@ -157,6 +159,7 @@ func sessionKey(secret string) records.Key[records.Session] {
 	return records.SessionBySum(derive(secret, "name"))
 }
 
+// seal returns the cipher for a session's tokens.
 func seal(secret string) cipher.AEAD {
 	// Neither can fail with a key of 32 bytes.
 	block, _ := aes.NewCipher(mac(secret, "seal"))
@@ -170,6 +173,7 @@ func mac(secret, label string) []byte {
 	return h.Sum(nil)
 }
 
+// derive returns a value for one use of secret, from which no other use's can be told.
 func derive(secret, label string) string {
 	return base64.RawURLEncoding.EncodeToString(mac(secret, label))
 }

@@ -16,8 +16,8 @@ import (
 
 const (
 	sessionCookie = "humangate-session"
-	// flowCookie holds a nonce and the page to come back to, so that nobody
-	// makes the store grow before they have signed in.
+	// flowCookie holds a sign-in that is under way: its nonce, and the page to come
+	// back to. Were they in the store, anyone could make it grow.
 	flowCookie   = "humangate-signin"
 	flowLifetime = 15 * time.Minute
 )
@@ -25,38 +25,49 @@ const (
 // ownPage matches the pages that a sign-in may lead back to.
 var ownPage = regexp.MustCompile(`^/(stats|passkeys|gates/[0-9a-f]{32})?(\?[\w=&%-]{0,200})?$`)
 
-// cookieName keeps a sibling host from setting the cookie, where HTTPS allows that.
-func (p *Pages) cookieName(name string) string {
-	if p.secure {
+// authHandler signs people in and out, and stands before every other page.
+type authHandler struct {
+	sessions  signin.Sessions
+	publicURL string
+	cookies   cookies
+	origins   http.CrossOriginProtection
+}
+
+// cookies reads and writes the bot's cookies. secure says that it is served over HTTPS.
+type cookies struct{ secure bool }
+
+// fullName keeps a sibling host from setting the cookie, where HTTPS allows that.
+func (c cookies) fullName(name string) string {
+	if c.secure {
 		return "__Host-" + name
 	}
 	return name
 }
 
-func (p *Pages) cookie(r *request, name string) string {
-	c, err := r.Cookie(p.cookieName(name))
+func (c cookies) get(r *request, name string) string {
+	cookie, err := r.Cookie(c.fullName(name))
 	if err != nil {
 		return ""
 	}
-	return c.Value
+	return cookie.Value
 }
 
-// setCookie is Lax and not Strict, since people arrive by links from the forge.
-func (p *Pages) setCookie(r *request, name, value string, life time.Duration) {
-	r.SetCookie(&http.Cookie{Name: p.cookieName(name), Value: value, Path: "/", MaxAge: int(life.Seconds()),
-		HttpOnly: true, Secure: p.secure, SameSite: http.SameSiteLaxMode})
+// set makes a cookie that is Lax and not Strict, since people arrive by links from the forge.
+func (c cookies) set(r *request, name, value string, life time.Duration) {
+	r.SetCookie(&http.Cookie{Name: c.fullName(name), Value: value, Path: "/", MaxAge: int(life.Seconds()),
+		HttpOnly: true, Secure: c.secure, SameSite: http.SameSiteLaxMode})
 }
 
-func (p *Pages) clearCookie(r *request, name string) { p.setCookie(r, name, "", -time.Second) }
+func (c cookies) clear(r *request, name string) { c.set(r, name, "", -time.Second) }
 
 // signedIn lets only a session through, and a form only from that session's own pages.
-func (p *Pages) signedIn(handle func(*request) error) func(*request) error {
+func (h *authHandler) signedIn(handle handler) handler {
 	return func(r *request) (err error) {
-		secret := p.cookie(r, sessionCookie)
+		secret := h.cookies.get(r, sessionCookie)
 		if secret == "" {
 			return signin.ErrSignedOut
 		}
-		if r.visitor, err = p.Sessions.Resume(r.ctx, secret); err != nil {
+		if r.visitor, err = h.sessions.Resume(r.ctx, secret); err != nil {
 			r.visitor = nil
 			return err
 		}
@@ -65,7 +76,7 @@ func (p *Pages) signedIn(handle func(*request) error) func(*request) error {
 			if req.ParseForm() != nil {
 				return refuse(http.StatusBadRequest, "Nothing was changed", "The form is too large, or can't be read. Go back, and try again.")
 			}
-			if p.origins.Check(req) != nil || !hmac.Equal([]byte(r.field("csrf")), []byte(r.csrf())) {
+			if h.origins.Check(req) != nil || !hmac.Equal([]byte(r.field("csrf")), []byte(r.csrf())) {
 				return refuse(http.StatusForbidden, "Nothing was changed", "That form came from another site, or from an earlier sign-in. Open the page again.")
 			}
 		}
@@ -81,18 +92,18 @@ func (r *request) field(name string) string { return r.Request().PostForm.Get(na
 type signInOffer struct{ Title, URL string }
 
 // offerSignIn is the same for every address, so it doesn't tell which gates exist.
-func (p *Pages) offerSignIn(r *request) error {
+func (h *authHandler) offerSignIn(r *request) error {
 	r.visitor = nil
 	next, posted := r.Request().URL.RequestURI(), r.Request().Method == http.MethodPost
 	if posted {
 		next = r.back()
 	}
 	var offers []signInOffer
-	for _, provider := range p.Sessions.Providers {
+	for _, provider := range h.sessions.Providers {
 		// The whole address, since the forge sends people back to that host and no other.
-		offers = append(offers, signInOffer{provider.Title, p.PublicURL + "/auth/" + provider.Name + "?next=" + url.QueryEscape(next)})
+		offers = append(offers, signInOffer{provider.Title, h.publicURL + "/auth/" + provider.Name + "?next=" + url.QueryEscape(next)})
 	}
-	return p.render(r, http.StatusUnauthorized, "signin", "Sign in", struct {
+	return r.render(http.StatusUnauthorized, "signin", "Sign in", struct {
 		Offers []signInOffer
 		Posted bool
 	}{offers, posted})
@@ -100,53 +111,53 @@ func (p *Pages) offerSignIn(r *request) error {
 
 var errNoProvider = refuse(http.StatusNotFound, "No such sign-in", "This bot signs nobody in with that forge.")
 
-func (p *Pages) startSignIn(r *request) error {
-	provider := p.Sessions.Provider(r.Param("forge"))
+func (h *authHandler) startSignIn(r *request) error {
+	provider := h.sessions.Provider(r.Param("forge"))
 	if provider == nil {
 		return errNoProvider
 	}
 	nonce := rand.Text()
-	p.setCookie(r, flowCookie, nonce+":"+ownPage.FindString(r.QueryParam("next")), flowLifetime)
+	h.cookies.set(r, flowCookie, nonce+":"+ownPage.FindString(r.QueryParam("next")), flowLifetime)
 	return r.Redirect(http.StatusSeeOther, provider.AuthURL(nonce))
 }
 
-func (p *Pages) finishSignIn(r *request) error {
+func (h *authHandler) finishSignIn(r *request) error {
 	const title = "You are not signed in"
-	provider := p.Sessions.Provider(r.Param("forge"))
+	provider := h.sessions.Provider(r.Param("forge"))
 	if provider == nil {
 		return errNoProvider
 	}
-	nonce, next, _ := strings.Cut(p.cookie(r, flowCookie), ":")
+	nonce, next, _ := strings.Cut(h.cookies.get(r, flowCookie), ":")
 	if nonce == "" || !hmac.Equal([]byte(r.QueryParam("state")), []byte(provider.State(nonce))) {
 		return refuse(http.StatusBadRequest, title, "That sign-in was begun in another browser or tab, or took too long. Try again.")
 	}
-	p.clearCookie(r, flowCookie)
+	h.cookies.clear(r, flowCookie)
 	if r.QueryParam("code") == "" {
 		return refuse(http.StatusForbidden, title, "%s did not grant the sign-in. Try again, and allow it there.", provider.Title)
 	}
-	secret, err := p.Sessions.Begin(r.ctx, provider, nonce, r.QueryParam("code"))
+	secret, err := h.sessions.Begin(r.ctx, provider, nonce, r.QueryParam("code"))
 	if errors.Is(err, forge.ErrRefused) {
-		p.warn(r, "the forge refused a sign-in", err)
+		r.warn("the forge refused a sign-in", err)
 		return refuse(http.StatusForbidden, title, "%s refused the sign-in. Try again; if that fails too, the operator should check the OAuth client id and secret.", provider.Title)
 	} else if err != nil {
 		return err
 	}
-	if old := p.cookie(r, sessionCookie); old != "" {
-		if err := p.Sessions.End(r.ctx, old); err != nil {
+	if old := h.cookies.get(r, sessionCookie); old != "" {
+		if err := h.sessions.End(r.ctx, old); err != nil {
 			return err
 		}
 	}
-	p.setCookie(r, sessionCookie, secret, signin.Lifetime)
+	h.cookies.set(r, sessionCookie, secret, signin.Lifetime)
 	if !ownPage.MatchString(next) {
 		next = "/"
 	}
-	return p.redirect(r, next)
+	return r.redirect(next)
 }
 
-func (p *Pages) signOut(r *request) error {
-	if err := p.Sessions.End(r.ctx, p.cookie(r, sessionCookie)); err != nil {
+func (h *authHandler) signOut(r *request) error {
+	if err := h.sessions.End(r.ctx, h.cookies.get(r, sessionCookie)); err != nil {
 		return err
 	}
-	p.clearCookie(r, sessionCookie)
-	return p.redirect(r, "/")
+	h.cookies.clear(r, sessionCookie)
+	return r.redirect("/")
 }

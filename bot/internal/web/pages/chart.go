@@ -9,7 +9,7 @@ import (
 
 // measure is something that can be charted.
 type measure struct {
-	of   func(stats.Figures) *float64 // nil where there is nothing to take it of
+	of   func(stats.Figures) *float64 // nil where there is no data
 	show func(float64) string
 	top  float64 // the least that the axis reaches
 }
@@ -70,7 +70,7 @@ func newChart(s stats.Stats, days int, m measure, title, detail string) chart {
 	return c
 }
 
-// ranked is one line of a list that goes by size.
+// ranked is one line of a list sorted by number of gates.
 type ranked struct {
 	Name, Where string
 	Gates, Most int

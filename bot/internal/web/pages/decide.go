@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,10 +16,16 @@ import (
 )
 
 const (
-	// answerPatience is how long one request waits for the answer to a command.
-	answerPatience = 5 * time.Second
-	answerPoll     = 40 * time.Millisecond
+	// answerTimeout is how long one request waits for the answer to a command.
+	answerTimeout = 5 * time.Second
+	answerPoll    = 40 * time.Millisecond
 )
+
+// decisionHandler takes the forms of a gate's page.
+type decisionHandler struct {
+	store store.Store
+	keys  *passkeys.Keys
+}
 
 func malformed(text string) error {
 	return refuse(http.StatusUnprocessableEntity, "Nothing was decided", "%s", text)
@@ -27,7 +34,7 @@ func malformed(text string) error {
 // readCommand returns what a form asks of the gate that was on its page.
 func readCommand(r *request, g *shownGate) (gate.Command, error) {
 	c, ticked := gate.Command{Digest: r.field("digest")}, r.Request().PostForm["file"]
-	if c.Digest != g.Gate.Digest { // and never empty, which would mean whatever gate is open
+	if c.Digest != g.Gate.Digest { // also refuses an empty one, which would mean whatever gate is open
 		return c, malformed("The form doesn't name this gate's digest. Open the gate's page again.")
 	}
 	switch r.field("action") {
@@ -56,11 +63,7 @@ func readCommand(r *request, g *shownGate) (gate.Command, error) {
 }
 
 // challenge gives the page's script what a passkey must sign for its form.
-func (p *Pages) challenge(r *request) error {
-	g, err := p.findGate(r)
-	if err != nil {
-		return err
-	}
+func (h decisionHandler) challenge(r *request, g *shownGate) error {
 	c, err := readCommand(r, g)
 	if err != nil {
 		return err
@@ -68,7 +71,7 @@ func (p *Pages) challenge(r *request) error {
 	if g.Ended() {
 		return r.NoContent(http.StatusNoContent) // the form will be refused, so nobody need sign it
 	}
-	options, err := p.Keys.Challenge(r.ctx, r.visitor.Account, passkeys.Deciding(g.Gate, c))
+	options, err := h.keys.Challenge(r.ctx, r.visitor.Account, passkeys.Deciding(g.Gate, c))
 	if err != nil {
 		return err
 	}
@@ -76,11 +79,7 @@ func (p *Pages) challenge(r *request) error {
 }
 
 // decide posts a form's command, and sends the browser to wait for the answer.
-func (p *Pages) decide(r *request) error {
-	g, err := p.findGate(r)
-	if err != nil {
-		return err
-	}
+func (h decisionHandler) decide(r *request, g *shownGate) error {
 	c, err := readCommand(r, g)
 	if err != nil {
 		return err
@@ -88,24 +87,24 @@ func (p *Pages) decide(r *request) error {
 	ticket := rand.Text()
 	in := gate.Input{ID: inputID(r, g, ticket), By: r.visitor.Person, Command: &c, Via: gate.ViaPage}
 	if signed := r.field("assertion"); signed != "" {
-		if in.Assertion, err = p.Keys.Verify(r.ctx, r.visitor.Account, passkeys.Deciding(g.Gate, c), signed); err != nil {
-			return p.auditRefusal(r, g, in, err)
+		if in.Assertion, err = h.keys.Verify(r.ctx, r.visitor.Account, passkeys.Deciding(g.Gate, c), signed); err != nil {
+			return h.auditRefusal(r, g, in, err)
 		}
 	}
 	var tx store.Tx
 	in.At = time.Now()
 	g.place.PostInput(&tx, in)
-	if err := p.Store.Commit(context.WithoutCancel(r.ctx), &tx); err != nil {
+	if err := h.store.Commit(context.WithoutCancel(r.ctx), &tx); err != nil {
 		return err
 	}
 	if c.Verb == gate.Regate {
-		return p.redirect(r, g.Path()+"?fresh&answer="+ticket) // the answer leads on to the new gate
+		return r.redirect(g.Path() + "?fresh&answer=" + ticket) // the answer leads on to the new gate
 	}
-	return p.redirect(r, g.Path()+"?answer="+ticket)
+	return r.redirect(g.Path() + "?answer=" + ticket)
 }
 
 // auditRefusal records a signature that was turned away before the rules saw its command.
-func (p *Pages) auditRefusal(r *request, g *shownGate, in gate.Input, cause error) error {
+func (h decisionHandler) auditRefusal(r *request, g *shownGate, in gate.Input, cause error) error {
 	refusal, ok := errors.AsType[passkeys.Refusal](cause)
 	if !ok {
 		return cause
@@ -114,32 +113,32 @@ func (p *Pages) auditRefusal(r *request, g *shownGate, in gate.Input, cause erro
 		Head: g.Pull.Head, Target: g.Pull.Target, Why: string(refusal), Actor: &in.By, Command: in.Command.Verb, Via: in.Via}
 	var tx store.Tx
 	g.place.Record(&tx, e.At, e)
-	if err := p.Store.Commit(context.WithoutCancel(r.ctx), &tx); err != nil {
+	if err := h.store.Commit(context.WithoutCancel(r.ctx), &tx); err != nil {
 		return err
 	}
 	return cause
 }
 
-// inputID ties a ticket to a session and a pull request, so that a link can't
-// show someone the answer to another's command.
+// inputID names the command that a ticket, the random value in ?answer=, stands for. It depends
+// on the session and the pull request, so a link can't show someone the answer to another's command.
 func inputID(r *request, g *shownGate, ticket string) string {
 	return "page-" + r.visitor.Proof(g.place.String()+" "+ticket)
 }
 
 // awaitAnswer returns nil if the answer doesn't come soon.
-func (p *Pages) awaitAnswer(r *request, g *shownGate, ticket string) (*gate.Answer, error) {
-	key := records.Answer(inputID(r, g, ticket))
-	for giveUp := time.Now().Add(answerPatience); time.Now().Before(giveUp) && r.ctx.Err() == nil; time.Sleep(answerPoll) {
+func awaitAnswer(r *request, s store.Store, g *shownGate, ticket string) (*gate.Answer, error) {
+	id := inputID(r, g, ticket)
+	for giveUp := time.Now().Add(answerTimeout); time.Now().Before(giveUp) && r.ctx.Err() == nil; time.Sleep(answerPoll) {
 		// The inbox first: a command leaves it in the transaction that stores its answer.
-		notes, err := g.place.Inbox().Range(r.ctx, p.Store, store.Span{})
+		notes, err := g.place.Inbox().Range(r.ctx, s, store.Span{})
 		if err != nil {
 			return nil, err
 		}
-		answer, err := key.Load(r.ctx, p.Store)
+		answer, err := records.Answer(id).Load(r.ctx, s)
 		if err != nil || answer.Found() {
 			return &answer.Value, err
 		}
-		if !holds(notes, inputID(r, g, ticket)) {
+		if !slices.ContainsFunc(notes, func(n records.Item[records.Note]) bool { return n.Value.Input != nil && n.Value.Input.ID == id }) {
 			return nil, errNoCommand
 		}
 	}
@@ -148,15 +147,6 @@ func (p *Pages) awaitAnswer(r *request, g *shownGate, ticket string) (*gate.Answ
 
 // errNoCommand says that a ticket is old, or someone else's.
 var errNoCommand = errors.New("no such command")
-
-func holds(notes []records.Item[records.Note], input string) bool {
-	for _, note := range notes {
-		if in := note.Value.Input; in != nil && in.ID == input {
-			return true
-		}
-	}
-	return false
-}
 
 func answerNotice(a gate.Answer) *notice {
 	if a.Accepted {

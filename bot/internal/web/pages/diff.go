@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"humangate/bot/internal/records"
+	"humangate/bot/internal/store"
 	"humangate/gate"
 )
 
@@ -20,8 +21,8 @@ const (
 	areasShown   = 60
 	linesPerPage = 8_000
 	bytesPerPage = 1 << 20
-	linesPerFile = 1_500 // among others
-	linesPerPart = 5_000 // alone
+	linesPerFile = 1_500 // of a file that shares its page
+	linesPerPart = 5_000 // of a file on a page of its own
 	maxPatch     = 8 << 20
 )
 
@@ -37,12 +38,12 @@ type diffView struct {
 	MoreAreas int
 	Files     []fileView
 	Pager     pager
-	Back      string // set where one file is shown alone
+	Back      string // where one file is shown alone, the address of the page that lists it
 	Failed    bool
-	Ticks     string // the listing's sum, if files can be ticked
+	Ticks     string // the listing's checksum, if files can be ticked
 
 	path  string
-	query url.Values
+	since []string // the value of ?since= that its links keep, if any
 }
 
 type earlier struct {
@@ -60,7 +61,7 @@ type fileView struct {
 	Index   int
 	Heading *area // on the first file of an area, or of a page
 	How     string
-	Verdict string // under a narrowed gate
+	Verdict string // "approved" or "must go", under a narrowed gate
 	Tick    bool
 	Rows    template.HTML
 	Hidden  bool   // it has characters that would not show
@@ -75,20 +76,27 @@ type pager struct {
 	Previous, Next string
 }
 
-func (p *Pages) diff(r *request, g *shownGate, ticks bool) (*diffView, error) {
-	v := &diffView{Whole: p.base + g.Path() + "#files", path: p.base + g.Path(), query: url.Values{}}
-	if err := p.findEarlier(r, g, v); err != nil {
+// differ makes the diff on a gate's page.
+type differ struct {
+	store store.Store
+	slots chan struct{} // holds one value for each diff being read from git
+}
+
+// view returns the part of the diff that the request asks for. With ticks, its files get checkboxes.
+func (d differ) view(r *request, g *shownGate, ticks bool) (*diffView, error) {
+	v := &diffView{Whole: r.base + g.Path() + "#files", path: r.base + g.Path()}
+	if err := d.findEarlier(r, g, v); err != nil {
 		return nil, err
 	}
 	l, how := inOrder(g.Change), map[gate.Path]string{}
 	if v.Since {
 		compared := gate.Record{Change: g.Change, Before: v.Earlier.Version}
-		for _, d := range compared.Since() {
-			how[d.Path] = d.How
+		for _, f := range compared.Since() {
+			how[f.Path] = f.How
 		}
 		l = inOrder(compared.SinceChange())
 	} else if ticks {
-		v.Ticks = l.sum()
+		v.Ticks = l.checksum()
 	}
 	v.Total, v.Counted = len(l.files), gate.Change{Files: l.files}.Counts().Counted
 	v.MoreAreas = max(0, len(l.areas)-areasShown)
@@ -117,17 +125,17 @@ func (p *Pages) diff(r *request, g *shownGate, ticks bool) (*diffView, error) {
 		v.Files = append(v.Files, f)
 	}
 	if len(v.Files) > 0 {
-		p.addPatches(r, g, v, l.files[first:end])
+		d.addPatches(r, g, v, l.files[first:end])
 	}
 	return v, nil
 }
 
 // findEarlier reads ?since=, which is "last" or the id of an earlier gate of the pull request.
-func (p *Pages) findEarlier(r *request, g *shownGate, v *diffView) error {
+func (d differ) findEarlier(r *request, g *shownGate, v *diffView) error {
 	since := r.QueryParam("since")
 	switch {
 	case gateID.MatchString(since):
-		old, err := records.GateByID(since).Get(r.ctx, p.Store)
+		old, err := records.GateByID(since).Get(r.ctx, d.store)
 		if err != nil {
 			return err
 		} else if old.PullID != g.place.PullID {
@@ -152,14 +160,14 @@ func (p *Pages) findEarlier(r *request, g *shownGate, v *diffView) error {
 		since = "last"
 	}
 	if v.Earlier.URL = v.path + "?since=" + since + "#files"; v.Since {
-		v.query.Set("since", since)
+		v.since = []string{since}
 	}
 	return nil
 }
 
 // url returns the address of this view with further numbers in its query.
 func (v *diffView) url(fragment string, numbers map[string]int) string {
-	query := url.Values{"since": v.query["since"]}
+	query := url.Values{"since": v.since}
 	for name, n := range numbers {
 		query.Set(name, strconv.Itoa(n))
 	}
@@ -207,17 +215,17 @@ func newPager(noun, asked string, size, total int, address func(page int) string
 }
 
 // addPatches leaves the page standing if git fails: the list of files is still true.
-func (p *Pages) addPatches(r *request, g *shownGate, v *diffView, files []gate.File) {
+func (d differ) addPatches(r *request, g *shownGate, v *diffView, files []gate.File) {
 	select {
-	case p.diffing <- struct{}{}:
-		defer func() { <-p.diffing }()
+	case d.slots <- struct{}{}:
+		defer func() { <-d.slots }()
 	case <-r.ctx.Done():
 		v.Failed = true
 		return
 	}
 	patch, err := g.forge.Patch(r.ctx, g.repo, g.Pull.Head, files, maxPatch)
 	if v.Failed = err != nil; v.Failed {
-		p.warn(r, "a diff could not be read", err)
+		r.warn("a diff could not be read", err)
 		return
 	}
 	var sum gate.Lines

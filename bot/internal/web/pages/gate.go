@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"humangate/bot/internal/passkeys"
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/store"
 	"humangate/forge"
@@ -29,21 +30,25 @@ type shownGate struct {
 	forge Forge
 }
 
-func (p *Pages) findGate(r *request) (*shownGate, error) {
-	if !gateID.MatchString(r.Param("id")) {
-		return nil, errNoGate
+// withGate hands handle the gate that the route names. One that the visitor
+// can't read looks like one that doesn't exist.
+func withGate(s store.Store, forges map[string]Forge, handle func(*request, *shownGate) error) handler {
+	return func(r *request) error {
+		if !gateID.MatchString(r.Param("id")) {
+			return errNoGate
+		}
+		stored, err := records.GateByID(r.Param("id")).Get(r.ctx, s)
+		if err != nil {
+			return err
+		}
+		repo, ok, err := readable(r.ctx, s, forges, r.visitor, stored.RepoID)
+		if err != nil {
+			return err
+		} else if !ok {
+			return errNoGate
+		}
+		return handle(r, &shownGate{stored.Record, records.Place{PullID: stored.PullID, Repository: repo.FullName()}, repo, forges[stored.Forge]})
 	}
-	stored, err := records.GateByID(r.Param("id")).Get(r.ctx, p.Store)
-	if err != nil {
-		return nil, err
-	}
-	repo, ok, err := p.readable(r.ctx, r.visitor, stored.RepoID)
-	if err != nil {
-		return nil, err
-	} else if !ok {
-		return nil, errNoGate
-	}
-	return &shownGate{stored.Record, records.Place{PullID: stored.PullID, Repository: repo.FullName()}, repo, p.Forges[stored.Forge]}, nil
 }
 
 func (g *shownGate) Path() string { return "/gates/" + g.Gate.ID }
@@ -63,7 +68,7 @@ func (g *shownGate) DiffURL() string {
 
 type gatePage struct {
 	*shownGate
-	Forge     string // as people write it
+	Forge     string // its name, such as "GitHub"
 	Notice    *notice
 	Successor string // the path of the gate that took this one's place, showing what is new
 	Risks     []string
@@ -79,40 +84,44 @@ type quorum struct {
 	Has int
 }
 
-// buttons is what could work for the visitor. The rules judge each press afresh.
+// buttons is the decisions that the page offers the visitor. They grant nothing: the rules judge each press.
 type buttons struct {
 	Approve, Narrow, Delegate, Deny, Regate bool
 
-	Passkey bool   // approving and delegating take one
+	Passkey bool   // approving and delegating need a passkey
 	Why     string // what keeps the visitor from approving
 }
 
-func (p *Pages) gate(r *request) error {
-	g, err := p.findGate(r)
-	if err != nil {
-		return err
-	}
-	page := &gatePage{Forge: p.Sessions.Provider(r.visitor.Forge).Title}
+// gateHandler shows a gate's page.
+type gateHandler struct {
+	store store.Store
+	keys  *passkeys.Keys
+	diffs differ
+}
+
+// show first waits for the answer to a command, if ?answer= has its ticket.
+func (h gateHandler) show(r *request, g *shownGate) (err error) {
+	page := &gatePage{shownGate: g, Forge: r.visitor.Provider.Title}
 	ticket := r.QueryParam("answer")
 	var answer *gate.Answer
 	if ticket != "" {
-		switch answer, err = p.awaitAnswer(r, g, ticket); {
+		switch answer, err = awaitAnswer(r, h.store, g, ticket); {
 		case errors.Is(err, errNoCommand):
-			return p.redirect(r, g.Path())
+			return r.redirect(g.Path())
 		case err != nil:
 			return err
 		case answer == nil:
-			return p.render(r, http.StatusAccepted, "sent", "Sent", g)
+			return r.render(http.StatusAccepted, "sent", "Sent", g)
 		}
-		// It was stored with the gate as it left it.
-		stored, err := records.GateByID(g.Gate.ID).Get(r.ctx, p.Store)
+		// Read the gate again: the answer was stored in the transaction that changed it.
+		stored, err := records.GateByID(g.Gate.ID).Get(r.ctx, h.store)
 		if err != nil {
 			return err
 		}
 		g.Record, page.Notice = stored.Record, answerNotice(*answer)
 	}
-	if page.shownGate = g; g.Ended() {
-		now, err := g.place.Decision().Get(r.ctx, p.Store)
+	if g.Ended() {
+		now, err := g.place.Decision().Get(r.ctx, h.store)
 		if err != nil {
 			return err
 		}
@@ -123,19 +132,19 @@ func (p *Pages) gate(r *request) error {
 	switch {
 	case answer == nil:
 	case page.Successor != "" && answer.Accepted && r.QueryParams().Has("fresh"):
-		return p.redirect(r, strings.Split(page.Successor, "?")[0]+"?answer="+url.QueryEscape(ticket))
+		return r.redirect(strings.Split(page.Successor, "?")[0] + "?answer=" + url.QueryEscape(ticket))
 	case page.Successor != "" && !answer.Accepted:
-		return p.redirect(r, page.Successor+"&answer="+url.QueryEscape(ticket))
+		return r.redirect(page.Successor + "&answer=" + url.QueryEscape(ticket))
 	case !answer.Accepted && r.QueryParam("since") != "":
 		page.Notice.Text = "Refused: your page was out of date. The gate that it showed has ended, and this one took its place. What is new is below."
 	}
-	if err := p.fillGate(r, page); err != nil {
+	if err := h.fill(r, page); err != nil {
 		return err
 	}
-	return p.render(r, http.StatusOK, "gate", g.Repository()+" #"+strconv.Itoa(g.Pull.Number), page)
+	return r.render(http.StatusOK, "gate", g.Repository()+" #"+strconv.Itoa(g.Pull.Number), page)
 }
 
-func (p *Pages) fillGate(r *request, page *gatePage) (err error) {
+func (h gateHandler) fill(r *request, page *gatePage) (err error) {
 	g := page.shownGate
 	page.Risks = risks(g.Record)
 	for i, q := range g.Gate.Terms.Quorums {
@@ -144,10 +153,10 @@ func (p *Pages) fillGate(r *request, page *gatePage) (err error) {
 			page.Quorums[i].Has = g.Gate.Progress[i]
 		}
 	}
-	if page.Buttons, err = p.buttons(r, g); err != nil {
+	if page.Buttons, err = h.buttons(r, g); err != nil {
 		return err
 	}
-	history, err := g.place.History().Range(r.ctx, p.Store, store.Span{Reverse: true, Limit: historyShown + 1})
+	history, err := g.place.History().Range(r.ctx, h.store, store.Span{Reverse: true, Limit: historyShown + 1})
 	if err != nil {
 		return err
 	}
@@ -155,11 +164,11 @@ func (p *Pages) fillGate(r *request, page *gatePage) (err error) {
 		page.History = append(page.History, item.Value)
 	}
 	page.Older = len(history) > historyShown
-	page.Diff, err = p.diff(r, g, page.Buttons.Narrow)
+	page.Diff, err = h.diffs.view(r, g, page.Buttons.Narrow)
 	return err
 }
 
-func (p *Pages) buttons(r *request, g *shownGate) (b buttons, err error) {
+func (h gateHandler) buttons(r *request, g *shownGate) (b buttons, err error) {
 	if g.Ended() {
 		return b, nil
 	}
@@ -167,13 +176,13 @@ func (p *Pages) buttons(r *request, g *shownGate) (b buttons, err error) {
 	if err != nil {
 		return b, err
 	}
-	wide := tightening(g.Record, policy)
-	me, err := g.forge.Member(r.ctx, g.repo, r.visitor.Person, wide.Gate.Terms.Teams())
+	deniers := withDeniers(g.Record, policy)
+	me, err := g.forge.Member(r.ctx, g.repo, r.visitor.Person, deniers.Gate.Terms.Teams())
 	if err != nil {
-		p.warn(r, "a visitor's rights could not be read", err)
+		r.warn("a visitor's rights could not be read", err)
 		return buttons{Why: "The forge didn't tell the bot what your rights are. Reload in a moment."}, nil
 	}
-	votes, tightens, author := g.MayApprove(me), wide.MayApprove(me), me.ID == g.Pull.Author.ID
+	votes, tightens, author := g.MayApprove(me), deniers.MayApprove(me), me.ID == g.Pull.Author.ID
 	b.Deny = (votes || tightens) && g.State != gate.Denied
 	b.Regate = tightens && g.State != gate.Waiting && g.State != gate.Approved || author && g.State == gate.Expired
 	switch {
@@ -190,7 +199,7 @@ func (p *Pages) buttons(r *request, g *shownGate) (b buttons, err error) {
 		b.Why = "You are not an approver of this change."
 	default:
 		if b.Passkey = g.NeedsPasskey(me.Person); b.Passkey {
-			if b.Why, err = p.lacksPasskey(r); err != nil || b.Why != "" {
+			if b.Why, err = h.lacksPasskey(r); err != nil || b.Why != "" {
 				return b, err
 			}
 		}
@@ -203,10 +212,22 @@ func (p *Pages) buttons(r *request, g *shownGate) (b buttons, err error) {
 	return b, nil
 }
 
-// tightening returns r with, as its approvers, those who may deny or open a
-// fresh gate in their own right: the top level's, and those of each rule that
-// the whole change touches. The gate's own terms can lack either.
-func tightening(r gate.Record, policy gate.Policy) gate.Record {
+// lacksPasskey says why the visitor can't sign, or returns "".
+func (h gateHandler) lacksPasskey(r *request) (string, error) {
+	if !h.keys.Usable() {
+		return "This gate takes a passkey. " + string(passkeys.ErrNoHostName), nil
+	}
+	keys, err := h.keys.Of(r.ctx, r.visitor.Account)
+	if err != nil || len(keys) > 0 {
+		return "", err
+	}
+	return "This gate takes a passkey, and you have none. Ask the operator to run `humangate passkey invite " + r.visitor.Login + "`.", nil
+}
+
+// withDeniers returns r with its approvers replaced by those who may deny it or
+// open a fresh gate without a delegation: the policy's top-level approvers, and
+// those of each rule that the change trips. The gate's own terms can lack either.
+func withDeniers(r gate.Record, policy gate.Policy) gate.Record {
 	g := *r.Gate
 	g.Delegations, g.Terms.Quorums = nil, []gate.Quorum{{Approvers: policy.Approvers}}
 	for _, rule := range policy.Rules {

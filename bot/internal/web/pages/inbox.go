@@ -28,8 +28,15 @@ type inboxPage struct {
 	Notice       *notice
 }
 
-func (p *Pages) inbox(r *request) error {
-	live, err := records.LiveGates.Range(r.ctx, p.Store, store.Span{})
+// overviewHandler shows the pages that cover every repository that the visitor can read.
+type overviewHandler struct {
+	store  store.Store
+	forges map[string]Forge
+}
+
+// inbox lists the open gates, first those that wait for the visitor.
+func (h overviewHandler) inbox(r *request) error {
+	live, err := records.LiveGates.Range(r.ctx, h.store, store.Span{})
 	if err != nil {
 		return err
 	}
@@ -41,13 +48,13 @@ func (p *Pages) inbox(r *request) error {
 	}
 	var page inboxPage
 	var mu sync.Mutex
-	page.Notice, err = p.eachReadable(r, slices.Collect(maps.Keys(open)), func(ctx context.Context, id records.RepoID, repo forge.Repo) error {
+	page.Notice, err = h.eachReadable(r, slices.Collect(maps.Keys(open)), func(ctx context.Context, id records.RepoID, repo forge.Repo) error {
 		var teams []string
 		for _, g := range open[id] {
 			teams = append(teams, g.Record.Gate.Terms.Teams()...)
 		}
 		slices.Sort(teams)
-		me, err := p.Forges[id.Forge].Member(ctx, repo, r.visitor.Person, slices.Compact(teams))
+		me, err := h.forges[id.Forge].Member(ctx, repo, r.visitor.Person, slices.Compact(teams))
 		if err != nil {
 			return err
 		}
@@ -69,7 +76,7 @@ func (p *Pages) inbox(r *request) error {
 	slices.SortFunc(page.Others, byUrgency)
 	page.MoreOthers = max(0, len(page.Others)-othersShown)
 	page.Others = page.Others[:len(page.Others)-page.MoreOthers]
-	return p.render(r, http.StatusOK, "inbox", "Inbox", page)
+	return r.render(http.StatusOK, "inbox", "Inbox", page)
 }
 
 // byUrgency puts the soonest to expire first, and last those that never do.
@@ -84,16 +91,16 @@ func byUrgency(a, b records.Summary) int {
 	return cmp.Or(cmp.Compare(expiry(x), expiry(y)), x.OpenedAt.Compare(y.OpenedAt), cmp.Compare(x.ID, y.ID))
 }
 
-// eachReadable visits, side by side, those of ids that the visitor can read. One
+// eachReadable visits, concurrently, those of ids that the visitor can read. One
 // that fails is left out and doesn't hide the rest; the notice then says so.
-func (p *Pages) eachReadable(r *request, ids []records.RepoID, visit func(context.Context, records.RepoID, forge.Repo) error) (*notice, error) {
+func (h overviewHandler) eachReadable(r *request, ids []records.RepoID, visit func(context.Context, records.RepoID, forge.Repo) error) (*notice, error) {
 	var incomplete *notice
 	var once sync.Once
 	group, ctx := errgroup.WithContext(r.ctx)
 	group.SetLimit(lookupsAtOnce)
 	for _, id := range ids {
 		group.Go(func() error {
-			repo, ok, err := p.readable(ctx, r.visitor, id)
+			repo, ok, err := readable(ctx, h.store, h.forges, r.visitor, id)
 			if ok && err == nil {
 				err = visit(ctx, id, repo)
 			}
@@ -101,7 +108,7 @@ func (p *Pages) eachReadable(r *request, ids []records.RepoID, visit func(contex
 				return err
 			}
 			once.Do(func() {
-				p.warn(r, "a repository was left off a page", err)
+				r.warn("a repository was left off a page", err)
 				incomplete = &notice{"bad", "This page may be incomplete: the forge didn't answer for every repository. Reload in a moment."}
 			})
 			return nil

@@ -10,15 +10,15 @@ import (
 	"humangate/gate"
 )
 
-// listing is files in the order in which a page shows them. A form ticks them
-// by their places in it, since no form can carry every path unchanged, and an
-// area of thousands is then one range.
+// listing is files in the order in which a page shows them. A form names the
+// ticked files by their indexes in it: browsers would alter some paths, and an
+// area of thousands of files is then one range.
 type listing struct {
 	files []gate.File
 	areas []area
 }
 
-// area is a run of a listing's files.
+// area is consecutive files of a listing, under one heading.
 type area struct {
 	Name        string
 	Counted     bool
@@ -49,8 +49,9 @@ func inOrder(c gate.Change) (l listing) {
 	return l
 }
 
-// sum names the listing's order. Files that aren't hashed can come and go under one gate.
-func (l listing) sum() string {
+// checksum changes with the listing's paths or their order. A form carries it, because files
+// outside the gate's hash can come and go under one gate, and shift the indexes of the others.
+func (l listing) checksum() string {
 	h := sha256.New()
 	for _, f := range l.files {
 		h.Write([]byte(string(f.Path) + "\x00"))
@@ -58,13 +59,13 @@ func (l listing) sum() string {
 	return fmt.Sprintf("%.16x", h.Sum(nil))
 }
 
-// tickedPaths returns the paths at the places that ticks name, each as "3" or
+// tickedPaths returns the paths at the indexes that ticks name, each as "3" or
 // "3-7". It never returns none, which would approve everything.
 func tickedPaths(l listing, sum string, ticks []string) ([]gate.Path, error) {
 	switch {
 	case len(ticks) == 0:
 		return nil, malformed("No file is ticked. Tick the files that you approve.")
-	case sum != l.sum():
+	case sum != l.checksum():
 		return nil, malformed("The list of files has changed since the page was shown. Open it again, and tick afresh.")
 	}
 	reach := make([]int, len(l.files)) // one past the end of the longest range that starts here

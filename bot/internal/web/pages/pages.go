@@ -5,9 +5,6 @@ package pages
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"html/template"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -37,7 +34,7 @@ type Forge interface {
 	CompareURL(repo forge.Repo, base, head string) string
 }
 
-// Pages is the pages of one server.
+// Pages is what the pages need. Mount gives each group of them only its own part.
 type Pages struct {
 	PublicURL string
 	Store     store.Store
@@ -45,18 +42,12 @@ type Pages struct {
 	Keys      *passkeys.Keys
 	Forges    map[string]Forge // by the name of each provider
 	Log       *slog.Logger
-
-	base      string // the path of PublicURL, which a proxy takes off
-	secure    bool
-	origins   http.CrossOriginProtection
-	templates *template.Template
-	diffing   chan struct{}
 }
 
 const (
 	// maxForm leaves room for a tick on every other file of a huge change.
 	maxForm = 1 << 20
-	// diffsAtOnce keeps readers from taking the memory that verdicts need.
+	// diffsAtOnce bounds the diffs in memory, so that visitors leave enough for the workers.
 	diffsAtOnce = 4
 	// lookupsAtOnce bounds one page's calls to the forge.
 	lookupsAtOnce = 8
@@ -68,39 +59,49 @@ func (p *Pages) Mount(e *echo.Echo) error {
 	if err != nil {
 		return err
 	}
-	p.base, p.secure, p.diffing = public.EscapedPath(), public.Scheme == "https", make(chan struct{}, diffsAtOnce)
-	if err := p.origins.AddTrustedOrigin(public.Scheme + "://" + public.Host); err != nil {
+	templates, err := parseTemplates(public.EscapedPath())
+	if err != nil {
 		return err
 	}
-	if p.templates, err = parseTemplates(p.base); err != nil {
+	auth := &authHandler{sessions: p.Sessions, publicURL: p.PublicURL, cookies: cookies{secure: public.Scheme == "https"}}
+	if err := auth.origins.AddTrustedOrigin(public.Scheme + "://" + public.Host); err != nil {
 		return err
 	}
-	e.GET("/static/*", serveStatic, guard)
-	e.GET("/auth/:forge", p.open(p.startSignIn), guard)
-	e.GET("/auth/:forge/callback", p.open(p.finishSignIn), guard)
+	serve := func(handle handler) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			r := &request{Context: c, ctx: c.Request().Context(), base: public.EscapedPath(), templates: templates, log: p.Log}
+			return r.answerError(handle(r), auth.offerSignIn)
+		}
+	}
+	gates := gateHandler{p.Store, p.Keys, differ{p.Store, make(chan struct{}, diffsAtOnce)}}
+	overview, decisions, keys := overviewHandler{p.Store, p.Forges}, decisionHandler{p.Store, p.Keys}, passkeyHandler{p.Keys}
+
+	e.GET("/static/*", serveStatic, securityHeaders)
+	e.GET("/auth/:forge", serve(auth.startSignIn), securityHeaders)
+	e.GET("/auth/:forge/callback", serve(auth.finishSignIn), securityHeaders)
 	for _, route := range []struct {
 		method, path string
-		handle       func(*request) error
+		handle       handler
 	}{
-		{http.MethodPost, "/auth/signout", p.signOut},
-		{http.MethodGet, "/", p.inbox},
-		{http.MethodGet, "/stats", p.stats},
-		{http.MethodGet, "/gates/:id", p.gate},
-		{http.MethodPost, "/gates/:id", p.decide},
-		{http.MethodPost, "/gates/:id/challenge", p.challenge},
-		{http.MethodGet, "/passkeys", p.passkeys},
-		{http.MethodPost, "/passkeys", p.enrol},
-		{http.MethodPost, "/passkeys/challenge", p.vouch},
-		{http.MethodPost, "/passkeys/options", p.beginEnrolment},
-		{http.MethodPost, "/passkeys/revoke", p.revoke},
+		{http.MethodPost, "/auth/signout", auth.signOut},
+		{http.MethodGet, "/", overview.inbox},
+		{http.MethodGet, "/stats", overview.stats},
+		{http.MethodGet, "/gates/:id", withGate(p.Store, p.Forges, gates.show)},
+		{http.MethodPost, "/gates/:id", withGate(p.Store, p.Forges, decisions.decide)},
+		{http.MethodPost, "/gates/:id/challenge", withGate(p.Store, p.Forges, decisions.challenge)},
+		{http.MethodGet, "/passkeys", keys.show},
+		{http.MethodPost, "/passkeys", keys.enrol},
+		{http.MethodPost, "/passkeys/challenge", keys.challenge},
+		{http.MethodPost, "/passkeys/options", keys.beginEnrolment},
+		{http.MethodPost, "/passkeys/revoke", keys.revoke},
 	} {
-		e.Add(route.method, route.path, p.open(p.signedIn(route.handle)), guard)
+		e.Add(route.method, route.path, serve(auth.signedIn(route.handle)), securityHeaders)
 	}
 	return nil
 }
 
-// guard lets a page run nothing but its own script, and keeps it out of frames and caches.
-func guard(next echo.HandlerFunc) echo.HandlerFunc {
+// securityHeaders lets a page run nothing but its own script, and keeps it out of frames and caches.
+func securityHeaders(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		h := c.Response().Header()
 		h.Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "+
@@ -115,92 +116,16 @@ func guard(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
-// request is one request, and who made it.
-type request struct {
-	echo.Context
-	ctx     context.Context
-	visitor *signin.Visitor // nil until someone is signed in
-}
-
-func (p *Pages) redirect(r *request, path string) error {
-	return r.Redirect(http.StatusSeeOther, p.base+path)
-}
-
-// problem is an error that a person is meant to read.
-type problem struct {
-	Status int    `json:"-"`
-	Title  string `json:"-"`
-	Text   string `json:"message"`
-	Back   string `json:"-"` // a path to go on from
-}
-
-func (p *problem) Error() string { return p.Text }
-
-func refuse(status int, title, format string, args ...any) error {
-	return &problem{Status: status, Title: title, Text: fmt.Sprintf(format, args...)}
-}
-
-// open answers a handler's errors.
-func (p *Pages) open(handle func(*request) error) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		r := &request{Context: c, ctx: c.Request().Context()}
-		err := handle(r)
-		if err == nil || c.Response().Committed {
-			return nil // all that can fail by then is a browser that has left
-		}
-		trouble := p.explain(r, err)
-		switch {
-		case c.Request().Header.Get("Accept") == echo.MIMEApplicationJSON:
-			return c.JSON(trouble.Status, trouble)
-		case errors.Is(err, signin.ErrSignedOut):
-			return p.offerSignIn(r)
-		}
-		return p.render(r, trouble.Status, "problem", trouble.Title, trouble)
-	}
-}
-
-func (p *Pages) explain(r *request, err error) problem {
-	if meant, ok := errors.AsType[*problem](err); ok {
-		return problem{meant.Status, meant.Title, meant.Text, r.back()}
-	}
-	if refusal, ok := errors.AsType[passkeys.Refusal](err); ok {
-		return problem{http.StatusForbidden, "Nothing was changed", string(refusal), r.back()}
-	}
-	if errors.Is(err, signin.ErrSignedOut) {
-		return problem{Status: http.StatusUnauthorized, Text: "Your session has ended. Reload the page, and sign in again."}
-	}
-	p.warn(r, "a page could not be shown", err)
-	return problem{http.StatusServiceUnavailable, "That didn't work",
-		"The forge or the bot's store doesn't answer. Try again in a moment. The bot's log has the cause.", r.back()}
-}
-
-func (p *Pages) warn(r *request, what string, err error) {
-	if r.ctx.Err() == nil {
-		p.Log.Warn(what, "route", r.Path(), "error", err)
-	}
-}
-
-// back returns the page that a form was on, or else the inbox.
-func (r *request) back() string {
-	switch {
-	case r.Request().Method != http.MethodPost, r.Path() == "/auth/signout":
-		return "/"
-	case r.Param("id") != "":
-		return "/gates/" + url.PathEscape(r.Param("id"))
-	}
-	return "/passkeys"
-}
-
-// readable returns a repository under its name of today, if the bot looks after
+// readable returns a repository under its current name, if the bot looks after
 // it and the visitor can read it.
-func (p *Pages) readable(ctx context.Context, v *signin.Visitor, id records.RepoID) (repo forge.Repo, ok bool, err error) {
+func readable(ctx context.Context, s store.Store, forges map[string]Forge, v *signin.Visitor, id records.RepoID) (repo forge.Repo, ok bool, err error) {
 	if id.Forge != v.Forge {
 		return repo, false, nil
 	}
-	known, err := id.Repo().Load(ctx, p.Store)
+	known, err := id.Repo().Load(ctx, s)
 	if err != nil || !known.Found() {
 		return repo, false, err
 	}
-	ok, err = p.Forges[v.Forge].CanRead(ctx, v, known.Value.Repo)
+	ok, err = forges[v.Forge].CanRead(ctx, v, known.Value.Repo)
 	return known.Value.Repo, ok, err
 }

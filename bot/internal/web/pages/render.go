@@ -65,13 +65,13 @@ type frame struct {
 }
 
 // render writes nothing unless the whole page can be made.
-func (p *Pages) render(r *request, status int, name, title string, page any) error {
+func (r *request) render(status int, name, title string, page any) error {
 	f := frame{Title: title, Name: name, Visitor: r.visitor, Page: page}
 	if r.visitor != nil {
 		f.CSRF = r.csrf()
 	}
 	var html bytes.Buffer
-	if err := p.templates.ExecuteTemplate(&html, name+".html", f); err != nil {
+	if err := r.templates.ExecuteTemplate(&html, name+".html", f); err != nil {
 		return err
 	}
 	return r.HTMLBlob(status, html.Bytes())

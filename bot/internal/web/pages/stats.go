@@ -39,13 +39,13 @@ type statsRow struct {
 	Share, Rate, Time string
 }
 
-func (p *Pages) stats(r *request) error {
+func (h overviewHandler) stats(r *request) error {
 	page := statsPage{Periods: periods, Period: int(stats.DefaultPeriod / day)}
 	if days, _ := strconv.Atoi(r.QueryParam("days")); slices.Contains(periods, days) {
 		page.Period = days
 	}
 	page.Repo, _ = strconv.ParseInt(r.QueryParam("repo"), 10, 64)
-	if err := p.listRepos(r, &page); err != nil {
+	if err := h.listRepos(r, &page); err != nil {
 		return err
 	}
 	now := time.Now().UTC()
@@ -57,15 +57,15 @@ func (p *Pages) stats(r *request) error {
 		}
 	}
 	var err error
-	if page.Stats, err = stats.Compute(r.ctx, p.Store, query); err != nil {
+	if page.Stats, err = stats.Compute(r.ctx, h.store, query); err != nil {
 		return err
 	}
 	page.draw()
-	return p.render(r, http.StatusOK, "stats", "Statistics", page)
+	return r.render(http.StatusOK, "stats", "Statistics", page)
 }
 
-func (p *Pages) listRepos(r *request, page *statsPage) error {
-	all, err := records.Repos.Range(r.ctx, p.Store, store.Span{})
+func (h overviewHandler) listRepos(r *request, page *statsPage) error {
+	all, err := records.Repos.Range(r.ctx, h.store, store.Span{})
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (p *Pages) listRepos(r *request, page *statsPage) error {
 		ids[i] = item.Value.ID()
 	}
 	var mu sync.Mutex
-	page.Notice, err = p.eachReadable(r, ids, func(_ context.Context, id records.RepoID, repo forge.Repo) error {
+	page.Notice, err = h.eachReadable(r, ids, func(_ context.Context, id records.RepoID, repo forge.Repo) error {
 		mu.Lock()
 		defer mu.Unlock()
 		page.Repos = append(page.Repos, records.Repo{Forge: id.Forge, Repo: repo})

@@ -15,14 +15,14 @@ import (
 	"humangate/gate"
 )
 
-var ticks = regexp.MustCompile("`+")
+var backticks = regexp.MustCompile("`+")
 
-// prose shows a sentence of gate's, where outside text stands in code spans. No
-// other Markdown comes alive.
+// prose turns a sentence from package gate into HTML. Its code spans, which hold
+// other people's text, become <code>; no other Markdown is interpreted.
 func prose(text string) template.HTML {
 	var b strings.Builder
 	text = gate.Visible(text)
-	done, runs := 0, ticks.FindAllStringIndex(text, -1)
+	done, runs := 0, backticks.FindAllStringIndex(text, -1)
 	for i, open := range runs {
 		if open[0] < done {
 			continue
@@ -84,7 +84,7 @@ func plural(n int, noun string) string { return number(n) + " " + english.Plural
 
 func short(commit string) string { return commit[:min(10, len(commit))] }
 
-// span rounds, so that a gate that was just opened for seven days doesn't show six.
+// span words a duration. It rounds, so that a gate that was just opened for seven days doesn't show six.
 func span(d time.Duration) string {
 	unit, name := time.Second, "second"
 	switch {

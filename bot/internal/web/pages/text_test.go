@@ -75,7 +75,7 @@ func TestTicksNameLiteralPathsAndNeverNone(t *testing.T) {
 		"1": {"*"}, "2-3 0": {"a", "c\r\n", "d"}, "0-2 1 0-1": {"a", "*", "c\r\n"},
 		"": nil, "4": nil, "2-1": nil, "-1": nil, "0--1": nil, "0-99999999999999999999": nil, "0 x": nil,
 	} {
-		if got, err := tickedPaths(l, l.sum(), strings.Fields(ticks)); !slices.Equal(got, want) || (err != nil) != (want == nil) {
+		if got, err := tickedPaths(l, l.checksum(), strings.Fields(ticks)); !slices.Equal(got, want) || (err != nil) != (want == nil) {
 			t.Errorf("%q: got %q, %v", ticks, got, err)
 		}
 	}
