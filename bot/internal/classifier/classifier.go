@@ -58,8 +58,8 @@ func Ask(ctx context.Context, url string, q Question) (gate.Opinion, error) {
 		return gate.Opinion{}, fmt.Errorf("it answered with HTTP %d", response.StatusCode)
 	}
 	var answer struct {
-		Escalate verdict `json:"escalate"`
-		Reason   string  `json:"reason"`
+		Escalate strictBool `json:"escalate"`
+		Reason   string     `json:"reason"`
 	}
 	text, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
 	if err != nil || len(text) > maxAnswer || json.Unmarshal(text, &answer) != nil || !answer.Escalate.given {
@@ -68,14 +68,14 @@ func Ask(ctx context.Context, url string, q Question) (gate.Opinion, error) {
 	return gate.Opinion{Escalate: answer.Escalate.value, Reason: answer.Reason}, nil
 }
 
-// verdict is a boolean that must be given exactly once. A plain one would take
+// strictBool is a boolean that must be given exactly once. A plain one would take
 // null for false, and the last of two that disagree.
-type verdict struct{ given, value bool }
+type strictBool struct{ given, value bool }
 
-func (v *verdict) UnmarshalJSON(text []byte) error {
+func (v *strictBool) UnmarshalJSON(text []byte) error {
 	if v.given || string(text) != "true" && string(text) != "false" {
 		return errors.New("not one boolean")
 	}
-	*v = verdict{true, string(text) == "true"}
+	*v = strictBool{true, string(text) == "true"}
 	return nil
 }

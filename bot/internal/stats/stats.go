@@ -15,7 +15,7 @@ import (
 	"humangate/gate"
 )
 
-// DefaultPeriod is how far back statistics go unless they are told.
+// DefaultPeriod is how far back statistics go by default.
 const DefaultPeriod = 30 * 24 * time.Hour
 
 // Query selects the events that were written from Since to just before Until.
@@ -47,7 +47,7 @@ type Day struct {
 	Figures
 }
 
-// Summary is figures, with what is behind them.
+// Summary is figures, with the reasons and folders that led to gates.
 type Summary struct {
 	Figures
 	Causes  []Cause  `json:"causes"`  // the commonest first
@@ -55,7 +55,7 @@ type Summary struct {
 	Advice  string   `json:"advice,omitempty"`
 }
 
-// Figures is the counts and rates. A rate or time is nil where there is nothing to take it of.
+// Figures is the counts and rates. A rate or time is nil where there is no data for it.
 type Figures struct {
 	PullRequests int      `json:"pull_requests"` // that got a verdict
 	Gated        int      `json:"gated"`         // those that were gated, or in mode: observe would have been
@@ -66,13 +66,13 @@ type Figures struct {
 	Narrowed     int      `json:"narrowed"`
 	Denied       int      `json:"denied"`
 	Expired      int      `json:"expired"`
-	ApprovalRate *float64 `json:"approval_rate"` // Approved, of those four
+	ApprovalRate *float64 `json:"approval_rate"` // Approved, as a share of those four
 
 	Median *gate.Seconds `json:"median_seconds_to_decision"`
 	P90    *gate.Seconds `json:"p90_seconds_to_decision"`
 }
 
-// Answered returns how many gates got an answer, silence included.
+// Answered returns how many gates got an answer, counting expiry as one.
 func (f Figures) Answered() int { return f.Approved + f.Narrowed + f.Denied + f.Expired }
 
 // Cause is how many gates had one kind of reason.
@@ -97,53 +97,53 @@ func Compute(ctx context.Context, s store.Store, q Query) (Stats, error) {
 			lists = append(lists, repo.Audit())
 		}
 	}
-	b := books{all: newTally(), repos: map[records.RepoID]*tally{}, days: map[string]*tally{}, names: map[records.RepoID]string{}}
+	ts := tallies{all: newTally(), repos: map[records.RepoID]*tally{}, days: map[string]*tally{}, names: map[records.RepoID]string{}}
 	for _, list := range lists {
 		for item, err := range list.Walk(ctx, s, records.Period(q.Since, q.Until)) {
 			if err != nil {
 				return Stats{}, err
 			}
-			b.enter(item.Value)
+			ts.add(item.Value)
 		}
 	}
-	return b.close(q), nil
+	return ts.stats(q), nil
 }
 
-// books is the tallies that an event counts toward.
-type books struct {
+// tallies counts each event in the total, for its repository and for its day.
+type tallies struct {
 	all   *tally
 	repos map[records.RepoID]*tally
 	days  map[string]*tally
-	names map[records.RepoID]string // the latest of each
+	names map[records.RepoID]string // each repository's latest name
 }
 
-func (b books) enter(e records.Event) {
+func (ts tallies) add(e records.Event) {
 	if e.Number == 0 {
 		return // it is about no pull request
 	}
-	b.names[e.RepoID] = e.Repository
-	b.all.add(e)
-	tallyOf(b.repos, e.RepoID).add(e)
-	tallyOf(b.days, e.At.UTC().Format(time.DateOnly)).add(e)
+	ts.names[e.RepoID] = e.Repository
+	ts.all.add(e)
+	tallyOf(ts.repos, e.RepoID).add(e)
+	tallyOf(ts.days, e.At.UTC().Format(time.DateOnly)).add(e)
 }
 
-func tallyOf[K comparable](tallies map[K]*tally, key K) *tally {
-	if tallies[key] == nil {
-		tallies[key] = newTally()
+func tallyOf[K comparable](byKey map[K]*tally, key K) *tally {
+	if byKey[key] == nil {
+		byKey[key] = newTally()
 	}
-	return tallies[key]
+	return byKey[key]
 }
 
-func (b books) close(q Query) Stats {
-	stats := Stats{Since: q.Since.UTC(), Until: q.Until.UTC(), Summary: b.all.summary(b.names), Repositories: []Repository{}, Days: []Day{}}
-	for id, t := range b.repos {
-		stats.Repositories = append(stats.Repositories, Repository{id, b.names[id], t.summary(b.names)})
+func (ts tallies) stats(q Query) Stats {
+	stats := Stats{Since: q.Since.UTC(), Until: q.Until.UTC(), Summary: ts.all.summary(ts.names), Repositories: []Repository{}, Days: []Day{}}
+	for id, t := range ts.repos {
+		stats.Repositories = append(stats.Repositories, Repository{id, ts.names[id], t.summary(ts.names)})
 	}
 	slices.SortFunc(stats.Repositories, func(a, b Repository) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.String(), b.String()))
 	})
-	for _, date := range slices.Sorted(maps.Keys(b.days)) {
-		stats.Days = append(stats.Days, Day{date, b.days[date].figures()})
+	for _, date := range slices.Sorted(maps.Keys(ts.days)) {
+		stats.Days = append(stats.Days, Day{date, ts.days[date].figures()})
 	}
 	return stats
 }

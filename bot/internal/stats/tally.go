@@ -12,8 +12,8 @@ import (
 const (
 	mostFolders = 10
 	// A gate that is nearly always approved is on its way to being a rubber stamp.
-	stampPercent = 95
-	stampGates   = 20
+	adviceMinPercent = 95
+	adviceMinGates   = 20
 )
 
 // tally adds up events, which come in their order for each pull request.
@@ -48,9 +48,9 @@ func (t *tally) add(e records.Event) {
 		if e.Command == gate.Deny {
 			t.unasked[e.GateID] = true
 		}
-		t.blame(e)
+		t.countGated(e)
 	case gate.EventObserved:
-		t.blame(e)
+		t.countGated(e)
 	case gate.EventApproved, gate.EventNarrowed, gate.EventDenied, gate.EventExpired:
 		// A gate's answer is what took it out of waiting, unless someone denies it later.
 		if e.From == gate.Waiting || e.Type == gate.EventDenied && e.GateID != "" {
@@ -62,7 +62,7 @@ func (t *tally) add(e records.Event) {
 	}
 }
 
-func (t *tally) blame(e records.Event) {
+func (t *tally) countGated(e records.Event) {
 	t.gated[e.PullID] = true
 	for _, cause := range e.Causes {
 		t.causes[cause]++
@@ -124,7 +124,7 @@ func (t *tally) summary(names map[records.RepoID]string) Summary {
 }
 
 func (s Summary) advice() string {
-	if n := s.Answered(); n < stampGates || 100*s.Approved < stampPercent*n {
+	if n := s.Answered(); n < adviceMinGates || 100*s.Approved < adviceMinPercent*n {
 		return ""
 	}
 	text := fmt.Sprintf("The gate may be asking too often: %d of %d gates were approved.", s.Approved, s.Answered())

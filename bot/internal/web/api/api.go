@@ -42,20 +42,20 @@ type Forges interface {
 // Mount adds the routes that have a token.
 func (a API) Mount(e *echo.Echo) {
 	if a.ReadToken.IsSet() {
-		read := []echo.MiddlewareFunc{a.frame, a.reader}
+		read := []echo.MiddlewareFunc{a.answerErrors, a.requireReadToken}
 		e.GET("/api/v1/gates", a.gates, read...)
 		e.GET("/api/v1/gates/:id", a.gate, read...)
 		e.GET("/api/v1/audit", a.audit, read...)
 		e.GET("/api/v1/stats", a.stats, read...)
 	}
 	if len(a.Reporters) > 0 {
-		e.POST("/api/v1/repos/:forge/:owner/:repo/pulls/:number/reports", a.report, a.frame)
+		e.POST("/api/v1/repos/:forge/:owner/:repo/pulls/:number/reports", a.report, a.answerErrors)
 	}
 }
 
-// frame keeps answers out of caches, and turns any error that isn't the
+// answerErrors keeps answers out of caches, and turns any error that isn't the
 // caller's into a 503: the handlers call nothing else that can fail but the store.
-func (a API) frame(next echo.HandlerFunc) echo.HandlerFunc {
+func (a API) answerErrors(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		c.Response().Header().Set("Cache-Control", "no-store")
 		c.Response().Header().Set("X-Content-Type-Options", "nosniff")
@@ -72,17 +72,17 @@ func refuse(code int, format string, args ...any) error {
 	return echo.NewHTTPError(code, fmt.Sprintf(format, args...))
 }
 
-func (a API) reader(next echo.HandlerFunc) echo.HandlerFunc {
+func (a API) requireReadToken(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		if !bears(c, a.ReadToken) {
+		if !hasToken(c, a.ReadToken) {
 			return unauthorized(c, "the server's HUMANGATE_API_TOKEN")
 		}
 		return next(c)
 	}
 }
 
-// bears reports whether the request has the token, in a time that tells nothing of it.
-func bears(c echo.Context, token config.Secret) bool {
+// hasToken reports whether the request has the token, comparing in constant time.
+func hasToken(c echo.Context, token config.Secret) bool {
 	scheme, given, _ := strings.Cut(c.Request().Header.Get("Authorization"), " ")
 	have, want := sha256.Sum256([]byte(strings.TrimSpace(given))), sha256.Sum256([]byte(token.Reveal()))
 	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(have[:], want[:]) == 1

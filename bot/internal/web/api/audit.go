@@ -31,8 +31,8 @@ type event struct {
 }
 
 func (a API) audit(c echo.Context) error {
-	q, err := a.read(c, "forge repo number gate_id type actor since until order limit cursor")
-	if err := cmp.Or(err, within(q.Type, "type", eventTypes...)); err != nil {
+	q, err := a.readQuery(c, "forge repo number gate_id type actor since until order limit cursor")
+	if err := cmp.Or(err, checkWords(q.Type, "type", eventTypes...)); err != nil {
 		return err
 	}
 	ctx, list := c.Request().Context(), records.Audit

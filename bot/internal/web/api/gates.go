@@ -44,9 +44,9 @@ func (a API) findGate(ctx context.Context, id string) (records.Gate, error) {
 }
 
 func (a API) gates(c echo.Context) error {
-	q, err := a.read(c, "forge repo number state outcome since until order limit cursor")
+	q, err := a.readQuery(c, "forge repo number state outcome since until order limit cursor")
 	outcomes := []gate.State{gate.Waiting, gate.Narrowed, gate.Approved, gate.Denied, gate.Expired}
-	if err := cmp.Or(err, within(q.State, "state", append(outcomes, ended)...), within(q.Outcome, "outcome", outcomes...)); err != nil {
+	if err := cmp.Or(err, checkWords(q.State, "state", append(outcomes, ended)...), checkWords(q.Outcome, "outcome", outcomes...)); err != nil {
 		return err
 	}
 	ctx, list := c.Request().Context(), records.Gates
@@ -75,8 +75,8 @@ func (a API) gates(c echo.Context) error {
 	return c.JSON(http.StatusOK, answer)
 }
 
-// live is a span of the list of all gates, less those that have ended, at a
-// cost that doesn't grow with them.
+// live returns the gates in span that have not ended, under the keys that they have
+// in the list of all gates. It reads only live gates, so history doesn't slow it.
 func (a API) live(ctx context.Context, span store.Span) iter.Seq2[records.Item[records.Summary], error] {
 	return func(yield func(records.Item[records.Summary], error) bool) {
 		var items []records.Item[records.Summary]

@@ -69,7 +69,8 @@ func (w *words) UnmarshalParams(values []string) error {
 
 func (w words) allow(word string) bool { return len(w) == 0 || slices.Contains(w, word) }
 
-func within[T ~string](w words, name string, values ...T) error {
+// checkWords refuses the parameter name if it has a word that is none of values.
+func checkWords[T ~string](w words, name string, values ...T) error {
 	known := make([]string, len(values))
 	for i, value := range values {
 		known[i] = string(value)
@@ -82,9 +83,9 @@ func within[T ~string](w words, name string, values ...T) error {
 	return nil
 }
 
-// read returns the request's parameters. One that the route doesn't take is an
+// readQuery returns the request's parameters. One that the route doesn't take is an
 // error, since a misspelt filter would otherwise pass for one that matches everything.
-func (a API) read(c echo.Context, takes string) (query, error) {
+func (a API) readQuery(c echo.Context, takes string) (query, error) {
 	q, names := query{Limit: defaultLimit, Order: "desc"}, strings.Fields(takes)
 	for name := range c.QueryParams() {
 		if !slices.Contains(names, name) {
@@ -123,7 +124,7 @@ func (q query) span() store.Span {
 	if span.Reverse = q.Order == "desc"; q.Cursor != "" {
 		span = records.Past(span, q.Cursor)
 	}
-	span.Limit = max(q.Limit+1, 100) // read at a time
+	span.Limit = max(q.Limit+1, 100) // how many entries each read of the store fetches
 	return span
 }
 

@@ -34,7 +34,7 @@ type receipt struct {
 }
 
 func (a API) report(c echo.Context) error {
-	i := slices.IndexFunc(a.Reporters, func(r config.Reporter) bool { return bears(c, r.Token) })
+	i := slices.IndexFunc(a.Reporters, func(r config.Reporter) bool { return hasToken(c, r.Token) })
 	if i < 0 {
 		return unauthorized(c, "one of the server's HUMANGATE_REPORTER_TOKENS")
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func (a API) stats(c echo.Context) error {
-	q, err := a.read(c, "forge repo since until")
+	q, err := a.readQuery(c, "forge repo since until")
 	if err != nil {
 		return err
 	}
