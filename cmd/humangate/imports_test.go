@@ -17,6 +17,7 @@ import (
 // The first folder that matches decides. Tests may import anything.
 var layers = []struct{ folder, imports string }{
 	{"gate", "gate/..."},
+	{"internal/forgetest", "gate config forge forge/git"},
 	{"internal", ""},
 	{"config", "gate config/..."},
 	{"forge/forgetest", "gate forge/..."},
@@ -31,7 +32,7 @@ var layers = []struct{ folder, imports string }{
 }
 
 // testSupport is imported by tests and by itself, and never reaches the program.
-const testSupport = "forge/forgetest/... cmd/humangate/internal/rig/... cmd/humangate/internal/bench/... deploy/..."
+const testSupport = "forge/forgetest/... internal/forgetest/... cmd/humangate/internal/rig/... cmd/humangate/internal/bench/... deploy/..."
 
 // What would give gate I/O, a clock or chance.
 const (

@@ -85,7 +85,7 @@ func conformEvents(t *testing.T, s *scene) {
 	pull.Draft = false
 	take(forge.PullChanged, s.Agent, forge.Event{Pull: pull})
 	pull.Head = s.work.Commit(t, map[string]string{"more.txt": "more\n"})
-	s.work.Git(t, "push", "--quiet", "origin", "HEAD", "origin/main:refs/heads/release", "HEAD:refs/tags/v1")
+	s.work.pushAll(t, "HEAD", "origin/main:refs/heads/release", "HEAD:refs/tags/v1")
 	take(forge.PullChanged, s.Agent, forge.Event{Pull: pull})
 	take(forge.Ignored, s.Agent, forge.Event{}) // the tag
 	s.repo.Retarget(t, s.Writer, n, "release")
@@ -135,13 +135,13 @@ func conformEvents(t *testing.T, s *scene) {
 	s.repo.DeleteBranch(t, s.Writer, "fix/topic")
 	take(forge.BranchMoved, s.Writer, forge.Event{Branch: "fix/topic"})
 
-	if repo, ok := s.repo.(*GitHubRepo); ok {
-		conformGitHubEvents(t, s, repo, in)
+	if !s.onGitea() {
+		conformGitHubEvents(t, s, s.repo.(queueingRepo), in)
 	}
 	s.repo.Hook(t, "", false)
 }
 
-func conformGitHubEvents(t *testing.T, s *scene, repo *GitHubRepo, in *inbox) {
+func conformGitHubEvents(t *testing.T, s *scene, repo queueingRepo, in *inbox) {
 	bottom, _ := s.open(t, "bottom")
 	head := s.work.Commit(t, map[string]string{"top.txt": "top\n"})
 	s.work.PushTo(t, "origin", "HEAD:refs/heads/top")
@@ -173,7 +173,7 @@ func conformGitHubEvents(t *testing.T, s *scene, repo *GitHubRepo, in *inbox) {
 	}
 	if repo.Ref().Installation != 0 {
 		for _, installed := range []bool{false, true} {
-			repo.SetInstalled(t, installed)
+			repo.(*GitHubRepo).SetInstalled(t, installed)
 			in.take(t, forge.Event{Kind: forge.InstallChanged, Sender: s.Admin.Person})
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +14,7 @@ import (
 
 	"humangate/forge"
 	"humangate/gate"
+	"humangate/internal/forgetest/fakeforge"
 )
 
 // conformance is the contract of [forge.Forge], a part a line.
@@ -48,6 +48,16 @@ func TestBothAdaptersKeepTheContract(t *testing.T) {
 	}
 }
 
+func TestTheFakeForgeKeepsTheContract(t *testing.T) {
+	t.Parallel()
+	for _, kind := range []fakeforge.Kind{fakeforge.Gitea, fakeforge.GitHub} {
+		t.Run(kind.Name, func(t *testing.T) {
+			t.Parallel()
+			conform(t, fakeHost{fakeforge.New(kind)})
+		})
+	}
+}
+
 func conform(t *testing.T, host Host) {
 	for _, part := range conformance {
 		t.Run(part.name, func(t *testing.T) {
@@ -63,7 +73,7 @@ type scene struct {
 	host  Host
 	repo  Repo
 	forge forge.Forge
-	work  *Work // the agent's, once push has needed it
+	work  workingCopy // the agent's, once push has needed it
 }
 
 func newScene(t *testing.T, host Host) *scene {
@@ -75,7 +85,7 @@ func newScene(t *testing.T, host Host) *scene {
 func (s *scene) push(t *testing.T, branch string) string {
 	t.Helper()
 	if s.work == nil {
-		s.work = Clone(t, s.repo, s.Agent)
+		s.work = clone(t, s.repo, s.Agent)
 	}
 	s.work.Branch(t, branch, "origin/main")
 	head := s.work.Commit(t, map[string]string{branch + ".txt": branch + "\n"})
@@ -149,12 +159,7 @@ func conformSite(t *testing.T, s *scene) {
 	remote, err := s.forge.Remote(ctx, ref)
 	noError(t, err)
 	wantSame(t, "git's address, which has no secret", remote.URL, page+".git")
-	address, err := url.Parse(remote.URL)
-	noError(t, err)
-	address.User = url.UserPassword(remote.User, remote.Password)
-	if refs := (&Work{Dir: t.TempDir()}).Git(t, "ls-remote", address.String()); !strings.Contains(refs, "refs/heads/main") {
-		t.Errorf("git sees %q", refs)
-	}
+	wantMainAt(t, s.host, remote)
 }
 
 func conformPulls(t *testing.T, s *scene) {
@@ -172,7 +177,7 @@ func conformPulls(t *testing.T, s *scene) {
 
 	s.repo.Ready(t, s.Agent, n)
 	want.Draft, want.Head = false, s.work.Commit(t, map[string]string{"more.txt": "more\n"})
-	s.work.Git(t, "push", "--quiet", "origin", "HEAD", "origin/main:refs/heads/Release/1")
+	s.work.pushAll(t, "HEAD", "origin/main:refs/heads/Release/1")
 	s.repo.Retarget(t, s.Agent, n, "Release/1")
 	want.Target = "Release/1"
 	wantSame(t, "ready, pushed to and retargeted", s.pull(t, n), want)
@@ -404,7 +409,7 @@ func conformMerging(t *testing.T, s *scene) {
 	}
 	switch adapter := s.forge.(type) {
 	case forge.Merger:
-		repo := s.repo.(*GiteaRepo)
+		repo := s.repo.(mergingRepo)
 		repo.AllowMerge(t, "main", s.Maintainer.Person)
 		repo.SetMergeStyle(t, "squash")
 		green(head)
@@ -420,10 +425,9 @@ func conformMerging(t *testing.T, s *scene) {
 		if !Poll(func() bool { return adapter.Merge(ctx, ref, n, pushed) == nil }) { // a busy Gitea tests the merge for long
 			t.Fatal(adapter.Merge(ctx, ref, n, pushed))
 		}
-		s.work.Git(t, "fetch", "--quiet")
-		wantSame(t, "commits after a squash", s.work.Git(t, "rev-list", "--count", "origin/main"), "2")
+		wantSame(t, "commits after a squash", s.work.commitsOnMain(t), 2)
 	case forge.Queuer:
-		repo := s.repo.(*GitHubRepo)
+		repo := s.repo.(queueingRepo)
 		queued := func() {
 			t.Helper()
 			groups, err := adapter.Groups(ctx, ref)
