@@ -1,0 +1,24 @@
+package bot
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+
+	"humangate/bot/internal/live"
+	"humangate/bot/internal/metrics"
+	"humangate/bot/internal/store"
+	"humangate/config"
+	"humangate/forge"
+)
+
+// AssembleOn returns the routes and the work of a bot on one forge. It is all
+// that the harness knows of this package.
+func AssembleOn(f forge.Forge, traits forge.Traits, git live.Git, kept store.Store, settings *config.Server, log *slog.Logger) (http.Handler, func(context.Context), error) {
+	only := connection{forge: f, traits: traits, secret: settings.Gitea.WebhookSecret}
+	b, err := assemble(parts{settings: settings, store: kept, git: git, forges: []connection{only}, metrics: metrics.New(), log: log})
+	if err != nil {
+		return nil, nil, err
+	}
+	return b.routes, b.run, nil
+}
