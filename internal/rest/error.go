@@ -20,7 +20,7 @@ var (
 // Error is a reply that reports a failure.
 type Error struct {
 	Status  int    `json:"-"`
-	Message string `json:"message"`           // the forge's own words, without the token; may be empty
+	Message string `json:"message"`           // the forge's own words, cut short and without the token; may be empty
 	Manual  string `json:"documentation_url"` // which GitHub gives, and Gitea doesn't
 	movedTo string // the other origin to which the reply redirects, if it does
 }
@@ -32,7 +32,7 @@ func newError(resp *http.Response) *Error {
 	if _, secret, _ := strings.Cut(resp.Request.Header.Get("Authorization"), " "); secret != "" {
 		e.Message = strings.ReplaceAll(e.Message, secret, "...")
 	}
-	e.Status, e.Message = resp.StatusCode, strings.TrimSpace(e.Message)
+	e.Status, e.Message = resp.StatusCode, fmt.Sprintf("%.300s", strings.TrimSpace(e.Message))
 	return &e
 }
 

@@ -2,13 +2,9 @@ package signin
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"net/url"
-	"strings"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -16,6 +12,7 @@ import (
 	"humangate/config"
 	"humangate/forge"
 	"humangate/gate"
+	"humangate/internal/rest"
 )
 
 // Provider is a forge that people sign in with.
@@ -24,12 +21,15 @@ type Provider struct {
 	Title string // as people write it
 	oauth oauth2.Config
 	api   string
+	// seeingIsReading says that whoever is shown a repository can read its code.
+	// Gitea also shows one to someone who may read only its issues.
+	seeingIsReading bool
 }
 
 // Gitea asks to read only. With no scope, Gitea would grant everything.
 func Gitea(c config.Gitea, publicURL string) *Provider {
 	p := newProvider("gitea", "Gitea", c.URL, c.ClientID, c.ClientSecret, publicURL)
-	p.api, p.oauth.Scopes = c.URL+"/api/v1", []string{"read:user", "read:repository"}
+	p.api, p.oauth.Scopes = rest.GiteaAPI(c.URL), []string{"read:user", "read:repository"}
 	return p
 }
 
@@ -37,18 +37,15 @@ func Gitea(c config.Gitea, publicURL string) *Provider {
 // shows an OAuth app private repositories also lets it write to them.
 func GitHub(c config.GitHub, publicURL string) *Provider {
 	p := newProvider("github", "GitHub", c.URL, c.ClientID, c.ClientSecret, publicURL)
-	p.api = c.URL + "/api/v3"
-	if u, err := url.Parse(c.URL); err == nil && (u.Hostname() == "github.com" || strings.HasSuffix(u.Hostname(), ".ghe.com")) {
-		p.api = "https://api." + u.Hostname()
-	}
+	p.api, p.seeingIsReading = rest.GitHubAPI(c.URL), true
 	return p
 }
 
-func newProvider(name, title, site, id string, secret config.Secret, publicURL string) *Provider {
+func newProvider(name, title, address, id string, secret config.Secret, publicURL string) *Provider {
 	return &Provider{Name: name, Title: title, oauth: oauth2.Config{
 		ClientID: id, ClientSecret: secret.Reveal(), RedirectURL: publicURL + "/auth/" + name + "/callback",
 		Endpoint: oauth2.Endpoint{
-			AuthURL: site + "/login/oauth/authorize", TokenURL: site + "/login/oauth/access_token", AuthStyle: oauth2.AuthStyleInParams,
+			AuthURL: address + "/login/oauth/authorize", TokenURL: address + "/login/oauth/access_token", AuthStyle: oauth2.AuthStyleInParams,
 		},
 	}}
 }
@@ -61,10 +58,14 @@ func (p *Provider) AuthURL(nonce string) string {
 	return p.oauth.AuthCodeURL(p.State(nonce), oauth2.S256ChallengeOption(derive(nonce, "verifier")))
 }
 
-var client = &http.Client{Timeout: 15 * time.Second}
+const patience = 15 * time.Second // a person is waiting for the page
 
+var wire = rest.NewWire(nil)
+
+// withClient has oauth2 send each request once, and to the forge alone: a code
+// or a refresh token is good for one use.
 func withClient(ctx context.Context) context.Context {
-	return context.WithValue(ctx, oauth2.HTTPClient, client)
+	return context.WithValue(ctx, oauth2.HTTPClient, rest.Direct(patience))
 }
 
 // grantError keeps the body of the forge's reply out of the log, and tells a
@@ -84,7 +85,7 @@ func (p *Provider) whose(ctx context.Context, token string) (gate.Person, error)
 	user, err := get[struct {
 		ID    int64  `json:"id"`
 		Login string `json:"login"`
-	}](ctx, p.api+"/user", token)
+	}](ctx, p, "/user", token)
 	if err == nil && (user.ID <= 0 || user.Login == "") {
 		err = errors.New("the forge named no account")
 	}
@@ -97,34 +98,26 @@ func (p *Provider) canRead(ctx context.Context, token string, repo int64) (bool,
 		Permissions struct {
 			Pull bool `json:"pull"`
 		} `json:"permissions"`
-	}](ctx, fmt.Sprint(p.api, "/repositories/", repo), token)
+	}](ctx, p, fmt.Sprint("/repositories/", repo), token)
 	if errors.Is(err, forge.ErrNotFound) {
 		return false, nil
 	}
-	// Gitea also shows a repository to someone who may read only its issues.
-	return err == nil && found.ID == repo && (found.Permissions.Pull || p.Name == "github"), err
+	return err == nil && found.ID == repo && (found.Permissions.Pull || p.seeingIsReading), err
 }
 
-func get[T any](ctx context.Context, address, token string) (reply T, err error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
+// get reads with a person's token. What they may not see is [forge.ErrNotFound].
+func get[T any](ctx context.Context, p *Provider, path, token string) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	reply, _, err := rest.Get[T](ctx, wire.Client(p.api, token), path)
+	switch code := rest.StatusOf(err); code {
+	case 0:
 		return reply, err
-	}
-	req.Header.Set("Authorization", "Bearer "+token)
-	req.Header.Set("User-Agent", "humangate")
-	resp, err := client.Do(req)
-	if err != nil {
-		return reply, err
-	}
-	defer resp.Body.Close()
-	limited := resp.Header.Get("Retry-After") != "" || resp.Header.Get("X-RateLimit-Remaining") == "0"
-	switch code := resp.StatusCode; {
-	case code == http.StatusOK:
-		return reply, json.NewDecoder(io.LimitReader(resp.Body, 1<<20)).Decode(&reply)
-	case code == http.StatusUnauthorized:
+	case http.StatusUnauthorized:
 		return reply, ErrSignedOut
-	case code == http.StatusNotFound, code == http.StatusForbidden && !limited:
+	case http.StatusNotFound, http.StatusForbidden:
 		return reply, forge.ErrNotFound
+	default: // not wrapped, since forge.ErrRefused would read as a declined sign-in
+		return reply, fmt.Errorf("the forge answered %d %s", code, http.StatusText(code))
 	}
-	return reply, fmt.Errorf("the forge answered %s", resp.Status)
 }

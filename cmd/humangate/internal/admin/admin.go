@@ -30,7 +30,7 @@ type Wiring interface {
 	// mayWrite, it leaves no trace, and can be ErrUnproved.
 	Probe(ctx context.Context, mayWrite bool) error
 	// Protection looks at whether merging into a branch needs the check. With
-	// allowList, which only Gitea has, nobody but the bot may merge or push.
+	// allowList, which needs [Repo.HasAllowList], nobody but the bot may merge or push.
 	Protection(ctx context.Context, branch string, allowList bool) (Finding, error)
 	// Removal returns the steps that take the checks and then the webhook away.
 	// They have no Undo: each leaves the repository less locked than before.
@@ -85,10 +85,11 @@ var (
 type Repo struct {
 	forge.Repo
 	Wiring
-	Forge   string // gitea or github
 	URL     string
 	HookURL string
 	Bot     *operator.Client
+	// HasAllowList says that the forge can let the bot alone merge into a branch.
+	HasAllowList bool
 
 	settings *config.Forges
 	api      api         // as the admin
@@ -97,6 +98,9 @@ type Repo struct {
 	members  []gate.Member
 }
 
+// wirings has a constructor for each of [operator.Forges], which also gives the repository its clients.
+var wirings = map[string]func(*Repo, config.Secret) (Wiring, error){"gitea": newGitea, "github": newGitHub}
+
 // Open finds the repository at address. The token goes nowhere but to a forge
 // in the settings, which must have been loaded.
 func Open(ctx context.Context, settings *config.Forges, token config.Secret, address string) (*Repo, error) {
@@ -104,22 +108,17 @@ func Open(ctx context.Context, settings *config.Forges, token config.Secret, add
 	if err != nil {
 		return nil, err
 	}
-	r := &Repo{Repo: at.repo, Forge: at.forge, HookURL: settings.PublicURL + "/hooks/" + at.forge, settings: settings}
-	if r.Bot, err = operator.New(settings, r.Forge); err != nil {
+	r := &Repo{Repo: at.repo, HookURL: settings.PublicURL + "/hooks/" + at.forge.Name, settings: settings}
+	if r.Bot, err = operator.New(settings.PublicURL, at.forge); err != nil {
 		return nil, UsageError{err}
 	}
-	if r.Forge == "gitea" {
-		r.Wiring, err = newGitea(r, token)
-	} else {
-		r.Wiring, err = newGitHub(r, token)
-	}
-	if err != nil {
+	if r.Wiring, err = wirings[at.forge.Name](r, token); err != nil {
 		return nil, UsageError{err}
 	}
 	if err := r.load(ctx); err != nil {
 		return nil, err
 	}
-	r.URL = at.site + "/" + r.FullName()
+	r.URL = at.forge.URL + "/" + r.FullName()
 	return r, nil
 }
 

@@ -7,51 +7,51 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
 
-	"humangate/cmd/humangate/internal/operator"
+	"github.com/bradleyfalzon/ghinstallation/v2"
+
 	"humangate/config"
+	"humangate/internal/rest"
 )
 
-const (
-	maxReply = 32 << 20
-	maxPages = 1000
-)
+var wire = rest.NewWire(nil)
 
-// api is a forge's REST API under one set of credentials. The forges' own
-// clients won't do here: they drop the fields of a protection that they don't
-// know, or fail on them, and setup must keep every one.
-type api struct {
-	root      string
-	token     config.Secret
-	transport http.RoundTripper // nil is the default
-	heard     func(http.Header) // if set, is given each reply's header
+// api is a forge's REST API under one set of credentials, with errors that name
+// the request. The forges' SDKs won't do here: they drop the fields of a
+// protection that they don't know, or fail on them, and setup must keep every
+// one. A write that fails is not repeated: setup takes its steps back instead.
+type api struct{ rest.Client }
+
+func newAPI(root string, token config.Secret) api { return api{wire.Client(root, token.Reveal())} }
+
+// appAPI acts as a GitHub App itself, and not as one of its installations.
+func appAPI(root string, id int64, key config.Secret) (api, error) {
+	signer, err := ghinstallation.NewAppsTransport(wire.Transport(), id, []byte(key.Reveal()))
+	return api{rest.Client{Root: root, Transport: signer}}, err
 }
 
 // apiError is a reply that is no success.
 type apiError struct {
-	status        int
-	request, said string
+	request string
+	reply   *rest.Error
 }
 
 func (e *apiError) Error() string {
-	return fmt.Sprintf("the forge answers %s with %d: %.300s", e.request, e.status, e.said)
+	return fmt.Sprintf("the forge answers %s with %d: %s", e.request, e.reply.Status, cmp.Or(e.reply.Message, http.StatusText(e.reply.Status)))
 }
 
-// status returns the code of the reply that err stands for, or 0.
-func status(err error) int {
-	if e, ok := errors.AsType[*apiError](err); ok {
-		return e.status
-	}
-	return 0
-}
+func (e *apiError) Unwrap() error { return e.reply }
 
-// Refused reports whether the forge turned a request down for want of rights, so that it had no effect.
+func status(err error) int { return rest.StatusOf(err) }
+
+// Refused reports whether the forge turned a request down for want of rights,
+// or for its rate limit, so that it had no effect.
 func Refused(err error) bool {
-	return status(err) == http.StatusUnauthorized || status(err) == http.StatusForbidden
+	_, limited := errors.AsType[*rest.LimitedError](err)
+	return limited || errors.Is(err, rest.ErrForbidden)
 }
 
 // unlessGone is for removing what may not be there.
@@ -62,55 +62,24 @@ func unlessGone(err error) error {
 	return err
 }
 
-// stayHome follows only a read, which a redirect can't turn into something
-// else, and only where the credentials may go.
-func stayHome(next *http.Request, via []*http.Request) error {
-	if first := via[0]; first.Method != http.MethodGet || origin(next.URL) != origin(first.URL) || len(via) > 5 {
-		return http.ErrUseLastResponse
-	}
-	return nil
-}
-
 // call sends in and decodes the reply into out, both as JSON. Either may be nil.
 func (a api) call(ctx context.Context, method, path string, in, out any) error {
-	var body bytes.Buffer
-	if in != nil {
-		if err := json.NewEncoder(&body).Encode(in); err != nil {
-			return err
-		}
+	_, err := a.callWithHeader(ctx, method, path, in, out)
+	return err
+}
+
+func (a api) callWithHeader(ctx context.Context, method, path string, in, out any) (http.Header, error) {
+	header, err := a.Do(ctx, method, path, in, out)
+	request, _, _ := strings.Cut(method+" "+path, "?")
+	if reply, ok := errors.AsType[*rest.Error](err); ok {
+		err = &apiError{request, reply}
+	} else if silence, ok := errors.AsType[*rest.NoAnswerError](err); ok {
+		root, _ := url.Parse(a.Root) // a request has been made of it
+		err = fmt.Errorf("the forge at %s doesn't answer: %w", root.Host, silence.Err)
+	} else if err != nil && header != nil {
+		err = fmt.Errorf("the forge's answer to %s can't be read: %w", request, err)
 	}
-	request, err := http.NewRequestWithContext(ctx, method, a.root+path, &body)
-	if err != nil {
-		return err
-	}
-	request.Header = http.Header{"Accept": {"application/json"}, "Content-Type": {"application/json"}, "User-Agent": {"humangate"}}
-	if a.token.IsSet() {
-		request.Header.Set("Authorization", "Bearer "+a.token.Reveal())
-	}
-	response, err := (&http.Client{Transport: a.transport, Timeout: operator.Patience, CheckRedirect: stayHome}).Do(request)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return fmt.Errorf("the forge at %s doesn't answer: %w", request.URL.Host, failed.Err)
-	} else if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if a.heard != nil {
-		a.heard(response.Header)
-	}
-	route, _, _ := strings.Cut(method+" "+path, "?")
-	reply := json.NewDecoder(io.LimitReader(response.Body, maxReply))
-	if response.StatusCode >= http.StatusMultipleChoices {
-		var refusal struct{ Message string }
-		_ = reply.Decode(&refusal) // a proxy's page has no message
-		return &apiError{response.StatusCode, route, cmp.Or(refusal.Message, http.StatusText(response.StatusCode))}
-	}
-	if out == nil || response.StatusCode == http.StatusNoContent {
-		return nil
-	}
-	if err := reply.Decode(out); err != nil {
-		return fmt.Errorf("the forge's answer to %s can't be read: %w", route, err)
-	}
-	return nil
+	return header, err
 }
 
 // send returns a step's function that makes one call.
@@ -131,15 +100,10 @@ func get[T any](ctx context.Context, a api, path string) (value T, err error) {
 // pages reads a whole list. query is what asks for the largest page. Only an
 // empty page ends it, since a server may have a lower cap.
 func pages[T any](ctx context.Context, a api, path, query string) ([]T, error) {
-	var all []T
-	for n := 1; n <= maxPages; n++ {
+	return rest.Pages(func(n int) ([]T, bool, error) {
 		page, err := get[[]T](ctx, a, fmt.Sprintf("%s?%s&page=%d", path, query, n))
-		if err != nil || len(page) == 0 {
-			return all, err
-		}
-		all = append(all, page...)
-	}
-	return nil, fmt.Errorf("the forge's list at %s has over %d pages", path, maxPages)
+		return page, len(page) > 0, err
+	})
 }
 
 func escape(segment string) string { return url.PathEscape(segment) }

@@ -12,6 +12,7 @@ import (
 	"humangate/config"
 	adapter "humangate/forge/gitea"
 	"humangate/gate"
+	"humangate/internal/rest"
 )
 
 const giteaPage = "limit=50"
@@ -29,14 +30,14 @@ type gitea struct {
 	hookID int64 // 0 if the webhook is the organization's
 }
 
-func newGitea(r *Repo, token config.Secret) (g *gitea, err error) {
-	site := r.settings.Gitea
-	r.api = api{root: site.URL + "/api/v1", token: token}
-	if r.asAdmin, err = adapter.New(adapter.Options{URL: site.URL, Token: token.Reveal()}); err != nil {
+func newGitea(r *Repo, token config.Secret) (_ Wiring, err error) {
+	c := r.settings.Gitea
+	r.api, r.HasAllowList = newAPI(rest.GiteaAPI(c.URL), token), true
+	if r.asAdmin, err = adapter.New(adapter.Options{URL: c.URL, Token: token.Reveal()}); err != nil {
 		return nil, err
 	}
-	r.asBot, err = adapter.New(adapter.Options{URL: site.URL, Token: site.Token.Reveal()})
-	return &gitea{Repo: r, bot: api{root: r.api.root, token: site.Token}}, err
+	r.asBot, err = adapter.New(adapter.Options{URL: c.URL, Token: c.Token.Reveal()})
+	return &gitea{Repo: r, bot: newAPI(r.api.Root, c.Token)}, err
 }
 
 type giteaBranch struct {

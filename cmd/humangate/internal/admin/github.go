@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
-	"github.com/bradleyfalzon/ghinstallation/v2"
-
 	"humangate/config"
 	adapter "humangate/forge/github"
+	"humangate/internal/rest"
 )
 
 const githubPage = "per_page=100"
@@ -36,28 +34,21 @@ type github struct {
 	hookID int64 // with a token
 }
 
-func newGitHub(r *Repo, token config.Secret) (g *github, err error) {
-	site := r.settings.GitHub
-	r.api = api{root: githubAPI(site.URL), token: token}
-	g = &github{Repo: r, appID: site.AppID, bot: api{root: r.api.root, token: site.Token}}
-	key := []byte(site.PrivateKey.Reveal())
+func newGitHub(r *Repo, token config.Secret) (_ Wiring, err error) {
+	c := r.settings.GitHub
+	root := rest.GitHubAPI(c.URL)
+	r.api = newAPI(root, token)
+	g := &github{Repo: r, appID: c.AppID, bot: newAPI(root, c.Token)}
 	if g.appID != 0 {
-		if g.bot.transport, err = ghinstallation.NewAppsTransport(http.DefaultTransport, g.appID, key); err != nil {
+		if g.bot, err = appAPI(root, g.appID, c.PrivateKey); err != nil {
 			return nil, err
 		}
 	}
-	if r.asAdmin, err = adapter.New(adapter.Options{URL: site.URL, Token: token.Reveal()}); err != nil {
+	if r.asAdmin, err = adapter.New(adapter.Options{URL: c.URL, Token: token.Reveal()}); err != nil {
 		return nil, err
 	}
-	r.asBot, err = adapter.New(adapter.Options{URL: site.URL, Token: site.Token.Reveal(), AppID: site.AppID, PrivateKey: key})
+	r.asBot, err = adapter.New(adapter.Options{URL: c.URL, Token: c.Token.Reveal(), AppID: c.AppID, PrivateKey: []byte(c.PrivateKey.Reveal())})
 	return g, err
-}
-
-func githubAPI(site string) string {
-	if u, err := url.Parse(site); err == nil && (u.Hostname() == "github.com" || strings.HasSuffix(u.Hostname(), ".ghe.com")) {
-		return "https://api." + u.Hostname()
-	}
-	return site + "/api/v3"
 }
 
 type githubRef struct {

@@ -29,7 +29,7 @@ func TestOnlyAnAddressOnAConfiguredForgeIsLocated(t *testing.T) {
 	} {
 		got := ""
 		if at, err := locate(settings, address); err == nil {
-			got = at.forge + " " + at.repo.FullName()
+			got = at.forge.Name + " " + at.repo.FullName()
 		} else if strings.Contains(err.Error(), "hidden") {
 			t.Errorf("the error repeats a password: %v", err)
 		}

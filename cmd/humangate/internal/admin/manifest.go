@@ -7,9 +7,8 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/bradleyfalzon/ghinstallation/v2"
-
 	"humangate/config"
+	"humangate/internal/rest"
 )
 
 // Manifest describes a GitHub App to be made.
@@ -54,8 +53,8 @@ type App struct {
 // error, an App that has an ID is still worth saving.
 func ClaimApp(ctx context.Context, site string, m Manifest, code string) (App, error) {
 	var app App
-	as := api{root: githubAPI(site)}
-	err := as.call(ctx, http.MethodPost, "/app-manifests/"+escape(code)+"/conversions", nil, &app)
+	root := rest.GitHubAPI(site)
+	err := newAPI(root, config.Secret{}).call(ctx, http.MethodPost, "/app-manifests/"+escape(code)+"/conversions", nil, &app)
 	if refusal, ok := errors.AsType[*apiError](err); ok {
 		refusal.request = "the App's code" // which may still be good, and is a secret
 	}
@@ -63,7 +62,8 @@ func ClaimApp(ctx context.Context, site string, m Manifest, code string) (App, e
 		return app, err
 	}
 	app.WebhookSecret = config.NewSecret(rand.Text() + rand.Text())
-	if as.transport, err = ghinstallation.NewAppsTransport(http.DefaultTransport, app.ID, []byte(app.Key.Reveal())); err == nil {
+	as, err := appAPI(root, app.ID, app.Key)
+	if err == nil {
 		err = as.call(ctx, http.MethodPatch, "/app/hook/config", hookConfig{m.Hook.URL, "json", app.WebhookSecret.Reveal()}, nil)
 	}
 	if err != nil {

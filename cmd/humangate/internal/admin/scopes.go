@@ -39,10 +39,8 @@ func (g *gitea) scopes(ctx context.Context) (Finding, error) {
 
 // scopes reads those of a classic token. GitHub tells them of no other kind.
 func (g *github) scopes(ctx context.Context) (Finding, error) {
-	var header http.Header
-	as := g.bot
-	as.heard = func(h http.Header) { header = h }
-	if err := as.call(ctx, http.MethodGet, "/user", nil, nil); err != nil {
+	header, err := g.bot.callWithHeader(ctx, http.MethodGet, "/user", nil, nil)
+	if err != nil {
 		return Finding{}, err
 	}
 	told, classic := header["X-Oauth-Scopes"]

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"humangate/config"
+	"humangate/internal/rest"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 )
 
 // The token goes to the configured address and nowhere else, so no redirect is followed.
-var direct = &http.Client{Timeout: time.Minute, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var direct = rest.Direct(time.Minute)
 
 // Client reads one bot.
 type Client struct{ settings *config.Client }

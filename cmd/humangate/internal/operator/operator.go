@@ -14,6 +14,7 @@ import (
 
 	"humangate/bot"
 	"humangate/config"
+	"humangate/internal/rest"
 )
 
 // Patience is how long a command waits for the bot.
@@ -21,26 +22,39 @@ const Patience = 20 * time.Second
 
 const maxAnswer = 16 << 20
 
-// A redirect would hand a request that is still good to someone else.
-var direct = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+// A request is good for one use, so none is repeated, and a redirect would hand it to someone else.
+var direct = rest.Direct(0)
+
+// Forge is a forge that the bot serves.
+type Forge struct {
+	Name, URL string        // Name is as in routes
+	Secret    config.Secret // signs its deliveries, and the requests about it
+}
+
+// Forges returns those in the settings, which must have been loaded.
+func Forges(settings *config.Forges) (served []Forge) {
+	if c := settings.Gitea; c.Enabled() {
+		served = append(served, Forge{"gitea", c.URL, c.WebhookSecret})
+	}
+	if c := settings.GitHub; c.Enabled() {
+		served = append(served, Forge{"github", c.URL, c.WebhookSecret})
+	}
+	return served
+}
 
 // Client asks the bot about one forge.
 type Client struct {
-	url, forge string
-	secret     config.Secret
+	url   string
+	forge Forge
 }
 
-// New returns a client for "gitea" or "github". The settings must have been
-// loaded. An error names the setting that is missing.
-func New(settings *config.Forges, forge string) (*Client, error) {
-	c := &Client{url: settings.PublicURL, forge: forge, secret: settings.Gitea.WebhookSecret}
-	if forge == "github" {
-		c.secret = settings.GitHub.WebhookSecret
-	}
+// New returns a client for the bot at publicURL. An error names the setting that is missing.
+func New(publicURL string, forge Forge) (*Client, error) {
+	c := &Client{publicURL, forge}
 	switch {
-	case c.url == "":
+	case publicURL == "":
 		return nil, errors.New("HUMANGATE_PUBLIC_URL is not set; set it to the address of the running bot")
-	case !c.secret.IsSet():
+	case !forge.Secret.IsSet():
 		return nil, fmt.Errorf("%s is not set; set it as the bot has it", c.SecretName())
 	}
 	return c, nil
@@ -48,7 +62,7 @@ func New(settings *config.Forges, forge string) (*Client, error) {
 
 // SecretName returns the variable that holds the client's secret.
 func (c *Client) SecretName() string {
-	return "HUMANGATE_" + strings.ToUpper(c.forge) + "_WEBHOOK_SECRET"
+	return "HUMANGATE_" + strings.ToUpper(c.forge.Name) + "_WEBHOOK_SECRET"
 }
 
 // Error is any answer but a success.
@@ -68,7 +82,7 @@ func Ask[Answer, Question any](ctx context.Context, c *Client, name string, ques
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, Patience, errors.New("nothing came in 20 s"))
 	defer cancel()
-	request, err := bot.NewOperatorRequest(ctx, c.url, c.forge, c.secret.Reveal(), name, body)
+	request, err := bot.NewOperatorRequest(ctx, c.url, c.forge.Name, c.forge.Secret.Reveal(), name, body)
 	if err != nil {
 		return answer, err
 	}
@@ -94,7 +108,7 @@ func (c *Client) refusal(response *http.Response, reply *json.Decoder) *Error {
 	e := &Error{Status: response.StatusCode}
 	switch {
 	case e.Status == http.StatusNotFound:
-		e.Message = fmt.Sprintf("%s has no operator routes for %s; check HUMANGATE_PUBLIC_URL, that the bot serves this forge, and that a proxy passes /operator/ on", c.url, c.forge)
+		e.Message = fmt.Sprintf("%s has no operator routes for %s; check HUMANGATE_PUBLIC_URL, that the bot serves this forge, and that a proxy passes /operator/ on", c.url, c.forge.Name)
 	case reply.Decode(&said) != nil || said.Message == "":
 		e.Message = fmt.Sprintf("%s answers %s in place of the bot; check HUMANGATE_PUBLIC_URL, and that the bot runs", c.url, response.Status)
 	case e.Status == http.StatusUnauthorized:

@@ -23,28 +23,19 @@ type Bot struct {
 }
 
 // forges loads the settings, and returns the forges that are meant.
-func (b *Bot) forges() ([]string, error) {
+func (b *Bot) forges() ([]operator.Forge, error) {
 	if _, err := b.Load(); err != nil {
 		return nil, cli.Usagef("%v", err)
 	}
-	var served []string
-	if b.Gitea.Enabled() {
-		served = append(served, "gitea")
-	}
-	if b.GitHub.Enabled() {
-		served = append(served, "github")
-	}
-	switch {
-	case b.Forge == "":
-		return served, nil
-	case !slices.Contains(served, b.Forge):
+	meant := slices.DeleteFunc(operator.Forges(&b.Forges), func(f operator.Forge) bool { return b.Forge != "" && f.Name != b.Forge })
+	if len(meant) == 0 {
 		return nil, cli.Usagef("the settings name no %s; run this with the bot's own settings", b.Forge)
 	}
-	return []string{b.Forge}, nil
+	return meant, nil
 }
 
-func (b *Bot) ask(ctx context.Context, forge, what, login, id string) (bot.PasskeyAnswer, error) {
-	client, err := operator.New(&b.Forges, forge)
+func (b *Bot) ask(ctx context.Context, forge operator.Forge, what, login, id string) (bot.PasskeyAnswer, error) {
+	client, err := operator.New(b.PublicURL, forge)
 	if err != nil {
 		return bot.PasskeyAnswer{}, cli.Usagef("%v", err)
 	}

@@ -46,7 +46,7 @@ var (
 // gate id, or if it is empty the current branch's.
 func With(ctx context.Context, name string, bot *config.Client, use func(*Request) error) (err error) {
 	var f finder
-	if f.sites, err = configured(os.Getenv); err != nil {
+	if f.servers, err = configured(os.Getenv); err != nil {
 		return err
 	}
 	if f.here, f.outside = checkout.Open(ctx, "."); f.outside == nil {
@@ -62,16 +62,18 @@ func With(ctx context.Context, name string, bot *config.Client, use func(*Reques
 	return use(r)
 }
 
+// finder is what is known of where a pull request may be.
 type finder struct {
-	sites   sites
+	servers servers
 	here    *checkout.Checkout
 	outside error // why there is no checkout
 
 	tracking checkout.Tracking
-	own      site
-	targets  []target // on own
+	own      server   // that of the checkout's own remote
+	targets  []target // those on own
 }
 
+// target is a remote whose repository the current branch may have a pull request in.
 type target struct {
 	remote checkout.Remote
 	repo   forge.Repo
@@ -87,13 +89,13 @@ func (f *finder) readRemotes(ctx context.Context) (err error) {
 	if !ok {
 		return nil
 	}
-	f.own = f.sites.serving(own)
+	f.own = f.servers.serving(own)
 	for _, remote := range f.tracking.Targets {
-		if s, repo, ok := parseRemote(remote.URL); ok && f.sites.serving(s).url() == f.own.url() {
+		if s, repo, ok := parseRemote(remote.URL); ok && f.servers.serving(s).url() == f.own.url() {
 			f.targets = append(f.targets, target{remote, repo})
 		}
 	}
-	f.sites = append(f.sites, f.own)
+	f.servers = append(f.servers, f.own)
 	return nil
 }
 
@@ -127,7 +129,7 @@ func (f *finder) find(ctx context.Context, name string, bot *config.Client) (*Re
 func (f *finder) request(c *client, repo forge.Repo, number int) *Request {
 	r := &Request{client: c, repo: repo, number: number, here: f.here}
 	for _, t := range f.targets {
-		if c.site.origin == f.own.origin && strings.EqualFold(t.repo.FullName(), repo.FullName()) {
+		if c.server.origin == f.own.origin && strings.EqualFold(t.repo.FullName(), repo.FullName()) {
 			r.remote = t.remote
 		}
 	}
@@ -139,7 +141,7 @@ func (f *finder) byLink(ctx context.Context, link string) (*Request, error) {
 	if !ok {
 		return nil, errors.New("that URL is not a pull request's, which ends in OWNER/REPO/pull/N or OWNER/REPO/pulls/N")
 	}
-	s, err := f.sites.admit(claimed)
+	s, err := f.servers.admit(claimed)
 	if err != nil {
 		return nil, err
 	}

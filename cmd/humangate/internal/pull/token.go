@@ -10,12 +10,12 @@ import (
 
 // token returns the user's token for s, and where it came from. GitHub's own
 // tokens go to no other kind of forge.
-func (s site) token(ctx context.Context, getenv func(string) string) (token, source string, err error) {
+func (s server) token(ctx context.Context, getenv func(string) string) (token, source string, err error) {
 	var names []string
 	if !s.assumed {
 		names = append(names, "HUMANGATE_TOKEN")
 	}
-	if s.kind == kindGitHub {
+	if s.kind.ghTokens {
 		names = append(names, "GH_TOKEN", "GITHUB_TOKEN")
 	}
 	for _, name := range names {
@@ -23,7 +23,7 @@ func (s site) token(ctx context.Context, getenv func(string) string) (token, sou
 			return token, name, nil
 		}
 	}
-	if s.kind == kindGitea {
+	if !s.kind.ghTokens {
 		return "", "", fmt.Errorf("there is no token for %[1]s; make one at %[1]s/user/settings/applications and set HUMANGATE_TOKEN", s.url())
 	}
 	_, host, _ := strings.Cut(s.origin, "://")

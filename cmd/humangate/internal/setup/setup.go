@@ -37,7 +37,7 @@ type job struct {
 
 // Run shows the plan, asks, and carries it out.
 func Run(ctx context.Context, term *cli.Terminal, repo *admin.Repo, options Options) error {
-	if options.AllowList && repo.Forge != "gitea" {
+	if options.AllowList && !repo.HasAllowList {
 		return cli.Usagef("--merge-allow-list is for Gitea; on GitHub the check is pinned to the App instead")
 	}
 	j := &job{Options: options, term: term, repo: repo}
@@ -141,7 +141,7 @@ func (j *job) protect(ctx context.Context, allowList bool) ([]admin.Step, error)
 
 // offer returns the lines of the plan that switching the merge allow-list on would add or change.
 func (j *job) offer(ctx context.Context) (lines []string, err error) {
-	if j.AllowList || j.repo.Forge != "gitea" {
+	if j.AllowList || !j.repo.HasAllowList {
 		return nil, nil
 	}
 	stricter, err := j.protect(ctx, true)

@@ -83,7 +83,7 @@ func TestWhichTokenGoesWhere(t *testing.T) {
 func TestAnSSHRemoteUsesTheForgeConfiguredOnItsHost(t *testing.T) {
 	t.Parallel()
 	remote, _, _ := parseRemote("git@forge.example:acme/kb.git")
-	all := sites{{origin: "http://forge.example:3000", kind: kindGitea}}
+	all := servers{{origin: "http://forge.example:3000", kind: kindGitea}}
 	if api := all.serving(remote).api(); api != "http://forge.example:3000/api/v1" {
 		t.Errorf("the API is at %s", api)
 	}

@@ -9,49 +9,32 @@ import (
 	"strings"
 
 	"humangate/forge"
+	"humangate/internal/rest"
 )
 
-const (
-	kindGitea  = "gitea"
-	kindGitHub = "github"
+const publicGitHub = "https://github.com"
 
-	publicGitHub = "https://github.com"
-)
-
-// site is a forge to which a token may go.
-type site struct {
+// server is where a forge runs.
+type server struct {
 	origin string // scheme://host, and the port unless it is the scheme's own
 	path   string // under which the forge is served; usually empty
-	kind   string // empty until the forge has been asked
+	kind   kind   // zero until the forge has been asked
 
 	overSSH bool // known from an SSH remote, which doesn't tell the path
 	assumed bool // github.com, though nothing names it: only GitHub's own tokens go there
 }
 
-func (s site) url() string { return s.origin + s.path }
+func (s server) url() string { return s.origin + s.path }
 
-func (s site) hostname() string {
+func (s server) hostname() string {
 	u, _ := url.Parse(s.origin) // it was made from a parsed one
 	return u.Hostname()
 }
 
-// cloud reports whether GitHub itself runs the site.
-func (s site) cloud() bool {
-	return s.origin == publicGitHub || s.origin == "https://"+s.hostname() && strings.HasSuffix(s.origin, ".ghe.com")
-}
-
-func (s site) api() string {
-	switch {
-	case s.kind == kindGitea:
-		return s.url() + "/api/v1"
-	case s.cloud():
-		return "https://api." + s.hostname()
-	}
-	return s.url() + "/api/v3"
-}
+func (s server) api() string { return s.kind.api(s.url()) }
 
 // webAddress splits an HTTP or HTTPS URL, in one spelling for each place.
-func webAddress(text string) (s site, ok bool) {
+func webAddress(text string) (s server, ok bool) {
 	u, err := url.Parse(strings.TrimSpace(text))
 	if err != nil || u.Hostname() == "" {
 		return s, false
@@ -61,7 +44,7 @@ func webAddress(text string) (s site, ok bool) {
 	if s.origin == "https://www.github.com" {
 		s.origin = publicGitHub
 	}
-	if s.cloud() {
+	if host, secure := strings.CutPrefix(s.origin, "https://"); secure && rest.RunByGitHub(host) {
 		s.kind = kindGitHub
 	}
 	return s, ok
@@ -74,7 +57,7 @@ var (
 )
 
 // parseRemote returns the forge and the repository that a git URL names.
-func parseRemote(text string) (s site, repo forge.Repo, ok bool) {
+func parseRemote(text string) (s server, repo forge.Repo, ok bool) {
 	ssh := sshRemote.FindStringSubmatch(text)
 	if ssh != nil {
 		host := strings.ToLower(ssh[1] + ssh[2])
@@ -86,31 +69,34 @@ func parseRemote(text string) (s site, repo forge.Repo, ok bool) {
 	s, ok = webAddress(text)
 	m := repoPath.FindStringSubmatch(s.path)
 	if !ok || m == nil {
-		return site{}, repo, false
+		return server{}, repo, false
 	}
 	s.path, s.overSSH = m[1], ssh != nil
 	return s, forge.Repo{Owner: m[2], Name: m[3]}, true
 }
 
 // parseLink reads the address of a pull request, or of one of its tabs. The
-// site that it returns is only a claim: see [sites.admit].
-func parseLink(text string) (s site, repo forge.Repo, number int, ok bool) {
+// server that it returns is only a claim: see [servers.admit].
+func parseLink(text string) (s server, repo forge.Repo, number int, ok bool) {
 	s, ok = webAddress(text)
 	m := pullPath.FindStringSubmatch(s.path)
 	if !ok || m == nil {
-		return site{}, repo, 0, false
+		return server{}, repo, 0, false
 	}
 	s.path = m[1]
 	number, _ = strconv.Atoi(m[4]) // nine digits at most
 	return s, forge.Repo{Owner: m[2], Name: m[3]}, number, true
 }
 
-// sites are the only places to which a token may go.
-type sites []site
+// servers are the only places to which a token may go.
+type servers []server
 
 // configured returns the forges that the environment names.
-func configured(getenv func(string) string) (all sites, err error) {
-	for _, setting := range []struct{ name, kind string }{{"HUMANGATE_GITEA_URL", kindGitea}, {"HUMANGATE_GITHUB_URL", kindGitHub}} {
+func configured(getenv func(string) string) (all servers, err error) {
+	for _, setting := range []struct {
+		name string
+		kind kind
+	}{{"HUMANGATE_GITEA_URL", kindGitea}, {"HUMANGATE_GITHUB_URL", kindGitHub}} {
 		text := strings.TrimSpace(getenv(setting.name))
 		if text == "" {
 			continue
@@ -125,8 +111,8 @@ func configured(getenv func(string) string) (all sites, err error) {
 	return all, nil
 }
 
-// serving returns the configured forge that a remote is on, or else the remote's own site.
-func (all sites) serving(remote site) site {
+// serving returns the configured forge that a remote is on, or else the remote's own server.
+func (all servers) serving(remote server) server {
 	for _, s := range all {
 		if s.url() == remote.url() || remote.overSSH && s.hostname() == remote.hostname() {
 			return s
@@ -135,18 +121,19 @@ func (all sites) serving(remote site) site {
 	return remote
 }
 
-// admit returns the site that a link leads to, if a token may go there. What
+// admit returns the server that a link leads to, if a token may go there. What
 // kind of forge that is never comes from the link.
-func (all sites) admit(link site) (site, error) {
+func (all servers) admit(link server) (server, error) {
 	for _, s := range all {
 		if s.origin == link.origin && (s.path == link.path || s.overSSH) {
 			s.path = link.path
 			return s, nil
 		}
 	}
-	if link.url() == publicGitHub && !slices.ContainsFunc(all, func(s site) bool { return s.kind == kindGitHub }) {
-		return site{origin: publicGitHub, kind: kindGitHub, assumed: true}, nil
+	// github.com is the default of HUMANGATE_GITHUB_URL, unless another GitHub is named.
+	if link.url() == publicGitHub && !slices.ContainsFunc(all, func(s server) bool { return s.kind.ghTokens }) {
+		return server{origin: publicGitHub, kind: kindGitHub, assumed: true}, nil
 	}
-	return site{}, fmt.Errorf("%s is neither this checkout's remote nor a configured forge, so nothing was sent there; "+
+	return server{}, fmt.Errorf("%s is neither this checkout's remote nor a configured forge, so nothing was sent there; "+
 		"if it is your forge, set HUMANGATE_GITEA_URL or HUMANGATE_GITHUB_URL to it", link.url())
 }
