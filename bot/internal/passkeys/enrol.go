@@ -27,6 +27,8 @@ const (
 
 const errNotInvited Refusal = "This invitation is for another account, has been used or replaced, or has expired. Ask the operator for a new one."
 
+var errFull = Refusal(fmt.Sprintf("You have %d passkeys, which is the most. Revoke one first.", mostPasskeys))
+
 // Invite returns a link that lets login enrol one passkey, and until when. It
 // voids that login's earlier link.
 func (k *Keys) Invite(ctx context.Context, forge, login string) (link string, until time.Time, err error) {
@@ -80,7 +82,7 @@ func (k *Keys) BeginEnrolment(ctx context.Context, who records.Account, permit P
 	if err != nil {
 		return nil, err
 	} else if len(r.Passkeys) >= mostPasskeys {
-		return nil, Refusal(fmt.Sprintf("You have %d passkeys, which is the most. Revoke one first.", mostPasskeys))
+		return nil, errFull
 	}
 	known := webauthn.Credentials(r.WebAuthnCredentials()).CredentialDescriptors()
 	options, session, err := k.party.BeginRegistration(r, webauthn.WithExclusions(known))
@@ -108,6 +110,8 @@ func (k *Keys) Enrol(ctx context.Context, who records.Account, name, answer stri
 	r, err := k.usableRing(ctx, who)
 	if err != nil {
 		return err
+	} else if len(r.Passkeys) >= mostPasskeys { // another enrolment may have ended since this one began
+		return errFull
 	}
 	var tx store.Tx
 	how := "vouched for by passkey " + asked.Voucher
