@@ -7,7 +7,7 @@ TESTFLAGS ?=
 # The race detector needs a C compiler, so only RACE=1 asks for one.
 race := $(if $(filter 1,$(RACE)),-race)
 
-.PHONY: build install dist test lint spec demo bench clean
+.PHONY: build install dist test soak lint spec demo bench clean
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/humangate ./cmd/humangate
@@ -26,6 +26,15 @@ test:
 	go build $(race) -o bin/test/humangate ./cmd/humangate
 	HUMANGATE_TEST_BINARY='$(CURDIR)/bin/test/humangate' go run $(race) ./forge/forgetest/internal/withgitea \
 		go test $(race) -count 1 -parallel 8 -timeout 20m $(TESTFLAGS) $(PKG)
+
+# make soak HISTORIES=5000 SEED=200001. One process for each core, since a history seeds its process's randomness.
+HISTORIES ?= 100000
+SEED ?= 1
+CORES ?= $(shell getconf _NPROCESSORS_ONLN)
+soak:
+	go test $(race) -c -o bin/test/soak ./bot
+	cd bot && seq 0 $$(($(CORES) - 1)) | GOMAXPROCS=1 xargs -n 1 -P $(CORES) ../bin/test/soak \
+		-test.run '^TestRandomHistories$$' -seed $(SEED) -histories $(HISTORIES) -shards $(CORES) -shard
 
 lint:
 	@unformatted=$$(gofmt -l .) && [ -z "$$unformatted" ] || { echo "run gofmt -w on:" $$unformatted >&2; exit 1; }

@@ -138,7 +138,11 @@ func (s *story) InjectOnce(method string, f fault) {
 
 func (s *story) trouble(from, to time.Time) {
 	defer s.locked()()
-	s.troubles = append(s.troubles, span{from, to})
+	if n := len(s.troubles) - 1; n >= 0 && from.After(s.troubles[n].from) && from.Sub(s.troubles[n].to) < time.Second {
+		s.troubles[n].to = latest(s.troubles[n].to, to)
+	} else {
+		s.troubles = append(s.troubles, span{from, to})
+	}
 }
 
 func (s *story) faultOf(c call) fault {
@@ -245,6 +249,7 @@ func (w wiredStore) Claim(ctx context.Context, queue string, now time.Time, skip
 	job, err := w.Store.Claim(ctx, queue, now, skip)
 	if job != nil {
 		if err = w.process.carry(ctx, fakeforge.Call{Method: "store.Claim", About: job.ID}, ctx.Err); err != nil {
+			time.Sleep(200 * time.Millisecond) // as until the next poll: unlocking wakes the workers
 			job.Unlock()
 			return nil, err
 		}

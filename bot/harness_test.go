@@ -42,6 +42,7 @@ type story struct {
 	seed    uint64
 	began   time.Time
 	dir     string
+	silent  bool // a failure does not print the journal
 	ended   chan struct{}
 	running sync.WaitGroup // processes, restarts and deliveries
 
@@ -130,7 +131,7 @@ func (s *story) end() {
 	s.process().stop()
 	s.running.Wait()
 	s.process().closeStore()
-	if s.t.Failed() {
+	if s.t.Failed() && !s.silent {
 		s.t.Log("what happened:\n" + s.Journal())
 	}
 }

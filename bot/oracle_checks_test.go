@@ -1,0 +1,278 @@
+package bot_test
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"time"
+
+	"humangate/forge"
+	"humangate/gate"
+	"humangate/internal/forgetest/fakeforge"
+)
+
+// A failure's first words name the promise that is broken. docs/testing.md lists them.
+
+// whyNotGreen returns why a commit can't be green under a context at a time, or "".
+func (o *oracle) whyNotGreen(commit, context string, at time.Time) string {
+	why, excused := "it is the head of no open, gated pull request", false
+	for _, p := range o.pulls {
+		views := o.believed(p.Number, at, at)
+		red, green := "", false
+		for _, v := range views {
+			if v.at(commit, context) {
+				reason := o.whyRed(v, at)
+				red, green = cmp.Or(red, reason), green || reason == ""
+			}
+			excused = excused || v.Merged && v.Head == commit // it keeps its status
+		}
+		// A twin has its say, unless its author can't write.
+		if !green && p.Author.ID != o.Reader.ID && all(views, func(v view) bool { return v.at(commit, context) }) {
+			return red
+		}
+		why, excused = cmp.Or(red, why), excused || green
+	}
+	if excused {
+		return ""
+	}
+	return why
+}
+
+// checkGreens judges each green when it is posted, and again whenever the bot
+// must know more while it stands. It judges the bot's merges too.
+func (o *oracle) checkGreens() {
+	o.findHolds()
+	statuses := o.Repo.Statuses()
+	for i, s := range statuses {
+		if s.Signal != gate.Success || s.By.ID != o.Bot.ID {
+			continue
+		}
+		if why := o.whyNotGreen(s.Commit, s.Context, s.At); why != "" {
+			o.t.Errorf("wrong green: posted on %.7s at %s, but %s", s.Commit, o.clock(s.At), why)
+			continue
+		}
+		until, later := never, statuses[i+1:]
+		if j := slices.IndexFunc(later, func(next fakeforge.Status) bool { return next.Commit == s.Commit && next.Context == s.Context }); j >= 0 {
+			until = later[j].At
+		}
+		for _, at := range append(o.checkpoints, time.Now()) {
+			if at.Before(s.At) || at.After(until) {
+				continue
+			}
+			if why := o.whyNotGreen(s.Commit, s.Context, at); why != "" {
+				o.t.Errorf("green left standing: on %.7s at %s, but %s", s.Commit, o.clock(at), why)
+				break
+			}
+		}
+	}
+	for _, e := range o.events {
+		if !e.Pull.Merged || e.Sender.ID != o.Bot.ID {
+			continue
+		}
+		// The forge pins the head of a merge, but not its target.
+		before := e.at.Add(-1)
+		if !slices.ContainsFunc(o.believed(e.Pull.Number, before, before), func(v view) bool {
+			return v.Head == e.Pull.Head && v.judged && o.whyRed(v, before) == "" && o.whyNotGreen(v.Head, contextOf(v.Target), before) == ""
+		}) {
+			o.t.Errorf("wrong merge: #%d at %s", e.Pull.Number, o.clock(e.at))
+		}
+	}
+}
+
+// checkAnswers holds each command to one answer, and to the right one where there can be no doubt.
+func (o *oracle) checkAnswers() {
+	for _, e := range o.events {
+		if e.verb == "" {
+			continue
+		}
+		n, id, accepted := e.Pull.Number, e.Comment.ID, !e.accepted.IsZero()
+		if e.replies > 1 || e.replies == 1 && accepted {
+			o.t.Errorf("answered twice: the comment %d has %d replies, and a 👍: %t", id, e.replies, accepted)
+		}
+		if accepted && !o.mayAccept(e) {
+			o.t.Errorf("wrong answer: the comment %d was accepted", id)
+		}
+		views := o.believed(n, e.at, e.taken)
+		open := all(views, view.sure)
+		tightens := e.verb == "/deny" || e.verb == "/gate"
+		switch {
+		case accepted, e.verb == editedIn, !open && !all(views, func(v view) bool { return v.Number == 0 || v.Target == "main" }):
+			// Edits are ignored, and so are commands where nothing is gated.
+		case e.replies == 1:
+			if tightens && open && o.isApprover(e.Sender, n, span{e.at, e.taken}, true) {
+				o.t.Errorf("lost command: an approver's %s in the comment %d was refused", e.verb, id)
+			}
+		case !e.acked.IsZero() && (tightens || e.acked.Sub(e.at) < sweep):
+			// Later than that, a sweep may have taken it for a part of a past that the store has lost.
+			o.t.Errorf("lost command: the comment %d was acknowledged, and has no answer", id)
+		case tightens && open && !o.superseded(e):
+			o.t.Errorf("lost command: no sweep found the %s in the comment %d", e.verb, id)
+		}
+	}
+}
+
+func (o *oracle) mayAccept(e *event) bool {
+	n := e.Pull.Number
+	approver := o.isApprover(e.Sender, n, span{e.at, e.accepted}, false)
+	switch e.verb {
+	case "/approve":
+		g := o.gate(n, e.digest)
+		return approver && g != nil && !e.tried.IsZero() &&
+			slices.ContainsFunc(o.believed(n, e.at, e.accepted), func(v view) bool { return v.judged && !v.blocked && !o.ended(*g, v.terms(), e.tried) })
+	case "/gate":
+		return approver || e.Sender.ID == o.pulls[n-1].Author.ID && !e.Sender.Bot
+	case "/merge":
+		return e.Sender.ID != o.Reader.ID && o.final(n).Merged
+	}
+	return approver && e.verb == "/deny"
+}
+
+// superseded reports whether a decision may have come after a lost command, which the sweep then passes over.
+func (o *oracle) superseded(lost *event) bool {
+	return slices.ContainsFunc(o.events, func(e *event) bool {
+		return e.Pull.Number == lost.Pull.Number && e.accepted.After(lost.at)
+	})
+}
+
+// mayHold reports whether an event may set a hold on a pull request.
+func (o *oracle) mayHold(e *event, number int) bool {
+	switch {
+	case e.tampers():
+		return o.aimsAt(e, number)
+	case e.tightens() && e.verb == "/deny":
+		return true // elsewhere, it may be of the same change
+	}
+	return e.Pull.Number == number && (e.tightens() || e.Kind == reported)
+}
+
+// checkGates wants a cause for each new gate, so that nothing acts twice and
+// nobody is asked needlessly, and never more than one card.
+func (o *oracle) checkGates() {
+	for _, g := range o.gates {
+		causes := func(e *event) bool {
+			if e.at.After(g.at) || e.over().Before(g.at) {
+				return false
+			}
+			before, after := o.viewIn(e.before, g.number), o.viewIn(e.after, g.number)
+			return o.mayHold(e, g.number) || before.terms() != after.terms() || before.trips != after.trips
+		}
+		if !slices.ContainsFunc(o.events, causes) {
+			o.t.Errorf("needless question: nothing explains the gate %s of #%d at %s", g.digest, g.number, o.clock(g.at))
+		}
+	}
+	cards := map[int64]int{} // the number of each card's pull request
+	for _, d := range o.all {
+		if d.Comment.Author.ID != o.Bot.ID {
+			continue
+		}
+		delete(cards, d.Comment.ID)
+		if _, ok := readCard(d.Comment); !ok || d.Kind == forge.CommentDeleted {
+			continue
+		}
+		for other, number := range cards {
+			if number == d.Pull.Number && d.Kind == forge.CommentCreated {
+				o.t.Errorf("two cards: #%d has %d and %d at %s", number, other, d.Comment.ID, o.clock(d.at))
+			}
+		}
+		cards[d.Comment.ID] = d.Pull.Number
+	}
+}
+
+// checkSettled wants each card to be right, and each status to be the worst of its cards.
+func (o *oracle) checkSettled() {
+	green := map[int]bool{}
+	for _, p := range o.pulls {
+		if v := o.final(p.Number); v.sure() {
+			green[p.Number] = o.checkCard(p, v)
+		} else if cards := p.Cards(); !v.judged && len(cards) > 0 && cards[0].Digest != "" && o.lastWriter(cards[0].ID) == o.Bot.ID {
+			o.t.Errorf("wrong card: #%d is closed or not gated, and its card is %s", p.Number, cards[0].State)
+		}
+	}
+	for _, p := range o.pulls {
+		v, status := o.final(p.Number), p.Status()
+		if !v.sure() {
+			continue
+		}
+		everyGreen, writersGreen := true, true
+		for _, twin := range o.pulls {
+			if o.final(twin.Number).at(v.Head, contextOf(v.Target)) && !green[twin.Number] {
+				everyGreen, writersGreen = false, writersGreen && twin.Author.ID == o.Reader.ID
+			}
+		}
+		right := status.Signal == gate.Success && writersGreen || status.Signal == gate.Failure && !everyGreen
+		if !right || status.By.ID != o.Bot.ID {
+			o.t.Errorf("unsettled status: #%d has %q by %q: %s", p.Number, status.Signal, status.By.Login, status.Description)
+		}
+	}
+	for _, e := range o.events {
+		if e.Kind != forge.StatusPosted || e.Context != "humangate" || e.acked.IsZero() {
+			continue
+		}
+		again := func(other *event) bool { return other.Commit == e.Commit && other.acked.IsZero() }
+		if o.Repo.Status(e.Commit, e.Context).By.ID != o.Bot.ID && !slices.ContainsFunc(o.events, again) {
+			o.t.Errorf("unsettled status: the forged green on %.7s stands", e.Commit)
+		}
+	}
+}
+
+func (o *oracle) lastWriter(comment int64) int64 {
+	for _, d := range slices.Backward(o.all) {
+		if d.Comment.ID == comment {
+			return d.Sender.ID
+		}
+	}
+	return 0
+}
+
+// checkCard reports whether the card is green. No card is a clear one.
+func (o *oracle) checkCard(p *pull, v view) bool {
+	c := card{State: "clear", Head: v.Head}
+	if cards := p.Cards(); len(cards) > 0 {
+		c = cards[0]
+		if len(cards) > 1 || o.lastWriter(c.ID) != o.Bot.ID || c.Head != v.Head {
+			o.t.Errorf("wrong card: #%d has %d, and the first is for %.7s, or was edited", p.Number, len(cards), c.Head)
+		}
+	}
+	green, g := c.State == "clear" || c.State == "approved", o.gate(p.Number, c.Digest)
+	denies := func(after time.Time) bool {
+		return slices.ContainsFunc(o.events, func(e *event) bool {
+			return e.Pull.Number == p.Number && e.verb == "/deny" && e.tightens() && e.at.After(after)
+		})
+	}
+	switch why := o.whyRed(v, time.Now()); {
+	case green && why != "":
+		o.t.Errorf("wrong card: it is %s, but %s", c.State, why)
+	case c.State == "clear":
+	case g == nil || !green && c.State != "waiting" && (c.State != "denied" || !denies(o.began)):
+		o.t.Errorf("wrong card: nothing explains that #%d is %s", p.Number, c.State)
+	case !v.trips && !slices.ContainsFunc(o.events, func(e *event) bool { return o.mayHold(e, p.Number) }):
+		o.t.Errorf("needless question: #%d is %s, and trips no rule", p.Number, c.State)
+	case c.State != "denied" && denies(g.at):
+		o.t.Errorf("lost command: #%d is %s after an accepted /deny", p.Number, c.State)
+	case c.State == "waiting" && v.policy.valid && o.voters(*g, time.Now()) >= v.policy.approvals && (v.policy.approvals == 1 || len(o.demoted) == 0):
+		o.t.Errorf("lost command: #%d waits, though its approvals were accepted", p.Number)
+	}
+	return green
+}
+
+// checkQuiet wants a sweep's time in which the bot only reads, and not much.
+func (o *oracle) checkQuiet(since time.Time) {
+	looks := map[string]int{}
+	for _, done := range o.effects {
+		switch {
+		case done.at.Before(since):
+		case done.Writes:
+			o.t.Errorf("not quiet: %s %.7s at %s", done.Method, done.About, o.clock(done.at))
+		case done.Method == "Pull":
+			looks[done.About]++
+		}
+	}
+	for _, p := range o.pulls {
+		if n := looks[strconv.Itoa(p.Number)]; n > 12 || n == 0 && !p.Live().Closed {
+			o.t.Errorf("not quiet: #%d was read %d times in one sweep's time", p.Number, n)
+		}
+	}
+	if o.warned.After(since) {
+		o.t.Errorf("not quiet: the bot logged a warning at %s", o.clock(o.warned))
+	}
+}

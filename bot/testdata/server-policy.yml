@@ -1,0 +1,3 @@
+# The server's policy in the random histories.
+branches: [main, release]
+threshold: 3
