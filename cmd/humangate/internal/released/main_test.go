@@ -5,6 +5,7 @@
 package released
 
 import (
+	"encoding/json"
 	"flag"
 	"os"
 	"path/filepath"
@@ -47,7 +48,10 @@ func TestRecord(t *testing.T) {
 	release := t.TempDir()
 	if *recordAs != "" {
 		release = filepath.Join("testdata", *recordAs)
-		check(t, os.MkdirAll(release, 0o755))
+		check(t, os.Mkdir(release, 0o755)) // and so never over an earlier recording
+	}
+	if *source != thisTree && os.Getenv("HUMANGATE_TEST_BINARY") == "" {
+		t.Fatal("-source needs HUMANGATE_TEST_BINARY to name the program that was built from it")
 	}
 	t.Run("api", func(t *testing.T) {
 		t.Parallel()
@@ -59,6 +63,13 @@ func TestRecord(t *testing.T) {
 		recordCommands(t, release, *source)
 		checkCommands(t, release, *source)
 	})
+	for _, kind := range storeKinds {
+		t.Run(kind.name, func(t *testing.T) {
+			t.Parallel()
+			recordStore(t, release, kind)
+			checkStore(t, release, kind)
+		})
+	}
 }
 
 func check(t testing.TB, err error) {
@@ -80,4 +91,17 @@ func write(t testing.TB, content []byte, path ...string) {
 	name := filepath.Join(path...)
 	check(t, os.MkdirAll(filepath.Dir(name), 0o755))
 	check(t, os.WriteFile(name, content, 0o644))
+}
+
+func readJSON[T any](t testing.TB, path ...string) (value T) {
+	t.Helper()
+	check(t, json.Unmarshal(read(t, path...), &value))
+	return value
+}
+
+func writeJSON[T any](t testing.TB, value T, path ...string) {
+	t.Helper()
+	text, err := json.MarshalIndent(value, "", "\t")
+	check(t, err)
+	write(t, text, path...)
 }
