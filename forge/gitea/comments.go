@@ -14,17 +14,13 @@ import (
 
 // Comments takes one call: Gitea ignores paging here and sends them all.
 func (f *Forge) Comments(ctx context.Context, repo forge.Repo, number int) ([]forge.Comment, error) {
-	all, _, err := f.api(ctx).ListIssueComments(repo.Owner, repo.Name, int64(number),
-		sdk.ListIssueCommentOptions{ListOptions: sdk.ListOptions{Page: -1}})
+	all, _, err := get[[]payload.IssueComment](ctx, f, "/repos/%s/issues/%d/comments", adapter.RepoPath(repo), number)
 	if err != nil {
 		return nil, adapter.Failed("listing the comments", err)
 	}
 	var comments []forge.Comment
 	for _, c := range all {
-		if c != nil {
-			writing := payload.Writing{ID: c.ID, User: user(c.Poster), Body: c.Body}
-			comments = append(comments, payload.IssueComment{Writing: writing, Created: c.Created, Updated: c.Updated}.Comment())
-		}
+		comments = append(comments, c.Comment())
 	}
 	return comments, nil
 }

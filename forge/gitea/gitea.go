@@ -67,12 +67,18 @@ func (f *Forge) api(ctx context.Context) *sdk.Client {
 	return client
 }
 
+// get decodes a reply into a type of ours, where the SDK's would only be copied
+// into it, or the SDK has no call for it.
+func get[T any](ctx context.Context, f *Forge, format string, args ...any) (T, http.Header, error) {
+	return rest.Get[T](ctx, rest.Client{Root: rest.GiteaAPI(f.url), Token: f.token, Transport: f.http.Transport}, fmt.Sprintf(format, args...))
+}
+
 // list reads every page. A short page alone proves nothing, because a server
 // may have a lower cap, and some lists have no Link header.
-func list[T any](get func(sdk.ListOptions) ([]T, *sdk.Response, error)) ([]T, error) {
+func list[T any](ask func(sdk.ListOptions) ([]T, *sdk.Response, error)) ([]T, error) {
 	read := 0
 	return rest.Pages(func(page int) ([]T, bool, error) {
-		items, resp, err := get(sdk.ListOptions{Page: page, PageSize: pageSize})
+		items, resp, err := ask(sdk.ListOptions{Page: page, PageSize: pageSize})
 		if err != nil || len(items) == 0 {
 			return nil, false, err
 		}

@@ -50,7 +50,7 @@ func (f *Forge) member(ctx context.Context, repo forge.Repo, who gate.Person) (g
 	if who.ID == 0 && strings.EqualFold(member.Login, repo.Owner) {
 		// /permission calls an organization the owner of its repositories, but only people are assignees.
 		assignees, err := f.assignees(ctx, repo)
-		if !slices.ContainsFunc(assignees, func(p gate.Person) bool { return payload.Same(member.Person, p) }) {
+		if !payload.Among(assignees, member.Person) {
 			return gate.Member{Person: member.Person}, err
 		}
 	}

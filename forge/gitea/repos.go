@@ -29,15 +29,16 @@ func (f *Forge) Repo(ctx context.Context, repo forge.Repo) (forge.Repo, error) {
 	if err != nil {
 		return forge.Repo{}, err
 	}
-	return repository(found).Repo()
+	return found.Repo()
 }
 
-func (f *Forge) lookUp(ctx context.Context, repo forge.Repo) (found *sdk.Repository, err error) {
-	if repo.ID == 0 {
-		found, _, err = f.api(ctx).GetRepo(repo.Owner, repo.Name)
-	} else {
-		found, _, err = f.api(ctx).GetRepoByID(repo.ID)
-	}
+type repository struct {
+	payload.Repository
+	MergeStyle sdk.MergeStyle `json:"default_merge_style"`
+}
+
+func (f *Forge) lookUp(ctx context.Context, repo forge.Repo) (repository, error) {
+	found, _, err := get[repository](ctx, f, "/%s", adapter.RepoRoute(repo))
 	return found, adapter.Failed("reading the repository", err)
 }
 
@@ -49,15 +50,9 @@ func (f *Forge) Remote(_ context.Context, repo forge.Repo) (forge.Remote, error)
 // Pull returns a pull request and its repository. One opened by AGit has no
 // source branch, and comes from "pull/N/head".
 func (f *Forge) Pull(ctx context.Context, repo forge.Repo, number int) (forge.Repo, gate.Pull, error) {
-	p, _, err := f.api(ctx).GetPullRequest(repo.Owner, repo.Name, int64(number))
-	if err != nil {
-		return forge.Repo{}, gate.Pull{}, adapter.Failed("reading the pull request", err)
-	}
-	found, pull, err := payload.PullRequest{
-		Number: int(p.Index), User: user(p.Poster), State: string(p.State), Draft: p.Draft, Merged: p.HasMerged,
-		Closed: p.Closed, Head: branch(p.Head), Base: branch(p.Base),
-	}.WithRepo()
-	if err = cmp.Or(err, payload.Confirm(repo, found)); err != nil {
+	reply, _, getErr := get[payload.PullRequest](ctx, f, "/repos/%s/pulls/%d", adapter.RepoPath(repo), number)
+	found, pull, err := reply.WithRepo()
+	if err = cmp.Or(getErr, err, payload.Confirm(repo, found)); err != nil {
 		return forge.Repo{}, gate.Pull{}, adapter.Failed("reading the pull request", err)
 	}
 	return found, pull, nil
@@ -90,9 +85,9 @@ func (f *Forge) Merge(ctx context.Context, repo forge.Repo, number int, head str
 	if err != nil {
 		return err
 	}
-	how := sdk.MergePullRequestOption{Style: cmp.Or(found.DefaultMergeStyle, sdk.MergeStyleMerge), HeadCommitId: head}
+	how := sdk.MergePullRequestOption{Style: cmp.Or(found.MergeStyle, sdk.MergeStyleMerge), HeadCommitId: head}
 	_, err = backoff.Retry(ctx, func() (bool, error) {
-		merged, _, err := f.api(rest.Once(ctx)).MergePullRequest(user(found.Owner).Login, found.Name, int64(number), how)
+		merged, _, err := f.api(rest.Once(ctx)).MergePullRequest(found.Owner.Login, found.Name, int64(number), how)
 		if err == nil && !merged {
 			err = errors.New("the reply doesn't confirm the merge")
 		}
@@ -111,18 +106,4 @@ func (f *Forge) Merge(ctx context.Context, repo forge.Repo, number int, head str
 func stillTesting(err error) bool {
 	reply, ok := errors.AsType[*rest.Error](err)
 	return ok && reply.Status == http.StatusMethodNotAllowed && strings.Contains(reply.Message, "try again later")
-}
-
-func repository(r *sdk.Repository) payload.Repository {
-	if r == nil {
-		return payload.Repository{}
-	}
-	return payload.Repository{ID: r.ID, Owner: user(r.Owner), Name: r.Name, DefaultBranch: r.DefaultBranch}
-}
-
-func branch(b *sdk.PRBranchInfo) payload.Branch {
-	if b == nil {
-		return payload.Branch{}
-	}
-	return payload.Branch{Label: b.Name, Ref: b.Ref, SHA: b.Sha, Repo: repository(b.Repository)}
 }

@@ -2,7 +2,6 @@ package gitea
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"net/url"
 
@@ -11,7 +10,6 @@ import (
 	"humangate/forge"
 	"humangate/forge/internal/adapter"
 	"humangate/gate"
-	"humangate/internal/rest"
 )
 
 // Status returns the newest status under a context. Case matters.
@@ -32,9 +30,8 @@ func (f *Forge) Status(ctx context.Context, repo forge.Repo, commit, name string
 // The plain list is ordered by the second, too coarse to find the newest, and
 // the SDK's call for this one takes no page and hides a reply that it can't read.
 func (f *Forge) newestStatuses(ctx context.Context, repo forge.Repo, commit string, page sdk.ListOptions) ([]sdk.Status, *sdk.Response, error) {
-	api := rest.Client{Root: rest.GiteaAPI(f.url), Token: f.token, Transport: f.http.Transport}
-	combined, header, err := rest.Get[struct{ Statuses []sdk.Status }](ctx, api,
-		fmt.Sprintf("/repos/%s/commits/%s/status?page=%d&limit=%d", adapter.RepoPath(repo), url.PathEscape(commit), page.Page, page.PageSize))
+	combined, header, err := get[struct{ Statuses []sdk.Status }](ctx, f, "/repos/%s/commits/%s/status?page=%d&limit=%d",
+		adapter.RepoPath(repo), url.PathEscape(commit), page.Page, page.PageSize)
 	return combined.Statuses, &sdk.Response{Response: &http.Response{Header: header}}, err
 }
 

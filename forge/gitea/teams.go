@@ -20,7 +20,7 @@ import (
 // InTeam reports whether who is a member of "org/team".
 func (f *Forge) InTeam(ctx context.Context, repo forge.Repo, team string, who gate.Person) (bool, error) {
 	members, err := f.Team(ctx, repo, team)
-	return has(members, who), err
+	return payload.Among(members, who), err
 }
 
 // Team returns the members of "org/team". The bot must be one of them, or an
@@ -61,10 +61,6 @@ func (f *Forge) teamMembers(ctx context.Context, id int64) ([]gate.Person, error
 
 func hidden(err error) bool {
 	return errors.Is(err, forge.ErrNotFound) || rest.StatusOf(err) == http.StatusForbidden
-}
-
-func has(people []gate.Person, who gate.Person) bool {
-	return slices.ContainsFunc(people, func(p gate.Person) bool { return payload.Same(who, p) })
 }
 
 // repoTeam is a team with access to a repository.
@@ -108,7 +104,7 @@ func (f *Forge) repoTeams(ctx context.Context, repo forge.Repo) (repoTeams, erro
 func (teams repoTeams) settle(member gate.Member) gate.Member {
 	var maybeLesser, maybeWriter bool
 	for _, team := range teams {
-		in := has(team.members, member.Person)
+		in := payload.Among(team.members, member.Person)
 		if in {
 			member.Role = max(member.Role, team.role)
 		}

@@ -27,24 +27,21 @@ func readComments(reply []payload.IssueComment) ([]forge.Comment, int, error) {
 }
 
 // Comments returns the comments, oldest first.
-func (f *Forge) Comments(ctx context.Context, repo forge.Repo, number int) (all []forge.Comment, err error) {
-	err = f.in(ctx, repo, "listing the comments", func(s *session) (err error) {
-		all, err = recallAll(ctx, s, f.comments, fmt.Sprintf("repos/%s/issues/%d/comments?", adapter.RepoPath(repo), number), readComments)
-		return err
+func (f *Forge) Comments(ctx context.Context, repo forge.Repo, number int) ([]forge.Comment, error) {
+	return ask(ctx, f, repo, "listing the comments", func(s *session) ([]forge.Comment, error) {
+		return recallAll(ctx, s, f.comments, fmt.Sprintf("repos/%s/issues/%d/comments?", adapter.RepoPath(repo), number), readComments)
 	})
-	return all, err
 }
 
 // CreateComment returns the new comment's id.
-func (f *Forge) CreateComment(ctx context.Context, repo forge.Repo, number int, body string) (id int64, err error) {
-	err = f.in(ctx, repo, "posting the comment", func(s *session) error {
+func (f *Forge) CreateComment(ctx context.Context, repo forge.Repo, number int, body string) (int64, error) {
+	return ask(ctx, f, repo, "posting the comment", func(s *session) (int64, error) {
 		comment, _, err := s.Issues.CreateComment(rest.Once(ctx), url.PathEscape(repo.Owner), url.PathEscape(repo.Name), number, &sdk.IssueComment{Body: &body})
-		if id = comment.GetID(); err == nil && id == 0 {
-			return errors.New("the reply names no comment")
+		if err == nil && comment.GetID() == 0 {
+			err = errors.New("the reply names no comment")
 		}
-		return err
+		return comment.GetID(), err
 	})
-	return id, err
 }
 
 // EditComment replaces a comment's body.

@@ -148,6 +148,19 @@ func (f *Forge) in(ctx context.Context, repo forge.Repo, doing string, call func
 	return adapter.Failed(doing, err)
 }
 
+// ask is [Forge.in] for a call with an answer. With an error, that is the zero value.
+func ask[T any](ctx context.Context, f *Forge, repo forge.Repo, doing string, call func(*session) (T, error)) (T, error) {
+	var answer, none T
+	err := f.in(ctx, repo, doing, func(s *session) (err error) {
+		answer, err = call(s)
+		return err
+	})
+	if err != nil {
+		return none, err
+	}
+	return answer, nil
+}
+
 func turnedAway(err error) bool {
 	return errors.Is(err, forge.ErrNotFound) || errors.Is(err, forge.ErrForbidden)
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 
 	sdk "github.com/google/go-github/v66/github"
 
@@ -44,26 +43,25 @@ func role(name string, u *sdk.User) gate.Role {
 }
 
 // Member returns a person's role: in one call, unless their login has changed.
-func (f *Forge) Member(ctx context.Context, repo forge.Repo, who gate.Person) (member gate.Member, err error) {
-	err = f.in(ctx, repo, "reading a person's role", func(s *session) (err error) {
-		member, err = s.member(ctx, repo, who)
+func (f *Forge) Member(ctx context.Context, repo forge.Repo, who gate.Person) (gate.Member, error) {
+	return ask(ctx, f, repo, "reading a person's role", func(s *session) (gate.Member, error) {
+		member, err := s.member(ctx, repo, who)
 		if who.ID == 0 || !errors.Is(err, forge.ErrNotFound) {
-			return err
+			return member, err
 		}
 		// A 404 may as well be about the repository, and that is no answer about the person.
 		if _, err := f.repo(ctx, s, repo); err != nil {
-			return err
+			return member, err
 		}
 		now, _, err := s.Users.GetByID(ctx, who.ID)
 		if err == nil {
 			member, err = s.member(ctx, repo, payload.Refreshed(who, person(now)))
 		}
 		if errors.Is(err, forge.ErrNotFound) {
-			member, err = gate.Member{Person: who}, nil
+			return gate.Member{Person: who}, nil
 		}
-		return err
+		return member, err
 	})
-	return member, err
 }
 
 // member asks by login. It is ErrNotFound if that is another account's now.
@@ -86,8 +84,8 @@ func (s *session) member(ctx context.Context, repo forge.Repo, who gate.Person) 
 }
 
 // Writers returns everyone with write access or more, however they got it.
-func (f *Forge) Writers(ctx context.Context, repo forge.Repo) (writers []gate.Member, err error) {
-	err = f.in(ctx, repo, "listing the writers", func(s *session) error {
+func (f *Forge) Writers(ctx context.Context, repo forge.Repo) ([]gate.Member, error) {
+	return ask(ctx, f, repo, "listing the writers", func(s *session) (writers []gate.Member, err error) {
 		users, err := list(func(page sdk.ListOptions) ([]*sdk.User, *sdk.Response, error) {
 			return s.Repositories.ListCollaborators(ctx, url.PathEscape(repo.Owner), url.PathEscape(repo.Name), &sdk.ListCollaboratorsOptions{ListOptions: page})
 		})
@@ -96,25 +94,24 @@ func (f *Forge) Writers(ctx context.Context, repo forge.Repo) (writers []gate.Me
 				writers = append(writers, gate.Member{Person: person(u), Role: r})
 			}
 		}
-		return err
+		return writers, err
 	})
-	return writers, err
 }
 
 // InTeam reports whether who is an active member of "org/team". It reads the
 // list, since a single membership goes by login and doesn't say whose id that is.
 func (f *Forge) InTeam(ctx context.Context, repo forge.Repo, team string, who gate.Person) (bool, error) {
 	members, err := f.Team(ctx, repo, team)
-	return slices.ContainsFunc(members, func(p gate.Person) bool { return payload.Same(who, p) }), err
+	return payload.Among(members, who), err
 }
 
 // Team returns the active members of "org/team" and of the teams below it.
-func (f *Forge) Team(ctx context.Context, repo forge.Repo, team string) (members []gate.Person, err error) {
+func (f *Forge) Team(ctx context.Context, repo forge.Repo, team string) ([]gate.Person, error) {
 	org, slug, err := adapter.SplitTeam(team)
 	if err != nil {
 		return nil, err
 	}
-	err = f.in(ctx, repo, "reading a team", func(s *session) error {
+	return ask(ctx, f, repo, "reading a team", func(s *session) (members []gate.Person, err error) {
 		users, err := list(func(page sdk.ListOptions) ([]payload.User, *sdk.Response, error) {
 			return get[[]payload.User](ctx, s, fmt.Sprintf("orgs/%s/teams/%s/members?per_page=%d&page=%d",
 				url.PathEscape(org), url.PathEscape(slug), page.PerPage, page.Page), "")
@@ -123,9 +120,8 @@ func (f *Forge) Team(ctx context.Context, repo forge.Repo, team string) (members
 			members = append(members, u.Person())
 		}
 		if status := rest.StatusOf(err); status == http.StatusNotFound || status == http.StatusForbidden {
-			return adapter.HiddenTeam(team)
+			return nil, adapter.HiddenTeam(team)
 		}
-		return err
+		return members, err
 	})
-	return members, err
 }

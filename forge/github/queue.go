@@ -48,9 +48,9 @@ func readGroups(refs []*sdk.Reference) (groups []forge.Group, size int, err erro
 }
 
 // Groups returns the groups in the merge queues, as their branches show them.
-func (f *Forge) Groups(ctx context.Context, repo forge.Repo) (groups []forge.Group, err error) {
-	err = f.in(ctx, repo, "listing the merge queue", func(s *session) (err error) {
-		groups, err = rest.Pages(func(page int) ([]forge.Group, bool, error) {
+func (f *Forge) Groups(ctx context.Context, repo forge.Repo) ([]forge.Group, error) {
+	return ask(ctx, f, repo, "listing the merge queue", func(s *session) ([]forge.Group, error) {
+		return rest.Pages(func(page int) ([]forge.Group, bool, error) {
 			address := "repos/" + adapter.RepoPath(repo) + "/git/matching-refs/" + queueRefs
 			if page > 1 { // documented as one page, so only a Link header leads here
 				address += "?page=" + strconv.Itoa(page)
@@ -58,7 +58,5 @@ func (f *Forge) Groups(ctx context.Context, repo forge.Repo) (groups []forge.Gro
 			got, err := recall(ctx, s, f.groups, question{path: address}, readGroups)
 			return got.value, got.more, err
 		})
-		return err
 	})
-	return groups, err
 }

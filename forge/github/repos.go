@@ -60,12 +60,8 @@ func (s *session) repos(ctx context.Context) ([]forge.Repo, error) {
 }
 
 // Repo looks a repository up by its id, or by name if it has none.
-func (f *Forge) Repo(ctx context.Context, repo forge.Repo) (found forge.Repo, err error) {
-	err = f.in(ctx, repo, "reading the repository", func(s *session) (err error) {
-		found, err = f.repo(ctx, s, repo)
-		return err
-	})
-	return found, err
+func (f *Forge) Repo(ctx context.Context, repo forge.Repo) (forge.Repo, error) {
+	return ask(ctx, f, repo, "reading the repository", func(s *session) (forge.Repo, error) { return f.repo(ctx, s, repo) })
 }
 
 func readRepo(reply payload.Repository) (forge.Repo, int, error) {
@@ -74,11 +70,7 @@ func readRepo(reply payload.Repository) (forge.Repo, int, error) {
 }
 
 func (f *Forge) repo(ctx context.Context, s *session, repo forge.Repo) (forge.Repo, error) {
-	path := fmt.Sprintf("repositories/%d", repo.ID)
-	if repo.ID == 0 {
-		path = "repos/" + adapter.RepoPath(repo)
-	}
-	got, err := recall(ctx, s, f.repos, question{path: path}, readRepo)
+	got, err := recall(ctx, s, f.repos, question{path: adapter.RepoRoute(repo)}, readRepo)
 	if err != nil {
 		return forge.Repo{}, err
 	}
@@ -88,20 +80,15 @@ func (f *Forge) repo(ctx context.Context, s *session, repo forge.Repo) (forge.Re
 
 // Remote returns the repository's address and a live token. It usually calls nobody.
 func (f *Forge) Remote(ctx context.Context, repo forge.Repo) (forge.Remote, error) {
-	remote := forge.Remote{URL: f.url + "/" + adapter.RepoPath(repo) + ".git", User: "x-access-token"}
-	err := f.in(ctx, repo, "getting a token for git", func(s *session) (err error) {
+	return ask(ctx, f, repo, "getting a token for git", func(s *session) (forge.Remote, error) {
 		if tokens, ok := s.tokens.(*installationTokens); ok && tokens.lend(time.Now()) {
 			if _, err := f.repo(ctx, s, repo); err != nil {
-				return err
+				return forge.Remote{}, err
 			}
 		}
-		remote.Password, err = s.tokens.get(ctx)
-		return err
+		token, err := s.tokens.get(ctx)
+		return forge.Remote{URL: f.url + "/" + adapter.RepoPath(repo) + ".git", User: "x-access-token", Password: token}, err
 	})
-	if err != nil {
-		return forge.Remote{}, err
-	}
-	return remote, nil
 }
 
 type repoPull struct {
@@ -118,12 +105,10 @@ func readPull(reply payload.PullRequest) (repoPull, int, error) {
 
 // Pull returns a pull request and its repository.
 func (f *Forge) Pull(ctx context.Context, repo forge.Repo, number int) (forge.Repo, gate.Pull, error) {
-	var found repoPull
-	err := f.in(ctx, repo, "reading the pull request", func(s *session) error {
+	found, err := ask(ctx, f, repo, "reading the pull request", func(s *session) (repoPull, error) {
 		got, err := recall(ctx, s, f.pulls, question{path: fmt.Sprintf("repos/%s/pulls/%d", adapter.RepoPath(repo), number)}, readPull)
-		found = got.value
-		found.repo.Installation = s.installation
-		return err
+		got.value.repo.Installation = s.installation
+		return got.value, err
 	})
 	if err == nil {
 		err = payload.Confirm(repo, found.repo)
@@ -147,10 +132,9 @@ func readNumbers(reply []numbered) ([]int, int, error) {
 }
 
 // OpenPulls returns the numbers of the open pull requests, in rising order.
-func (f *Forge) OpenPulls(ctx context.Context, repo forge.Repo) (numbers []int, err error) {
-	err = f.in(ctx, repo, "listing the pull requests", func(s *session) (err error) {
-		numbers, err = recallAll(ctx, s, f.numbers, "repos/"+adapter.RepoPath(repo)+"/pulls?state=open&", readNumbers)
-		return err
+func (f *Forge) OpenPulls(ctx context.Context, repo forge.Repo) ([]int, error) {
+	numbers, err := ask(ctx, f, repo, "listing the pull requests", func(s *session) ([]int, error) {
+		return recallAll(ctx, s, f.numbers, "repos/"+adapter.RepoPath(repo)+"/pulls?state=open&", readNumbers)
 	})
 	slices.Sort(numbers)
 	return slices.Compact(numbers), err

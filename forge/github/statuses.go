@@ -44,17 +44,15 @@ func (f *Forge) Status(ctx context.Context, repo forge.Repo, commit, name string
 		}
 		return statusPage{full: len(statuses) == pageSize}, 0, nil
 	}
-	var found statusPage
-	err := f.in(ctx, repo, "reading the status", func(s *session) error {
-		_, err := rest.Pages(func(page int) (_ []forge.Status, more bool, err error) {
+	return ask(ctx, f, repo, "reading the status", func(s *session) (found forge.Status, err error) {
+		_, err = rest.Pages(func(page int) (_ []forge.Status, more bool, err error) {
 			path := fmt.Sprintf("repos/%s/commits/%s/statuses?per_page=%d&page=%d", adapter.RepoPath(repo), url.PathEscape(commit), pageSize, page)
 			got, err := recall(ctx, s, f.statuses, question{path: path, about: name}, pick)
-			found = got.value
-			return nil, found.status.Signal == "" && (got.more || found.full), err
+			found = got.value.status
+			return nil, found.Signal == "" && (got.more || got.value.full), err
 		})
-		return err
+		return found, err
 	})
-	return found.status, err
 }
 
 // SetStatus posts a status under a context. The 1,001st on one commit and

@@ -48,6 +48,14 @@ func RepoPath(repo forge.Repo) string {
 	return url.PathEscape(repo.Owner) + "/" + url.PathEscape(repo.Name)
 }
 
+// RepoRoute returns where both APIs have a repository: under its id, or its name if it has none.
+func RepoRoute(repo forge.Repo) string {
+	if repo.ID == 0 {
+		return "repos/" + RepoPath(repo)
+	}
+	return fmt.Sprint("repositories/", repo.ID)
+}
+
 // SplitTeam takes "org/team" apart. Anything else names no team: ErrForbidden.
 func SplitTeam(team string) (org, name string, err error) {
 	org, name, _ = strings.Cut(team, "/")

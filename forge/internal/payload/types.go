@@ -56,6 +56,11 @@ func Same(who, found gate.Person) bool {
 	return strings.EqualFold(who.Login, found.Login)
 }
 
+// Among reports whether who is one of people, by the rule of [Same].
+func Among(people []gate.Person, who gate.Person) bool {
+	return slices.ContainsFunc(people, func(p gate.Person) bool { return Same(who, p) })
+}
+
 // Refreshed returns who with the id and login that the forge has now. It keeps
 // what only the caller knew, such as that an app was acting for them.
 func Refreshed(who, found gate.Person) gate.Person {
