@@ -57,6 +57,22 @@ func Get[T any](ctx context.Context, c Client, path string) (value T, header htt
 	return value, header, err
 }
 
+// Whole is the fields of a reply that its reader knows, with the JSON that they
+// came from, so that it can be passed on with none dropped.
+type Whole[T any] struct {
+	Value T
+	JSON  json.RawMessage
+}
+
+// UnmarshalJSON fills Value, and keeps the text.
+func (w *Whole[T]) UnmarshalJSON(text []byte) error {
+	w.JSON = bytes.Clone(text)
+	return json.Unmarshal(text, &w.Value)
+}
+
+// MarshalJSON returns the text that was read.
+func (w Whole[T]) MarshalJSON() ([]byte, error) { return w.JSON, nil }
+
 const maxPages = 1000
 
 // ErrEndless is the failure of a list that never seems to end.

@@ -32,13 +32,14 @@ type Wiring interface {
 	// Protection looks at whether merging into a branch needs the check. With
 	// allowList, which needs [Repo.HasAllowList], nobody but the bot may merge or push.
 	Protection(ctx context.Context, branch string, allowList bool) (Finding, error)
-	// Removal returns the steps that take the checks and then the webhook away.
-	// They have no Undo: each leaves the repository less locked than before.
-	Removal(ctx context.Context) ([]Step, error)
 	// Required returns the checks, anyone's, that each protected branch requires.
 	Required(ctx context.Context) (map[string][]string, error)
 	// Branches returns the names of all branches.
 	Branches(ctx context.Context) ([]string, error)
+
+	// unprotect returns the steps that take the bot's checks out of all protection.
+	unprotect(ctx context.Context) ([]Step, error)
+	hooks() hookList
 }
 
 // Finding is the state of one part of the wiring. With neither Steps nor Fix, it is right.
@@ -146,6 +147,17 @@ func (r *Repo) load(ctx context.Context) error {
 
 func (r *Repo) path(format string, args ...any) string {
 	return "/repos/" + escape(r.Owner) + "/" + escape(r.Name) + fmt.Sprintf(format, args...)
+}
+
+// Removal returns the steps that take the checks and then the webhook away.
+// They have no Undo: each leaves the repository less locked than before.
+func (r *Repo) Removal(ctx context.Context) ([]Step, error) {
+	steps, err := r.unprotect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	hooks, err := r.hooks().read(ctx)
+	return append(steps, r.hooks().removal(hooks)...), err
 }
 
 // Question returns the question to the bot about this repository.

@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -119,15 +118,4 @@ func overlay[T any](raw json.RawMessage, patch T) (object, error) {
 		return nil, err
 	}
 	return merged, errors.Join(json.Unmarshal(raw, &merged), json.Unmarshal(text, &merged))
-}
-
-// kept is a T together with the JSON that it was read from.
-type kept[T any] struct {
-	is  T
-	raw json.RawMessage
-}
-
-func (k *kept[T]) UnmarshalJSON(data []byte) error {
-	k.raw = bytes.Clone(data)
-	return json.Unmarshal(data, &k.is)
 }

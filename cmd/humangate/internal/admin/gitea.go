@@ -142,12 +142,3 @@ func (g *gitea) Probe(ctx context.Context, _ bool) error {
 	}
 	return fmt.Errorf("%w in 20 s: Gitea must reach %s, allow that host in [webhook] ALLOWED_HOST_LIST, and sign with the bot's secret", ErrUndelivered, g.HookURL)
 }
-
-func (g *gitea) Removal(ctx context.Context) ([]Step, error) {
-	steps, err := g.unprotect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	hooks, err := g.hooks().read(ctx)
-	return append(steps, g.hooks().removal(hooks)...), err
-}

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"humangate/internal/rest"
 )
 
 // giteaRule is a branch protection rule. Of all that match a branch, only the first applies.
@@ -62,17 +64,17 @@ func (r giteaRule) requiring(context string) giteaRule {
 }
 
 // Rules are never paged.
-func (g *gitea) rules(ctx context.Context) ([]kept[giteaRule], error) {
-	return get[[]kept[giteaRule]](ctx, g.api, g.path("/branch_protections"))
+func (g *gitea) rules(ctx context.Context) ([]rest.Whole[giteaRule], error) {
+	return get[[]rest.Whole[giteaRule]](ctx, g.api, g.path("/branch_protections"))
 }
 
 func (g *gitea) rulePath(name string) string { return g.path("/branch_protections/%s", escape(name)) }
 
-func ruleNamed(rules []kept[giteaRule], name string) (kept[giteaRule], bool) {
-	if i := slices.IndexFunc(rules, func(r kept[giteaRule]) bool { return r.is.Name == name }); i >= 0 {
+func ruleNamed(rules []rest.Whole[giteaRule], name string) (rest.Whole[giteaRule], bool) {
+	if i := slices.IndexFunc(rules, func(r rest.Whole[giteaRule]) bool { return r.Value.Name == name }); i >= 0 {
 		return rules[i], true
 	}
-	return kept[giteaRule]{raw: json.RawMessage("{}")}, false
+	return rest.Whole[giteaRule]{JSON: json.RawMessage("{}")}, false
 }
 
 func (g *gitea) Required(ctx context.Context) (map[string][]string, error) {
@@ -83,8 +85,8 @@ func (g *gitea) Required(ctx context.Context) (map[string][]string, error) {
 	rules, err := g.rules(ctx)
 	required := map[string][]string{}
 	for _, branch := range branches {
-		if rule, _ := ruleNamed(rules, branch.Rule); rule.is.NeedsStatus {
-			for _, check := range rule.is.Contexts {
+		if rule, _ := ruleNamed(rules, branch.Rule); rule.Value.NeedsStatus {
+			for _, check := range rule.Value.Contexts {
 				required[branch.Name] = append(required[branch.Name], unquoteGlob(check))
 			}
 		}
@@ -107,9 +109,9 @@ func (g *gitea) Protection(ctx context.Context, branch string, allowList bool) (
 	}
 	context := g.context(branch)
 	rule, protected := ruleNamed(rules, live.Rule)
-	wanted, plan := rule.is.requiring(context), []string{}
+	wanted, plan := rule.Value.requiring(context), []string{}
 	found := Finding{Text: fmt.Sprintf("%s requires the check %s", branch, context)}
-	if !rule.is.requires(context) {
+	if !rule.Value.requires(context) {
 		found.Text = fmt.Sprintf("%s doesn't require the check %s", branch, context)
 		plan = append(plan, fmt.Sprintf("require the check %s, of admins too", context))
 	}
@@ -123,14 +125,14 @@ func (g *gitea) Protection(ctx context.Context, branch string, allowList bool) (
 		plan = append(plan, "let nobody push")
 	}
 	if len(plan) == 0 {
-		found.Ways, err = g.ways(ctx, branch, rule.is)
+		found.Ways, err = g.ways(ctx, branch, rule.Value)
 		return found, err
 	}
 
 	name, what := quoteGlob(branch), strings.Join(plan, "; ")
-	if rule.is.Name == name {
+	if rule.Value.Name == name {
 		// Gitea writes no checks as null, but reads null as "leave them as they are".
-		before := rule.is
+		before := rule.Value
 		before.Contexts = append([]string{}, before.Contexts...)
 		found.Steps = []Step{{
 			Plan: fmt.Sprintf("in the rule for %s, %s", branch, what),
@@ -140,14 +142,14 @@ func (g *gitea) Protection(ctx context.Context, branch string, allowList bool) (
 		return found, nil
 	}
 	// Gitea ignores case in a plain rule's name.
-	if i := slices.IndexFunc(rules, func(r kept[giteaRule]) bool { return strings.EqualFold(r.is.Name, name) }); i >= 0 {
+	if i := slices.IndexFunc(rules, func(r rest.Whole[giteaRule]) bool { return strings.EqualFold(r.Value.Name, name) }); i >= 0 {
 		found.Fix = fmt.Sprintf("%s needs a rule of its own, but the rule %s applies to it; in Settings, Branches, put a rule with exactly its name first",
-			branch, rule.is.Name)
+			branch, rule.Value.Name)
 		return found, nil
 	}
 	step, err := g.ownRule(branch, rule, wanted)
 	if step.Plan = fmt.Sprintf("add a rule for %s: %s", branch, what); protected {
-		step.Plan = fmt.Sprintf("copy the rule %s for %s alone, and there %s", rule.is.Name, branch, what)
+		step.Plan = fmt.Sprintf("copy the rule %s for %s alone, and there %s", rule.Value.Name, branch, what)
 	}
 	found.Steps = []Step{step}
 	return found, err
@@ -156,13 +158,13 @@ func (g *gitea) Protection(ctx context.Context, branch string, allowList bool) (
 // ownRule returns the step that gives a branch a rule to itself. A rule with a
 // glob can't take the check, since its other branches would wait for it for
 // ever; and a new rule hides it, so the new one starts as a copy.
-func (g *gitea) ownRule(branch string, shared kept[giteaRule], wanted giteaRule) (Step, error) {
+func (g *gitea) ownRule(branch string, shared rest.Whole[giteaRule], wanted giteaRule) (Step, error) {
 	wanted.Name, wanted.LegacyPattern = quoteGlob(branch), ""
-	if shared.is.Name != "" && (wanted.Name != branch || wanted.Priority == 0) {
+	if shared.Value.Name != "" && (wanted.Name != branch || wanted.Priority == 0) {
 		// A plain name wins a tie, but a quoted one doesn't; and 0 would mean last.
 		wanted.Priority = min(wanted.Priority, 0) - 1
 	}
-	body, err := overlay(shared.raw, wanted)
+	body, err := overlay(shared.JSON, wanted)
 	return Step{
 		Do: func(ctx context.Context) error {
 			if err := g.api.call(ctx, http.MethodPost, g.path("/branch_protections"), body, nil); err != nil {
@@ -191,52 +193,52 @@ func (g *gitea) unprotect(ctx context.Context) ([]Step, error) {
 	self, selfErr := g.self(ctx) // the bot may be gone for good, which must not stop this
 	var steps []Step
 	for _, rule := range rules {
-		rest, name := rule.is, rule.is.Name
+		left, name := rule.Value, rule.Value.Name
 		var ours []string
 		for _, context := range g.ourContexts(append(branches, name)) {
 			ours = append(ours, quoteGlob(context))
 		}
-		rest.Contexts = without(rest.Contexts, ours)
-		if len(rest.Contexts) == len(rule.is.Contexts) {
+		left.Contexts = without(left.Contexts, ours)
+		if len(left.Contexts) == len(rule.Value.Contexts) {
 			continue
 		}
-		rest.NeedsStatus = rest.NeedsStatus && len(rest.Contexts) > 0
-		plan := fmt.Sprintf("take the check %s out of the rule for %s", strings.Join(without(rule.is.Contexts, rest.Contexts), ", "), name)
-		if rest.onlyMerger(self.Login) {
-			rest.LimitMerge, rest.Mergers = false, []string{}
+		left.NeedsStatus = left.NeedsStatus && len(left.Contexts) > 0
+		plan := fmt.Sprintf("take the check %s out of the rule for %s", strings.Join(without(rule.Value.Contexts, left.Contexts), ", "), name)
+		if left.onlyMerger(self.Login) {
+			left.LimitMerge, left.Mergers = false, []string{}
 			plan += ", and switch off its merge allow-list"
-		} else if rest.LimitMerge && selfErr != nil {
+		} else if left.LimitMerge && selfErr != nil {
 			plan += " (see whether its merge allow-list holds only the bot, whose token no longer works)"
 		}
-		if plan += "; its other settings stay"; !rest.Push {
+		if plan += "; its other settings stay"; !left.Push {
 			plan += ", such as that nobody may push"
 		}
-		switch added, err := addsNothing(rule.raw, rest, rules); {
+		switch added, err := addsNothing(rule.JSON, left, rules); {
 		case err != nil:
 			return nil, err
 		case added:
 			steps = append(steps, Step{Plan: "delete the rule for " + name + ", which was made for the check", Do: g.api.remove(g.rulePath(name))})
 		default:
-			steps = append(steps, Step{Plan: plan, Do: g.api.send(http.MethodPatch, g.rulePath(name), rest)})
+			steps = append(steps, Step{Plan: plan, Do: g.api.send(http.MethodPatch, g.rulePath(name), left)})
 		}
 	}
 	return steps, nil
 }
 
-// addsNothing reports whether a rule, which is rest without the check, is as
+// addsNothing reports whether a rule, which is left without the check, is as
 // setup makes one: never edited, and blank or a copy of the rule behind it.
 // One that had been there before setup has been edited, and so stays.
-func addsNothing(raw json.RawMessage, rest giteaRule, rules []kept[giteaRule]) (bool, error) {
-	if rest.Created != rest.Updated || !rest.BindsAdmins {
+func addsNothing(raw json.RawMessage, left giteaRule, rules []rest.Whole[giteaRule]) (bool, error) {
+	if left.Created != left.Updated || !left.BindsAdmins {
 		return false, nil
 	}
-	own, err := essence(raw, rest)
+	own, err := essence(raw, left)
 	if err != nil || len(own) == 0 {
 		return err == nil, err
 	}
 	for _, behind := range rules {
-		if behind.is.Name != rest.Name && doublestar.MatchUnvalidated(behind.is.Name, unquoteGlob(rest.Name)) {
-			theirs, err := essence(behind.raw, behind.is)
+		if behind.Value.Name != left.Name && doublestar.MatchUnvalidated(behind.Value.Name, unquoteGlob(left.Name)) {
+			theirs, err := essence(behind.JSON, behind.Value)
 			return err == nil && maps.Equal(own, theirs), err
 		}
 	}

@@ -204,12 +204,3 @@ func (g *github) accountAccess(ctx context.Context) (Finding, error) {
 	}
 	return Finding{Text: fmt.Sprintf("%s can't write to the repository (its access: %s)", self.Login, has.Permission), Steps: []Step{step}}, err
 }
-
-func (g *github) Removal(ctx context.Context) ([]Step, error) {
-	steps, err := g.unprotect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	hooks, err := g.hooks().read(ctx)
-	return append(steps, g.hooks().removal(hooks)...), err
-}

@@ -4,9 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
+
+	"humangate/internal/rest"
 )
 
 const statusRule = "required_status_checks"
@@ -91,8 +94,8 @@ func (g *github) classicPath(branch string) string {
 	return g.path("/branches/%s/protection", escape(branch))
 }
 
-func (g *github) ruleset(ctx context.Context, id int64) (kept[ruleset], error) {
-	return get[kept[ruleset]](ctx, g.api, g.path("/rulesets/%d", id))
+func (g *github) ruleset(ctx context.Context, id int64) (rest.Whole[ruleset], error) {
+	return get[rest.Whole[ruleset]](ctx, g.api, g.path("/rulesets/%d", id))
 }
 
 func (g *github) rulesets(ctx context.Context) ([]ruleset, error) {
@@ -117,7 +120,7 @@ func (g *github) guard(ctx context.Context, branch string) (guard, error) {
 			if err != nil {
 				return found, err
 			}
-			found.required = append(found.required, requirement{fmt.Sprintf("the ruleset %q", set.is.Name), set.is.ID, check.App, set.is.Bypass})
+			found.required = append(found.required, requirement{fmt.Sprintf("the ruleset %q", set.Value.Name), set.Value.ID, check.App, set.Value.Bypass})
 		}
 	}
 	old, err := get[classic](ctx, g.api, g.classicPath(branch))
@@ -232,7 +235,7 @@ func (g *github) ownRuleset(ctx context.Context, branch string) (Step, error) {
 		return Step{}, err
 	}
 	var before rulesetEdit
-	if err := json.Unmarshal(was.raw, &before); err != nil {
+	if err := json.Unmarshal(was.JSON, &before); err != nil {
 		return Step{}, err
 	}
 	// What an admin has added to it stays.
@@ -260,27 +263,25 @@ type rawRule struct {
 
 // withChecks returns rules with some required checks dropped and others added.
 func withChecks(rules []rawRule, drop []string, add []requiredCheck) ([]rawRule, error) {
-	rest, terms := []rawRule{}, object{"strict_required_status_checks_policy": json.RawMessage("false")}
+	left, terms := []rawRule{}, object{"strict_required_status_checks_policy": json.RawMessage("false")}
 	var checks []requiredCheck
 	for _, rule := range rules {
 		if rule.Type != statusRule {
-			rest = append(rest, rule)
+			left = append(left, rule)
 			continue
 		}
-		for name, value := range rule.Parameters {
-			terms[name] = value
-		}
+		maps.Copy(terms, rule.Parameters)
 		if err := json.Unmarshal(terms[statusRule], &checks); err != nil {
 			return nil, err
 		}
 	}
 	checks = append(slices.DeleteFunc(checks, func(c requiredCheck) bool { return amongContexts(drop, c.Context) }), add...)
 	if len(checks) == 0 {
-		return rest, nil
+		return left, nil
 	}
 	var err error
 	terms[statusRule], err = json.Marshal(checks)
-	return append(rest, rawRule{statusRule, terms}), err
+	return append(left, rawRule{statusRule, terms}), err
 }
 
 func amongContexts(contexts []string, context string) bool {

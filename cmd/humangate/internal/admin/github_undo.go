@@ -64,28 +64,28 @@ func (g *github) unrequire(ctx context.Context, id int64, ours []string) (Step, 
 	if err != nil {
 		return Step{}, err
 	}
-	branch, own := strings.CutPrefix(set.is.Name, rulesetName(""))
+	branch, own := strings.CutPrefix(set.Value.Name, rulesetName(""))
 	if own {
 		ours = append(slices.Clip(ours), g.context(branch)) // the branch may be gone
 	}
-	has := slices.ContainsFunc(set.is.Rules, func(r githubRule) bool {
+	has := slices.ContainsFunc(set.Value.Rules, func(r githubRule) bool {
 		return slices.ContainsFunc(r.checks(), func(c requiredCheck) bool { return amongContexts(ours, c.Context) })
 	})
 	switch {
-	case !has, set.is.SourceType != "Repository" && set.is.Enforcement != "active":
+	case !has, set.Value.SourceType != "Repository" && set.Value.Enforcement != "active":
 		return Step{}, nil
-	case set.is.SourceType != "Repository":
-		return Step{}, fmt.Errorf("the ruleset %q is not the repository's own, and requires the check; have its owner take this repository out of it first", set.is.Name)
+	case set.Value.SourceType != "Repository":
+		return Step{}, fmt.Errorf("the ruleset %q is not the repository's own, and requires the check; have its owner take this repository out of it first", set.Value.Name)
 	}
 	var edit struct {
 		Rules []rawRule `json:"rules"`
 	}
-	err = json.Unmarshal(set.raw, &edit)
-	rest, editErr := withChecks(edit.Rules, ours, nil)
-	step := Step{Plan: fmt.Sprintf("delete the ruleset %q", set.is.Name), Do: g.api.remove(g.path("/rulesets/%d", id))}
-	if !own || slices.ContainsFunc(rest, func(r rawRule) bool { return r.Type != "non_fast_forward" && r.Type != "deletion" }) {
-		step = Step{Plan: fmt.Sprintf("take the check out of the ruleset %q; its other rules stay", set.is.Name),
-			Do: g.api.send(http.MethodPut, g.path("/rulesets/%d", id), rulesetEdit{Rules: rest})}
+	err = json.Unmarshal(set.JSON, &edit)
+	left, editErr := withChecks(edit.Rules, ours, nil)
+	step := Step{Plan: fmt.Sprintf("delete the ruleset %q", set.Value.Name), Do: g.api.remove(g.path("/rulesets/%d", id))}
+	if !own || slices.ContainsFunc(left, func(r rawRule) bool { return r.Type != "non_fast_forward" && r.Type != "deletion" }) {
+		step = Step{Plan: fmt.Sprintf("take the check out of the ruleset %q; its other rules stay", set.Value.Name),
+			Do: g.api.send(http.MethodPut, g.path("/rulesets/%d", id), rulesetEdit{Rules: left})}
 	}
 	return step, errors.Join(err, editErr)
 }

@@ -24,7 +24,8 @@ const (
 // The token goes to the configured address and nowhere else, so no redirect is followed.
 var direct = rest.Direct(time.Minute)
 
-// Client reads one bot.
+// Client reads one bot. What it returns keeps the bot's JSON, so that an older
+// command prints all that a newer bot has sent.
 type Client struct{ settings *config.Client }
 
 // New loads the settings. An error names the one that is missing or wrong.
@@ -35,48 +36,32 @@ func New(settings *config.Client) (*Client, error) {
 	return &Client{settings}, nil
 }
 
-// Whole is the fields of an answer that a command uses. As JSON it is all that
-// the bot sent, so that an older command drops nothing of a newer bot's.
-type Whole[T any] struct {
-	Value T
-	raw   json.RawMessage
-}
-
-// UnmarshalJSON fills Value, and keeps the text.
-func (w *Whole[T]) UnmarshalJSON(text []byte) error {
-	w.raw = append(json.RawMessage{}, text...)
-	return json.Unmarshal(text, &w.Value)
-}
-
-// MarshalJSON returns what the bot sent.
-func (w Whole[T]) MarshalJSON() ([]byte, error) { return w.raw, nil }
-
 // Gate looks a gate up by its id.
 func (c *Client) Gate(ctx context.Context, id string) (Gate, error) {
 	return get[Gate](ctx, c, "gates/"+url.PathEscape(id), nil)
 }
 
 // Gates returns up to limit gates, the newest first, and whether there are more.
-func (c *Client) Gates(ctx context.Context, f Filter, limit int) (gates []Whole[Gate], more bool, err error) {
+func (c *Client) Gates(ctx context.Context, f Filter, limit int) (gates []rest.Whole[Gate], more bool, err error) {
 	return list[Gate](ctx, c, "gates", f, limit)
 }
 
 // Audit returns up to limit events, the newest first, and whether there are more.
-func (c *Client) Audit(ctx context.Context, f Filter, limit int) (events []Whole[Event], more bool, err error) {
+func (c *Client) Audit(ctx context.Context, f Filter, limit int) (events []rest.Whole[Event], more bool, err error) {
 	return list[Event](ctx, c, "audit", f, limit)
 }
 
 // Stats returns the statistics of a period.
-func (c *Client) Stats(ctx context.Context, f Filter) (Whole[Stats], error) {
-	return get[Whole[Stats]](ctx, c, "stats", f.values())
+func (c *Client) Stats(ctx context.Context, f Filter) (rest.Whole[Stats], error) {
+	return get[rest.Whole[Stats]](ctx, c, "stats", f.values())
 }
 
-func list[T any](ctx context.Context, c *Client, route string, f Filter, limit int) (items []Whole[T], more bool, err error) {
-	items, query := []Whole[T]{}, f.values()
+func list[T any](ctx context.Context, c *Client, route string, f Filter, limit int) (items []rest.Whole[T], more bool, err error) {
+	items, query := []rest.Whole[T]{}, f.values()
 	for len(items) < limit {
 		query.Set("limit", strconv.Itoa(min(pageSize, limit-len(items))))
 		page, err := get[struct {
-			Gates, Events []Whole[T]
+			Gates, Events []rest.Whole[T]
 			Next          string `json:"next_cursor"`
 		}](ctx, c, route, query)
 		if err != nil {

@@ -23,21 +23,8 @@ func Audit(ctx context.Context, term *cli.Terminal, o *Options, only botapi.Filt
 	if err != nil {
 		return err
 	}
-	if more {
-		defer term.Notef("These are the newest %d; raise --limit for more.", limit)
-	}
-	if o.JSON {
-		return term.JSON(events)
-	} else if len(events) == 0 {
-		term.Println("No event matches.")
-		return nil
-	}
-	var rows [][]string
-	for _, e := range events {
-		rows = append(rows, eventRow(e.Value))
-	}
-	term.Table([]string{"TIME", "PULL REQUEST", "EVENT", "BY", "HASH", "WHY"}, rows)
-	return nil
+	header := []string{"TIME", "PULL REQUEST", "EVENT", "BY", "HASH", "WHY"}
+	return listing[botapi.Event]{header, eventRow, "No event matches."}.show(term, events, more, o.JSON)
 }
 
 func eventRow(e botapi.Event) []string {

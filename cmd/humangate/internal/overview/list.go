@@ -34,25 +34,12 @@ func List(ctx context.Context, term *cli.Terminal, o *Options, states []string, 
 	if err != nil {
 		return err
 	}
-	if more {
-		defer term.Notef("These are the newest %d; raise --limit for more.", limit)
+	none := "No gate matches."
+	if slices.Equal(states, []string{"open"}) {
+		none = "No gate is open. --state all shows the others."
 	}
-	switch {
-	case o.JSON:
-		return term.JSON(gates)
-	case len(gates) == 0 && slices.Equal(states, []string{"open"}):
-		term.Println("No gate is open. --state all shows the others.")
-		return nil
-	case len(gates) == 0:
-		term.Println("No gate matches.")
-		return nil
-	}
-	var rows [][]string
-	for _, g := range gates {
-		rows = append(rows, gateRow(g.Value))
-	}
-	term.Table([]string{"PULL REQUEST", "STATE", "AUTHOR", "FILES", "OPENED", "EXPIRES", "GATE", "WHY"}, rows)
-	return nil
+	header := []string{"PULL REQUEST", "STATE", "AUTHOR", "FILES", "OPENED", "EXPIRES", "GATE", "WHY"}
+	return listing[botapi.Gate]{header, gateRow, none}.show(term, gates, more, o.JSON)
 }
 
 func gateRow(g botapi.Gate) []string {

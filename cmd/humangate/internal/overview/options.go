@@ -12,6 +12,7 @@ import (
 	"humangate/cmd/humangate/internal/botapi"
 	"humangate/cmd/humangate/internal/cli"
 	"humangate/config"
+	"humangate/internal/rest"
 )
 
 // Options is the flags that all three commands have, as a kong grammar to embed.
@@ -51,6 +52,32 @@ func (o *Options) open() (*botapi.Client, botapi.Filter, error) {
 		err = cli.Usagef("--repo is %q; write it as owner/name", o.Repo)
 	}
 	return bot, botapi.Filter{Forge: o.Forge, Repo: repo, Since: o.Since.at, Until: o.Until.at}, err
+}
+
+// listing is how one kind of item is shown.
+type listing[T any] struct {
+	header []string
+	row    func(T) []string
+	none   string // what to say if there is no item
+}
+
+// show prints items as a table or as JSON, and notes if more were left out.
+func (l listing[T]) show(term *cli.Terminal, items []rest.Whole[T], more, asJSON bool) error {
+	if more {
+		defer term.Notef("These are the newest %d; raise --limit for more.", len(items))
+	}
+	if asJSON {
+		return term.JSON(items)
+	} else if len(items) == 0 {
+		term.Println(l.none)
+		return nil
+	}
+	var rows [][]string
+	for _, item := range items {
+		rows = append(rows, l.row(item.Value))
+	}
+	term.Table(l.header, rows)
+	return nil
 }
 
 func pullName(at botapi.Place) string {
