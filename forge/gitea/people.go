@@ -84,7 +84,7 @@ func (f *Forge) throughTeams(ctx context.Context, repo forge.Repo, member gate.M
 
 var errOtherAccount = errors.New("the login is gone or now someone else's")
 
-// granted asks /permission. If the bot may not, the role is hidden.
+// granted asks /permission for a role. If the bot may not ask, the result has RoleHidden.
 func (f *Forge) granted(ctx context.Context, repo forge.Repo, who gate.Person) (gate.Member, error) {
 	if who.Login == "" {
 		return gate.Member{}, errOtherAccount

@@ -47,6 +47,7 @@ type memory[V any] struct {
 	budget  int
 }
 
+// question is the key of an answer in a memory.
 type question struct {
 	path  string
 	about string // what was picked from the reply, if not all of it

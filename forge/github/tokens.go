@@ -18,7 +18,7 @@ const trustFor = 5 * time.Second
 type installationTokens struct {
 	signer       *ghinstallation.AppsTransport
 	installation int64
-	// ghinstallation's own lock would hold waiting callers past their deadlines.
+	// turn lets one caller at a time into ghinstallation, whose own lock ignores deadlines.
 	turn *semaphore.Weighted
 
 	mu     sync.Mutex
@@ -40,7 +40,7 @@ func (t *installationTokens) get(ctx context.Context) (string, error) {
 	token, err := source.Token(ctx)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if source == t.source { // else it was rejected meanwhile, and must not end its successor
+	if source == t.source { // else the token was rejected meanwhile, and latest is about a newer one
 		t.latest = token
 	}
 	return token, err

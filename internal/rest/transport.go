@@ -105,7 +105,7 @@ func (t Transport) follow(req *http.Request) (*http.Response, error) {
 	return nil, errors.New("the forge redirects in a circle")
 }
 
-// isMove leaves out 302 and 303, which lead to sign-in pages.
+// isMove reports whether status is a redirect to follow. 302 and 303 lead to sign-in pages.
 func isMove(status int) bool {
 	return status == http.StatusMovedPermanently || status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect
 }

@@ -48,7 +48,7 @@ type Finding struct {
 	Steps []Step // what setup would do about it
 	Fix   string // what a person must do, where setup can't
 	Minor bool   // the gate works all the same
-	Ways  []Way  // around a check that is required
+	Ways  []Way  // how the check can be got around, though it is required
 }
 
 // Right reports whether nothing needs doing.
@@ -68,7 +68,7 @@ type Step struct {
 // Way is how some can get a change into a branch that nobody has approved,
 // without changing any setting.
 type Way struct {
-	Who []string `json:"who"` // logins, or else words
+	Who []string `json:"who"` // logins, or descriptions such as "any workflow"
 	How string   `json:"how"`
 	Fix string   `json:"fix"`
 }
@@ -76,7 +76,7 @@ type Way struct {
 // ErrCredentials is why nothing can be asked as the bot.
 var ErrCredentials = errors.New("the bot's token or key doesn't work")
 
-// Why a probe fails.
+// The errors of [Wiring.Probe].
 var (
 	ErrUnproved    = errors.New("no delivery could be tried")
 	ErrUndelivered = errors.New("no delivery arrives")
@@ -163,8 +163,8 @@ func (r *Repo) Removal(ctx context.Context) ([]Step, error) {
 // Question returns the question to the bot about this repository.
 func (r *Repo) Question() bot.OperatorQuestion { return bot.OperatorQuestion{Repository: r.Repo} }
 
-// self returns the account that the settings' credentials belong to. What the
-// bot says of itself is not signed, and so decides nobody's access.
+// self asks the forge whose the bot's credentials are. The running bot's own
+// answer is not signed, so access is never given to the account that it names.
 func (r *Repo) self(ctx context.Context) (gate.Person, error) {
 	self, err := r.asBot.Self(ctx)
 	if err != nil {

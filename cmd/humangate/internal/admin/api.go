@@ -53,7 +53,7 @@ func Refused(err error) bool {
 	return limited || errors.Is(err, rest.ErrForbidden)
 }
 
-// unlessGone is for removing what may not be there.
+// unlessGone returns err, or nil if it is a 404.
 func unlessGone(err error) error {
 	if status(err) == http.StatusNotFound {
 		return nil

@@ -101,7 +101,7 @@ func giteaFault(h hook) string {
 	return h.fault(giteaNeeds)
 }
 
-// Webhook never edits one, since Gitea would silently ignore the secret.
+// Webhook replaces a faulty webhook, since in an edit Gitea silently ignores the secret.
 func (g *gitea) Webhook(ctx context.Context, renew bool) (Finding, error) {
 	list := g.hooks()
 	hooks, err := list.read(ctx)
@@ -125,8 +125,8 @@ func (g *gitea) Webhook(ctx context.Context, renew bool) (Finding, error) {
 	return found, nil
 }
 
-// Probe asks the bot, since Gitea calls every test a success. The test is a
-// push to any branch that is asked for.
+// Probe has Gitea send a test push to a made-up branch, and asks the bot whether
+// that arrived, since Gitea reports every test as a success.
 func (g *gitea) Probe(ctx context.Context, _ bool) error {
 	if g.hookID == 0 {
 		return fmt.Errorf("%w: Gitea's API can't test an organization's webhook", ErrUnproved)

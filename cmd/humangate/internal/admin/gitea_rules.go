@@ -55,15 +55,15 @@ func (r giteaRule) requiring(context string) giteaRule {
 	case r.requires(context):
 		return r
 	case !r.NeedsStatus:
-		r.Contexts = nil // switching them on would require what nobody may post any more
+		r.Contexts = nil // they were switched off, and may name checks that nobody posts any more
 	case len(r.Contexts) == 0:
-		r.Contexts = []string{"*"} // which is what an empty list has meant
+		r.Contexts = []string{"*"} // an empty list requires every check, and that must stay so
 	}
 	r.NeedsStatus, r.BindsAdmins, r.Contexts = true, true, append(slices.Clone(r.Contexts), quoteGlob(context))
 	return r
 }
 
-// Rules are never paged.
+// rules takes one call, since Gitea doesn't page this list.
 func (g *gitea) rules(ctx context.Context) ([]rest.Whole[giteaRule], error) {
 	return get[[]rest.Whole[giteaRule]](ctx, g.api, g.path("/branch_protections"))
 }
@@ -161,7 +161,8 @@ func (g *gitea) Protection(ctx context.Context, branch string, allowList bool) (
 func (g *gitea) ownRule(branch string, shared rest.Whole[giteaRule], wanted giteaRule) (Step, error) {
 	wanted.Name, wanted.LegacyPattern = quoteGlob(branch), ""
 	if shared.Value.Name != "" && (wanted.Name != branch || wanted.Priority == 0) {
-		// A plain name wins a tie, but a quoted one doesn't; and 0 would mean last.
+		// The copy must come before the shared rule. At equal priority only a name
+		// without escapes does, and Gitea reads a priority of 0 as "last".
 		wanted.Priority = min(wanted.Priority, 0) - 1
 	}
 	body, err := overlay(shared.JSON, wanted)
@@ -225,9 +226,9 @@ func (g *gitea) unprotect(ctx context.Context) ([]Step, error) {
 	return steps, nil
 }
 
-// addsNothing reports whether a rule, which is left without the check, is as
-// setup makes one: never edited, and blank or a copy of the rule behind it.
-// One that had been there before setup has been edited, and so stays.
+// addsNothing reports whether setup made a rule, so that --undo may delete it. left
+// is the rule without the check. Setup's were never edited, and are blank or a
+// copy of the glob rule that they hide. An older rule was edited to add the check.
 func addsNothing(raw json.RawMessage, left giteaRule, rules []rest.Whole[giteaRule]) (bool, error) {
 	if left.Created != left.Updated || !left.BindsAdmins {
 		return false, nil

@@ -111,8 +111,8 @@ func (g *github) Probe(ctx context.Context, mayWrite bool) error {
 	return fmt.Errorf("%w: GitHub must reach %s, and reports %q", ErrUndelivered, g.HookURL, sent.Status)
 }
 
-// harmless are the events that are only a reason to look. Sending a comment
-// again could bring a command to life that was lost.
+// harmless are the events that can be delivered again safely. A comment can't:
+// the bot could act on an old command that it had missed.
 var harmless = []string{"ping", "installation", "installation_repositories", "push", "repository"}
 
 // provoke has GitHub send a delivery, and returns how to know it. An App's

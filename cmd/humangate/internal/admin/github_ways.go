@@ -68,6 +68,7 @@ func bypassers(required []requirement, writers []gate.Member) []string {
 	return append(without(people, without(people, named)), others...)
 }
 
+// bypassers returns the logins that may bypass r, and descriptions of those whose logins aren't known.
 func (r requirement) bypassers(writers []gate.Member) (exact, vague []string) {
 	if r.bypass == nil {
 		return nil, []string{"whoever is on the bypass list of " + r.name + " (this token can't read it)"}

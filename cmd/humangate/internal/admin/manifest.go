@@ -51,12 +51,12 @@ type App struct {
 
 // ClaimApp trades the code that GitHub gave the browser for the App. With an
 // error, an App that has an ID is still worth saving.
-func ClaimApp(ctx context.Context, site string, m Manifest, code string) (App, error) {
+func ClaimApp(ctx context.Context, address string, m Manifest, code string) (App, error) {
 	var app App
-	root := rest.GitHubAPI(site)
+	root := rest.GitHubAPI(address)
 	err := newAPI(root, config.Secret{}).call(ctx, http.MethodPost, "/app-manifests/"+escape(code)+"/conversions", nil, &app)
 	if refusal, ok := errors.AsType[*apiError](err); ok {
-		refusal.request = "the App's code" // which may still be good, and is a secret
+		refusal.request = "the App's code" // in place of the path, which holds a code that may still be good
 	}
 	if err != nil || app.WebhookSecret.IsSet() {
 		return app, err

@@ -17,8 +17,8 @@ func lacking(scopes []string, minor bool) Finding {
 		Fix: "make it a new token with that too, and restart the bot"}
 }
 
-// scopes tries each, since Gitea tells a token nothing of itself. It checks the
-// scope first, and these requests name nothing that exists, so none can write.
+// scopes makes a request for each scope, since Gitea doesn't list a token's. Gitea
+// checks the scope first, and the requests name nothing that exists, so none can write.
 func (g *gitea) scopes(ctx context.Context) (Finding, error) {
 	const teams = "read:organization"
 	var missing []string
@@ -37,7 +37,7 @@ func (g *gitea) scopes(ctx context.Context) (Finding, error) {
 	return lacking(missing, slices.Equal(missing, []string{teams})), nil
 }
 
-// scopes reads those of a classic token. GitHub tells them of no other kind.
+// scopes checks a classic token. GitHub doesn't list the scopes of any other kind.
 func (g *github) scopes(ctx context.Context) (Finding, error) {
 	header, err := g.bot.callWithHeader(ctx, http.MethodGet, "/user", nil, nil)
 	if err != nil {
@@ -51,7 +51,7 @@ func (g *github) scopes(ctx context.Context) (Finding, error) {
 	return lacking([]string{"repo"}, slices.Contains(has, "public_repo")), nil
 }
 
-// withScopes returns what is worse: the finding on the account, or that on its token.
+// withScopes checks the bot's account and its token's scopes, and returns the worse finding.
 func withScopes(ctx context.Context, account, scopes func(context.Context) (Finding, error)) (Finding, error) {
 	found, err := account(ctx)
 	if err != nil {

@@ -74,7 +74,7 @@ type Stats struct {
 	}
 }
 
-// Summary is the figures of one repository, or of all. A nil one has nothing to be taken of.
+// Summary is the figures of one repository, or of all. A share or a time is nil if there was nothing to measure.
 type Summary struct {
 	PullRequests int      `json:"pull_requests"`
 	GatedShare   *float64 `json:"gated_share"`

@@ -81,8 +81,8 @@ func ask(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Option
 	return q, fmt.Errorf("%w, or name a commit with --base", remote.Unknown())
 }
 
-// snapshotBeside takes the snapshot while git finds the attributes at rules, which
-// are remembered. Each walks every file, so in a large checkout they are most of the time.
+// snapshotBeside takes the snapshot, and meanwhile fills the cache of the attributes
+// at the commit rules. Each walks every file, which is most of the time in a large checkout.
 func snapshotBeside(ctx context.Context, c *checkout.Checkout, rules string) (checkout.Snapshot, error) {
 	var reading errgroup.Group
 	if rules != "" {

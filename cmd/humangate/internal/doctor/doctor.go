@@ -75,7 +75,7 @@ func (e *exam) run(ctx context.Context) {
 	e.checkProtection(ctx, policy)
 }
 
-// fixFor returns what to do about a look that has failed.
+// fixFor returns what to do about an error that kept a part of the wiring from being read.
 func fixFor(err error) string {
 	if errors.Is(err, admin.ErrCredentials) {
 		return "see that the forge is up; else give the bot a token or key that it takes, with the scopes in docs/setup.md, and restart it"
@@ -83,7 +83,7 @@ func fixFor(err error) string {
 	return "see that the forge is up, and that HUMANGATE_TOKEN may read the repository's settings"
 }
 
-// looked records what a look has found, and reports whether the gate can work with that.
+// looked records a finding, or the error in its place, and reports whether the gate can work with that.
 func (e *exam) looked(name string, finding admin.Finding, err error) bool {
 	if err != nil {
 		e.add(name, failed, err.Error(), fixFor(err))

@@ -15,7 +15,7 @@ const (
 	passed  outcome = "ok"
 	warning outcome = "warn"
 	failed  outcome = "fail"
-	skipped outcome = "skip" // it needs what has failed
+	skipped outcome = "skip" // it depends on a check that has failed
 )
 
 type verdict string

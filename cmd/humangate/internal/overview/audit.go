@@ -9,7 +9,7 @@ import (
 	"humangate/cmd/humangate/internal/cli"
 )
 
-// Audit shows up to limit events. Of only, it reads what Options doesn't have.
+// Audit shows up to limit events. From only, it takes the pull request, gate, types and actor.
 func Audit(ctx context.Context, term *cli.Terminal, o *Options, only botapi.Filter, limit int) error {
 	if only.Number != 0 && o.Repo == "" {
 		return cli.Usagef("--pr needs --repo")

@@ -41,11 +41,11 @@ func Run(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Option
 		return err
 	}
 	r := result{Target: p.to, State: stateNothing, Verdict: check.Verdict{Reasons: []gate.Reason{}, Files: []gate.File{}}}
-	news, err := p.hasNews(ctx)
+	newWork, err := p.hasNewWork(ctx)
 	if err != nil {
 		return err
 	}
-	if !news {
+	if !newWork {
 		if err := p.noteLeftOut(ctx); err != nil {
 			return err
 		}
@@ -104,9 +104,9 @@ func (p *publication) look(ctx context.Context) (err error) {
 // tip is empty if the remote has no such branch yet.
 func (p *publication) tip() string { return p.live.Tips[p.to.Branch] }
 
-// hasNews reports whether there is anything that the remote branch lacks. It is
+// hasNewWork reports whether there is anything that the remote branch lacks. It is
 // an error if a push could add that only by force.
-func (p *publication) hasNews(ctx context.Context) (bool, error) {
+func (p *publication) hasNewWork(ctx context.Context) (bool, error) {
 	head, dirty := p.snapshot.Head, len(p.uncommitted) > 0
 	switch p.tip() {
 	case "":

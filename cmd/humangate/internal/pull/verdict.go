@@ -137,12 +137,12 @@ func (v Verdict) withCard(comments []forge.Comment) Verdict {
 		return v.doubted("The card is still about another commit")
 	case marker.State == v.State || v.Twin != 0:
 	case marker.State == gate.Clear && v.State.Green():
-		v.State = gate.Clear // beside a twin that is approved
+		v.State = gate.Clear // this one needs no approval, and the status shows its twin's
 	case !v.State.Green():
 		v.Doubt = "The card does not agree with the status"
 		return v
 	case marker.State.Open() || marker.State == gate.Denied || marker.State == gate.Expired:
-		// This lasts for a twin that has no say in the status.
+		// This state can last, if the commit's status follows a twin and leaves this pull request out.
 		v.State, v.Observing, v.Doubt = marker.State, false, "The status is green, but this pull request's own card is not"
 	default:
 		return v.doubted("The card does not agree with the status")

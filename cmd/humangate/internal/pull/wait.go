@@ -72,7 +72,7 @@ func poll(ctx context.Context, deadline time.Time, longestPause time.Duration, t
 // Settled accepts a verdict that leaves no doubt.
 func Settled(v Verdict) bool { return v.Doubt == "" }
 
-// Verdict returns the first verdict that is enough, or the last once patience has run out.
+// Verdict asks until enough accepts a verdict, and returns the last one if patience runs out first.
 func (r *Request) Verdict(ctx context.Context, patience time.Duration, enough func(Verdict) bool) (v Verdict, err error) {
 	deadline := time.Now().Add(patience)
 	// A forge that can't be reached at all is not waited for.
@@ -86,7 +86,7 @@ func (r *Request) Verdict(ctx context.Context, patience time.Duration, enough fu
 	return v, err
 }
 
-// Decision waits until nobody is waited for any more, or until the deadline, if
+// Decision waits until the gate no longer waits for a person, or until the deadline, if
 // there is one. It follows pushes, each of which has a minute to be judged.
 func (r *Request) Decision(ctx context.Context, deadline time.Time) (v Verdict, err error) {
 	lastSure := time.Now()

@@ -15,7 +15,7 @@ import (
 // to the person at the terminal, and asks.
 func Approve(ctx context.Context, term *cli.Terminal, r *pull.Request, a Approval) error {
 	v, err := r.Verdict(ctx, cmp.Or(a.patience, pull.Brief), func(v pull.Verdict) bool {
-		return pull.Settled(v) && (v.Twin == 0 || v.Card != "") // its own card may follow a twin's status
+		return pull.Settled(v) && (v.Twin == 0 || v.Card != "") // a twin's status may be up before this one's card
 	})
 	if err != nil {
 		return err

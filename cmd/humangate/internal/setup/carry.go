@@ -54,7 +54,7 @@ func (j *job) take(ctx context.Context, steps []admin.Step) error {
 			return err
 		}
 		err := do(ctx, j.term, step)
-		// Rights that were too few for the step are too few for its Undo, and then nothing was done.
+		// If the forge refuses both the step and its Undo, nothing was done that needs taking back.
 		if admin.Refused(err) && (step.Undo == nil || admin.Refused(step.Undo(context.WithoutCancel(ctx)))) {
 			return err
 		}
@@ -99,9 +99,9 @@ func (j *job) prove(ctx context.Context) error {
 	return err
 }
 
-// judge waits for as long as the bot gets on with it.
+// judge has the bot post a status on each open pull request, and waits for as long as it makes progress.
 func (j *job) judge(ctx context.Context) error {
-	// No more are asked after at once, which keeps the question small and its answer quick.
+	// The bot is asked about this many at a time, which keeps each answer quick.
 	const batch = 200
 	question := j.repo.Question()
 	open, err := operator.Ask[bot.OperatorPulls](ctx, j.repo.Bot, "judge", question)

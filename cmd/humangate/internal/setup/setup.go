@@ -30,9 +30,9 @@ type job struct {
 
 	access, webhook, protection []admin.Step
 	delivers                    bool // the webhook is there, and has been tried
-	unhooked                    bool // there was none, so the bot had no business here
+	unhooked                    bool // there was no webhook before, so after a failure the bot is to forget the repository
 
-	done []admin.Step // or begun
+	done []admin.Step // the steps that were done or begun, and that a failure takes back
 }
 
 // Run shows the plan, asks, and carries it out.

@@ -48,15 +48,15 @@ func Undo(ctx context.Context, term *cli.Terminal, repo *admin.Repo, options Opt
 	return nil
 }
 
-// forget asks the bot to sweep the repository no more. One that doesn't hear
-// only posts statuses that nothing requires.
+// forget asks the bot to stop sweeping the repository. A failure is ignored,
+// since the bot then only posts statuses that nothing requires.
 func forget(ctx context.Context, repo *admin.Repo) {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
 	_, _ = operator.Ask[struct{}](ctx, repo.Bot, "forget", repo.Question())
 }
 
-// insist tries a few times, since what has broken a step may still be at it.
+// insist tries an Undo a few times, since the outage that broke its step may not be over.
 func insist(ctx context.Context, undo func(context.Context) error) error {
 	_, err := backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, undo(ctx) }, backoff.WithMaxTries(4))
 	return err
