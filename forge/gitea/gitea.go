@@ -84,7 +84,8 @@ func list[T any](ask func(sdk.ListOptions) ([]T, *sdk.Response, error)) ([]T, er
 		}
 		read += len(items)
 		total, err := strconv.Atoi(resp.Header.Get("X-Total-Count"))
-		return items, len(items) >= pageSize || err != nil || read < total, nil
+		last := len(items) < pageSize && err == nil && read >= total
+		return items, !last, nil
 	})
 }
 
