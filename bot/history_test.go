@@ -213,8 +213,8 @@ func (h *history) closeOrReopen(p *pull) bool {
 	case live.Closed:
 		h.Repo.Reopen(p.Author, p.Number)
 	default:
-		if h.Repo.Close(p.Author, p.Number); h.chance(40) {
-			h.wait(time.Millisecond, time.Second)
+		if h.Repo.Close(p.Author, p.Number); h.chance(50) {
+			h.wait(time.Millisecond, pick(h, 20*time.Millisecond, time.Second))
 			h.Repo.Reopen(p.Author, p.Number)
 		}
 	}
@@ -272,7 +272,14 @@ const noDigest = "0123456789ab"
 
 func (h *history) approve(p *pull) bool {
 	digest := h.digest(p)
-	return digest != noDigest && h.command(p, pick(h, h.Maintainer, h.Second), "/approve "+digest)
+	if digest == noDigest || !h.command(p, pick(h, h.Maintainer, h.Second), "/approve "+digest) {
+		return false
+	}
+	if h.Forge.Kind == fakeforge.Gitea && h.chance(35) {
+		h.wait(time.Millisecond, time.Second)
+		h.command(p, h.Agent, "/merge")
+	}
+	return true
 }
 
 func (h *history) approveWrongly(p *pull) bool {
@@ -403,8 +410,10 @@ func (h *history) setTrap() {
 	switch n := h.rand.IntN(20); {
 	case n < 9:
 		t.Crash, t.Restart = true, between(10*time.Millisecond, pick(h, time.Second, 6*time.Second), h.rand.Uint64())
-	case n < 15:
+	case n < 13:
 		t.Fail = true
+	case n < 15:
+		t.Fail, t.skip, t.hits = true, 0, writes // most likely the delivery's own
 	case n < 17:
 		t.Stall = between(100*time.Millisecond, 6*time.Second, h.rand.Uint64())
 	default:
@@ -447,12 +456,14 @@ func (h *history) settle() {
 	quiet := time.Now()
 	time.Sleep(sweep + time.Second)
 	o := h.oracle()
+	o.findHolds()
 	o.checkGreens()
 	o.checkAnswers()
 	o.checkGates()
+	o.checkCards()
 	o.checkSettled()
 	o.checkQuiet(quiet)
-	if !h.t.Failed() {
+	if !h.t.Failed() && h.chance(30) {
 		h.approveAll(o)
 	}
 }

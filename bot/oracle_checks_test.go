@@ -41,7 +41,6 @@ func (o *oracle) whyNotGreen(commit, context string, at time.Time) string {
 // checkGreens judges each green when it is posted, and again whenever the bot
 // must know more while it stands. It judges the bot's merges too.
 func (o *oracle) checkGreens() {
-	o.findHolds()
 	statuses := o.Repo.Statuses()
 	for i, s := range statuses {
 		if s.Signal != gate.Success || s.By.ID != o.Bot.ID {
@@ -86,8 +85,8 @@ func (o *oracle) checkAnswers() {
 			continue
 		}
 		n, id, accepted := e.Pull.Number, e.Comment.ID, !e.accepted.IsZero()
-		if e.replies > 1 || e.replies == 1 && accepted {
-			o.t.Errorf("answered twice: the comment %d has %d replies, and a 👍: %t", id, e.replies, accepted)
+		if len(e.replies) > 1 || len(e.replies) == 1 && accepted {
+			o.t.Errorf("answered twice: the comment %d has %d replies, and a 👍: %t", id, len(e.replies), accepted)
 		}
 		if accepted && !o.mayAccept(e) {
 			o.t.Errorf("wrong answer: the comment %d was accepted", id)
@@ -96,9 +95,12 @@ func (o *oracle) checkAnswers() {
 		open := all(views, view.sure)
 		tightens := e.verb == "/deny" || e.verb == "/gate"
 		switch {
-		case accepted, e.verb == editedIn, !open && !all(views, func(v view) bool { return v.Number == 0 || v.Target == "main" }):
+		case e.verb == editedIn, !open && !all(views, func(v view) bool { return v.Number == 0 || v.Target == "main" }):
 			// Edits are ignored, and so are commands where nothing is gated.
-		case e.replies == 1:
+		case e.accepted.After(e.taken), len(e.replies) > 0 && e.replies[0].After(e.taken):
+			o.t.Errorf("lost command: the comment %d was acknowledged, and had no answer by %s", id, o.clock(e.taken))
+		case accepted:
+		case len(e.replies) > 0:
 			if tightens && open && o.isApprover(e.Sender, n, span{e.at, e.taken}, true) {
 				o.t.Errorf("lost command: an approver's %s in the comment %d was refused", e.verb, id)
 			}
@@ -117,14 +119,18 @@ func (o *oracle) mayAccept(e *event) bool {
 	switch e.verb {
 	case "/approve":
 		g := o.gate(n, e.digest)
-		return approver && g != nil && !e.tried.IsZero() &&
-			slices.ContainsFunc(o.believed(n, e.at, e.accepted), func(v view) bool { return v.judged && !v.blocked && !o.ended(*g, v.terms(), e.tried) })
+		return approver && g != nil && !e.tried.IsZero() && o.mayLive(*g, e.tried)
 	case "/gate":
 		return approver || e.Sender.ID == o.pulls[n-1].Author.ID && !e.Sender.Bot
 	case "/merge":
 		return e.Sender.ID != o.Reader.ID && o.final(n).Merged
 	}
 	return approver && e.verb == "/deny"
+}
+
+// mayLive is false if the bot must know at a time that a gate is over, whatever terms it was opened on.
+func (o *oracle) mayLive(g shownGate, at time.Time) bool {
+	return slices.ContainsFunc(o.believed(g.number, g.at, g.at), func(v view) bool { return v.judged && !o.ended(g, v.terms(), at) })
 }
 
 // superseded reports whether a decision may have come after a lost command, which the sweep then passes over.
@@ -146,7 +152,7 @@ func (o *oracle) mayHold(e *event, number int) bool {
 }
 
 // checkGates wants a cause for each new gate, so that nothing acts twice and
-// nobody is asked needlessly, and never more than one card.
+// nobody is asked needlessly.
 func (o *oracle) checkGates() {
 	for _, g := range o.gates {
 		causes := func(e *event) bool {
@@ -160,14 +166,28 @@ func (o *oracle) checkGates() {
 			o.t.Errorf("needless question: nothing explains the gate %s of #%d at %s", g.digest, g.number, o.clock(g.at))
 		}
 	}
+}
+
+// checkCards never wants two cards, nor one that still offers a gate when the bot must know that it is over.
+func (o *oracle) checkCards() {
 	cards := map[int64]int{} // the number of each card's pull request
-	for _, d := range o.all {
+	for i, d := range o.all {
 		if d.Comment.Author.ID != o.Bot.ID {
 			continue
 		}
 		delete(cards, d.Comment.ID)
-		if _, ok := readCard(d.Comment); !ok || d.Kind == forge.CommentDeleted {
+		c, ok := readCard(d.Comment)
+		if !ok || d.Kind == forge.CommentDeleted {
 			continue
+		}
+		if d.Sender.ID == o.Bot.ID && (c.State == "waiting" || c.State == "approved") {
+			until := time.Now()
+			if j := slices.IndexFunc(o.all[i+1:], func(next *delivery) bool { return next.Comment.ID == c.ID }); j >= 0 {
+				until = o.all[i+1+j].at
+			}
+			if g := o.gate(d.Pull.Number, c.Digest); !o.mayLive(*g, until) {
+				o.t.Errorf("wrong card: the gate %s of #%d is over, and is shown as %s until %s", g.digest, g.number, c.State, o.clock(until))
+			}
 		}
 		for other, number := range cards {
 			if number == d.Pull.Number && d.Kind == forge.CommentCreated {

@@ -69,9 +69,15 @@ type view struct {
 // sure reports whether the pull request must have a status.
 func (v view) sure() bool { return v.judged && (v.policy.valid || v.Target == "main") }
 
-// terms names all that a gate is about.
-func (v view) terms() string {
-	return fmt.Sprint(v.judged, v.change, v.policy.approvals, v.policy.valid, v.blocked)
+// terms is all that a gate is about.
+type terms struct {
+	change                 string
+	approvals              int
+	judged, valid, blocked bool
+}
+
+func (v view) terms() terms {
+	return terms{v.change, v.policy.approvals, v.judged, v.policy.valid, v.blocked}
 }
 
 func (v view) at(commit, context string) bool {
@@ -89,7 +95,7 @@ type event struct {
 	// Of a command:
 	verb, digest string
 	accepted     time.Time // its 👍
-	replies      int
+	replies      []time.Time
 }
 
 // reported is the kind of a report, which the oracle takes for one more event.
@@ -227,7 +233,7 @@ func (o *oracle) readAnswers() {
 			o.gates = append(o.gates, shownGate{d.Pull.Number, c.Digest, d.at})
 		}
 		if to, ok := readReply(d.Comment); ok && d.Kind == forge.CommentCreated && o.command(to) != nil {
-			o.command(to).replies++
+			o.command(to).replies = append(o.command(to).replies, d.at)
 		}
 	}
 	for _, done := range o.effects {
@@ -400,10 +406,11 @@ func (o *oracle) mustNotice(e *event, number int) bool {
 	if !o.aimsAt(e, number) || !all(o.believed(number, e.at, e.known), there) {
 		return false
 	}
-	if e.Kind == forge.StatusPosted && e.known == e.taken {
+	// Of two in one second, it may only put the second right. And a card may be so new that it doesn't know its id yet.
+	alone := all(o.events, func(other *event) bool { return other == e || other.Kind != e.Kind || other.at.Unix() != e.at.Unix() })
+	if alone && e.known.Equal(e.taken) && (e.Kind == forge.StatusPosted || o.calm(e.Comment.Created.Add(time.Second), 0).Before(e.at)) {
 		return true
 	}
-	// The card may be so new that the bot doesn't know its id yet.
 	overlaps := func(from, to time.Time) bool { return from.Before(e.known) && to.After(e.at) }
 	return all(o.troubles, func(s span) bool { return !overlaps(s.from, o.calm(s.to, prompt)) }) &&
 		all(o.events, func(other *event) bool { return other == e || !overlaps(other.at, other.over()) })
@@ -432,9 +439,9 @@ func (o *oracle) isApprover(who gate.Person, number int, during span, always boo
 }
 
 // ended reports whether the bot must know, at a time, that a gate on these terms is over.
-func (o *oracle) ended(g shownGate, terms string, at time.Time) bool {
+func (o *oracle) ended(g shownGate, on terms, at time.Time) bool {
 	fits := func(at time.Time) bool {
-		return slices.ContainsFunc(o.believed(g.number, at, at), func(v view) bool { return v.terms() == terms })
+		return slices.ContainsFunc(o.believed(g.number, at, at), func(v view) bool { return v.terms() == on })
 	}
 	closes := func(e *event) bool { return e.Kind == forge.PullClosed && e.Pull.Number == g.number }
 	return !fits(g.at) ||
