@@ -1,9 +1,9 @@
 // Package bot is the server: it takes in webhooks, and keeps each pull
 // request's status and card in step with the rules.
 //
-// A webhook is only a reason to look. receive stores it, and reconcile brings
-// one pull request up to date with the forge's API and git. The sweep has every
-// open pull request looked at, in case a webhook was lost.
+// This package only wires together those below it. A webhook is a reason to
+// look: intake stores it, and reconcile brings one pull request up to date with
+// the forge's API and git. docs/architecture.md has the map.
 package bot
 
 import (
@@ -12,42 +12,20 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"humangate/bot/internal/live"
 	"humangate/bot/internal/metrics"
-	"humangate/bot/internal/notify"
-	"humangate/bot/internal/records"
+	"humangate/bot/internal/retry"
 	"humangate/bot/internal/store"
 	"humangate/bot/internal/web"
-	"humangate/bot/internal/worker"
 	"humangate/config"
 	"humangate/forge/git"
 )
-
-// parts is what a bot is put together from. Serve gives it the real ones.
-type parts struct {
-	settings *config.Server
-	store    store.Store
-	git      live.Git
-	forges   []connection
-	metrics  *metrics.Metrics
-	log      *slog.Logger
-}
-
-// bot is what all forges share.
-type bot struct {
-	parts
-	routes   http.Handler
-	notifier *notify.Notifier
-	sites    map[string]*site // by name
-}
 
 // Serve runs the bot until ctx ends, and then finishes what it has begun. The
 // settings must have been loaded.
@@ -102,92 +80,10 @@ func openStore(ctx context.Context, settings *config.Server, log *slog.Logger) (
 	return s, nil
 }
 
-// assemble wires a bot together. It starts nothing, and calls nobody.
-func assemble(p parts) (b *bot, err error) {
-	b = &bot{parts: p, sites: map[string]*site{}}
-	for _, c := range p.forges {
-		s := &site{bot: b, connection: c, installs: make(chan struct{}, 1), rosters: newRosters(p.settings.Sweep)}
-		if c.signIn {
-			s.pages = p.settings.PublicURL + "/gates/"
-		}
-		b.sites[c.forge.Name()] = s
-		p.metrics.Expect(c.forge.Name())
-	}
-	p.metrics.WatchQueue(p.store, records.WorkQueue)
-	b.notifier = b.newNotifier()
-	b.routes, err = b.mount()
-	return b, err
-}
-
-// run does the bot's work until ctx ends, and then finishes what it has begun.
-func (b *bot) run(ctx context.Context) {
-	var running sync.WaitGroup
-	running.Go(func() { b.notifier.Run(ctx) })
-	for _, s := range b.sites {
-		running.Go(func() { s.discover(ctx) })
-	}
-	worker.Pool{Store: b.store, Queue: records.WorkQueue, Size: b.settings.Workers, Log: b.log, Lane: repoLane, Work: b.work}.Run(ctx)
-	running.Wait()
-}
-
-// repoLane keeps one huge or failing repository from taking every worker.
-func repoLane(id string) string {
-	job, err := records.ParseJob(id)
-	if err != nil {
-		return id
-	}
-	return job.Repo.String() + "/"
-}
-
-func (b *bot) work(ctx context.Context, claimed *store.Job) error {
-	job, err := records.ParseJob(claimed.ID)
-	if err != nil {
-		return err
-	}
-	s := b.sites[job.Repo.Forge]
-	if s == nil {
-		// It keeps, for a replica or a later start that has this forge.
-		var tx store.Tx
-		job.Schedule(&tx, time.Now().Add(time.Minute))
-		return b.finish(ctx, claimed, &tx)
-	}
-	switch job.Task {
-	case records.TaskPull:
-		err = s.pullJob(ctx, claimed, job.Repo.Pull(job.Number))
-	case records.TaskNews:
-		err = s.newsJob(ctx, claimed, job.Repo)
-	case records.TaskSweep:
-		err = s.sweepJob(ctx, claimed, job.Repo)
-	default:
-		err = fmt.Errorf("this release doesn't know the job %q", claimed.ID)
-	}
-	if err != nil {
-		// Such as a damaged record. What a job can deal with, it counts itself.
-		b.metrics.Failures.WithLabelValues(job.Repo.Forge).Inc()
-	}
-	return err
-}
-
-// finish commits tx and ends the job with it.
-func (b *bot) finish(ctx context.Context, job *store.Job, tx *store.Tx) error {
-	tx.Finish(job)
-	return b.store.Commit(ctx, tx)
-}
-
 func keepMirrors(ctx context.Context, mirrors *git.Mirrors, log *slog.Logger) {
-	for sleep(ctx, time.Minute) {
+	for retry.Sleep(ctx, time.Minute) {
 		if err := mirrors.Maintain(ctx); err != nil && ctx.Err() == nil {
 			log.Warn("the mirrors could not be tidied; trying again in a minute", "error", err)
 		}
-	}
-}
-
-// sleep waits, and reports whether ctx is still alive.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }

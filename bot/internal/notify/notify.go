@@ -16,6 +16,7 @@ import (
 
 	"humangate/bot/internal/metrics"
 	"humangate/bot/internal/records"
+	"humangate/bot/internal/retry"
 	"humangate/bot/internal/store"
 	"humangate/bot/internal/worker"
 	"humangate/gate"
@@ -168,7 +169,7 @@ func (n *Notifier) look(ctx context.Context, job *store.Job, notice records.Noti
 		return time.Time{}, err
 	}
 	if !n.send(ctx, channel, message) {
-		return time.Now().Add(worker.Backoff(time.Since(told.Begun), firstRetry, lastRetry)), nil
+		return time.Now().Add(retry.Backoff(time.Since(told.Begun), firstRetry, lastRetry)), nil
 	}
 	// A first message that goes out this late stands for the reminder too.
 	told = records.Told{GateID: g.ID, Sent: true, Reminded: !reminder.IsZero() && !now.Before(reminder)}

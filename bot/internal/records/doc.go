@@ -8,10 +8,10 @@
 //	sweep/REPO                  Sweep: how its sweeps have gone
 //	policy/REPO                 Policy: the last valid policy file
 //	groups/REPO                 []Group: what is in its merge queues
-//	moved/REPO/BRANCH           time.Time: when word last came of a push to it
+//	moved/REPO/BRANCH           time.Time: when the latest push to it was delivered
 //	decision/PULL               gate.Record
-//	posting/PULL                Posting: what the forge shows, and is still owed
-//	commit/REPO/ID/CONTEXT      Commit: the claims on one status
+//	posting/PULL                Published: what the forge shows, and is still owed
+//	commit/REPO/ID/CONTEXT      SharedStatus: the claims on one status
 //	gate/GATE-ID                Gate: the record as it last was under that gate
 //	ledger/REPO/USER-ID         []gate.Reservation: an agent's budget
 //	denial/REPO/KEY             gate.Denial, under gate.DenialKey
@@ -32,7 +32,7 @@
 //	repos                       Repo by REPO: what the sweep covers
 //	open/REPO                   Open by number
 //	inbox/PULL                  Note by arrival
-//	news/REPO                   News by arrival
+//	news/REPO                   RepoNote by arrival
 //	gates, gates/REPO           Summary by opening time
 //	live                        Summary by gate id, of the gates that have not ended
 //	audit, audit/REPO, history/PULL    Event by time of writing

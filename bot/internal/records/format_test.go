@@ -51,14 +51,14 @@ func places() map[string]place {
 		"sweep/gitea/7":                record(repo.Sweep()),
 		"policy/gitea/7":               record(repo.Policy()),
 		"groups/gitea/7":               record(repo.Groups()),
-		"moved/gitea/7/main":           record(repo.Moved("main")),
+		"moved/gitea/7/main":           record(Moved(repo, "main")),
 		"decision/gitea/7/3":           record(pull.Decision()),
-		"posting/gitea/7/3":            record(pull.Posting()),
-		"commit/gitea/7/abc/humangate": record(repo.Commit(Spot{"abc", "humangate"})),
+		"posting/gitea/7/3":            record(pull.Published()),
+		"commit/gitea/7/abc/humangate": record(repo.SharedStatus(StatusID{"abc", "humangate"})),
 		"gate/abc":                     record(GateByID("abc")),
-		"ledger/gitea/7/5":             record(repo.Ledger(5)),
-		"denial/gitea/7/abc":           record(repo.Denial("abc")),
-		"opinion/gitea/7/abc":          record(repo.Opinion("abc")),
+		"ledger/gitea/7/5":             record(Ledger(repo, 5)),
+		"denial/gitea/7/abc":           record(Denial(repo, "abc")),
+		"opinion/gitea/7/abc":          record(Opinion(repo, "abc")),
 		"logins/gitea/5":               record(Logins("gitea", 5)),
 		"seen/gitea/7/comment/9":       record(repo.Seen("comment/9")),
 		"told/mail/gitea/7/3":          record(Notice{"mail", pull}.Told()),
@@ -72,7 +72,7 @@ func places() map[string]place {
 		"repos":                        list(Repos),
 		"open/gitea/7":                 list(repo.Open()),
 		"inbox/gitea/7/3":              list(pull.Inbox()),
-		"news/gitea/7":                 list(repo.News()),
+		"news/gitea/7":                 list(repo.RepoInbox()),
 		"gates":                        list(Gates),
 		"gates/gitea/7":                list(repo.Gates()),
 		"live":                         list(LiveGates),
@@ -238,7 +238,7 @@ func TestJobsOfFormatOneAreUnderstood(t *testing.T) {
 			t.Errorf("nothing works on the queue %s any more", s.Queue)
 		}
 	}
-	if !tasks[TaskPull] || !tasks[TaskNews] || !tasks[TaskSweep] {
+	if !tasks[TaskPull] || !tasks[TaskRepo] || !tasks[TaskSweep] {
 		t.Errorf("the stored tasks are %v", tasks)
 	}
 }

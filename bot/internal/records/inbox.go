@@ -13,13 +13,16 @@ import (
 
 // Note is an entry of a pull request's inbox. Even an empty one is a reason to look.
 type Note struct {
-	At    time.Time   `json:"at"`
-	Input *gate.Input `json:"input,omitempty"`
-	Hint  *gate.Pull  `json:"hint,omitempty"`  // the pull request as a delivery had it
-	Touch *Touch      `json:"touch,omitempty"` // someone edited or deleted a comment
-	Trace Trace       `json:"trace,omitzero"`  // of Touch, or of an Input that is a forgery or closing
-	Check bool        `json:"check,omitempty"` // compare the status and comments with what they should be
+	At      time.Time   `json:"at"`
+	Input   *gate.Input `json:"input,omitempty"` // a command, a report, closing or, with Tamper, a forged status
+	Hint    *gate.Pull  `json:"hint,omitempty"`  // the pull request as a delivery had it
+	Touch   *Touch      `json:"touch,omitempty"` // someone edited or deleted a comment
+	Trace   Trace       `json:"trace,omitzero"`  // of Touch, or of an Input that is a forgery or closing
+	Inspect bool        `json:"check,omitempty"` // compare the forge's status and comments with what the bot wrote
 }
+
+// CommentInput returns the id of the input that a comment's command makes.
+func CommentInput(comment int64) string { return fmt.Sprintf("comment/%d", comment) }
 
 // Touch is an edit or deletion of someone else's comment, which may be the card.
 type Touch struct {
@@ -42,36 +45,45 @@ func (p PullID) Post(tx *store.Tx, note Note) {
 // PostInput is Post for a command or a report.
 func (p PullID) PostInput(tx *store.Tx, in gate.Input) { p.Post(tx, Note{At: in.At, Input: &in}) }
 
-// PostSweep asks for a check. Sweeps that find it still waiting add nothing.
-func (p PullID) PostSweep(tx *store.Tx, now time.Time) {
-	p.CheckNextTime(tx, now)
+// InspectNow has the pull request inspected. Requests that are still waiting count as one.
+func (p PullID) InspectNow(tx *store.Tx, now time.Time) {
+	p.InspectNextTime(tx, now)
 	p.Job().Schedule(tx, now)
 }
 
-// CheckNextTime is PostSweep for a run that is failing, whose retry must keep its pace.
-func (p PullID) CheckNextTime(tx *store.Tx, now time.Time) {
-	p.Inbox().Add(tx, "sweep", Note{At: now, Check: true})
+// InspectNextTime is InspectNow for a job that is failing, whose retry must not come sooner.
+func (p PullID) InspectNextTime(tx *store.Tx, now time.Time) {
+	p.Inbox().Add(tx, "sweep", Note{At: now, Inspect: true})
 }
 
-// News is an entry of a repository's inbox: something that is not about one pull request.
-type News struct {
-	At     time.Time   `json:"at"` // it waits until then
-	Event  forge.Event `json:"event,omitzero"`
-	Again  bool        `json:"again,omitempty"`  // Event has been dealt with before
-	Verify *Spot       `json:"verify,omitempty"` // a status that a late write may have overwritten
-	Check  int         `json:"check,omitempty"`  // a pull request on which a late write may have left a comment
-	Denied string      `json:"denied,omitempty"` // the gate.DenialKey of a change that has been denied
-	Groups bool        `json:"groups,omitempty"` // compare the merge queues with the forge's
+// RepoNote is an entry of a repository's inbox: something that is not about one pull request.
+type RepoNote struct {
+	At      time.Time   `json:"at"` // it waits until then
+	Event   forge.Event `json:"event,omitzero"`
+	Again   bool        `json:"again,omitempty"`  // Event has been dealt with before
+	Verify  *StatusID   `json:"verify,omitempty"` // a status that a late write may have overwritten
+	Inspect int         `json:"check,omitempty"`  // a pull request on which a late write may have left a comment
+	Denied  string      `json:"denied,omitempty"` // the gate.DenialKey of a change that has been denied
+	Groups  bool        `json:"groups,omitempty"` // compare the merge queues with the forge's
 }
 
-// News lists what has arrived for the repository and is not yet applied.
-func (r RepoID) News() List[News] { return List[News]("news/" + r.String()) }
+// RepoInbox lists what has arrived for the repository and is not yet applied.
+func (r RepoID) RepoInbox() List[RepoNote] { return List[RepoNote]("news/" + r.String()) }
 
-// PostNews puts news into the repository's inbox, and has it looked at, at a time.
-func (r RepoID) PostNews(tx *store.Tx, news News, at time.Time) {
-	news.At = at
-	r.News().Add(tx, uniqueStamp(at), news)
-	Job{Repo: r, Task: TaskNews}.Schedule(tx, at)
+// PostRepoNote puts a note into the repository's inbox, to be dealt with at a time.
+func (r RepoID) PostRepoNote(tx *store.Tx, note RepoNote, at time.Time) {
+	note.At = at
+	r.RepoInbox().Add(tx, uniqueStamp(at), note)
+	Job{Repo: r, Task: TaskRepo}.Schedule(tx, at)
+}
+
+// ScheduleRechecks posts the note three times over the next minute. It is for
+// what may yet happen at the forge, where no lock reaches: a request from a
+// worker that has died or stalled can still land, on top of what came after it.
+func (r RepoID) ScheduleRechecks(tx *store.Tx, note RepoNote) {
+	for _, delay := range []time.Duration{3 * time.Second, 15 * time.Second, time.Minute} {
+		r.PostRepoNote(tx, note, time.Now().Add(delay))
+	}
 }
 
 // WorkQueue holds the jobs that keep the forge in step with the rules.
@@ -82,9 +94,9 @@ type Task string
 
 // The tasks.
 const (
-	TaskPull  Task = "pull"
-	TaskNews  Task = "news"
-	TaskSweep Task = "sweep"
+	TaskPull  Task = "pull"  // reconcile a pull request
+	TaskRepo  Task = "news"  // work through a repository's inbox
+	TaskSweep Task = "sweep" // sweep a repository
 )
 
 // Job is a job of [WorkQueue].

@@ -3,5 +3,8 @@ package records
 // Nonce names the mark on an operator's request that has been used.
 func Nonce(forge, nonce string) Key[Seen] { return Key[Seen]("nonce/" + forge + "/" + nonce) }
 
+// ProbePrefix starts the made-up branch of a test delivery.
+const ProbePrefix = "humangate-probe-"
+
 // Probe names the mark that a test delivery about a made-up branch has arrived.
-func (r RepoID) Probe(branch string) Key[Seen] { return r.Seen("probe/" + branch) }
+func Probe(r RepoID, branch string) Key[Seen] { return r.Seen("probe/" + branch) }

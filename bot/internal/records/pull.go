@@ -21,38 +21,26 @@ func (p PullID) String() string { return fmt.Sprintf("%s/%d", p.RepoID, p.Number
 // Decision names the pull request's record. Only its job writes it.
 func (p PullID) Decision() Key[gate.Record] { return Key[gate.Record]("decision/" + p.String()) }
 
-// Posting names what the forge has been told of the pull request. Only its job writes it.
-func (p PullID) Posting() Key[Posting] { return Key[Posting]("posting/" + p.String()) }
+// Published names what the forge has been told of the pull request. Only its job writes it.
+func (p PullID) Published() Key[Published] { return Key[Published]("posting/" + p.String()) }
 
-// Posting is what the forge shows of a pull request, and what it is still
+// Published is what the forge shows of a pull request, and what it is still
 // owed. Each effect is noted here before it is sent, so that a job that dies
 // neither loses nor doubles one.
-type Posting struct {
-	Stakes    []Stake       `json:"stakes,omitempty"` // every status on which the pull request may have a claim
-	Card      Card          `json:"card,omitzero"`
-	Outbox    []gate.Answer `json:"outbox,omitempty"`
-	Announced Announcement  `json:"announced,omitzero"`
-	Failing   Failing       `json:"failing,omitzero"`
-	Traces    Traces        `json:"traces,omitzero"` // stored only with the decision that deals with them
-}
-
-// Spot is where a status goes.
-type Spot struct {
-	Commit  string `json:"commit"`
-	Context string `json:"context"`
-}
-
-// Stake is a spot on which a pull request has a say.
-type Stake struct {
-	Spot
-	Head string `json:"head"` // the pull request's head when the stake was taken; Commit, unless that is a group's
+type Published struct {
+	Statuses  []ClaimedStatus `json:"stakes,omitempty"` // all on which the pull request may have a claim
+	Card      Card            `json:"card,omitzero"`
+	Outbox    []gate.Answer   `json:"outbox,omitempty"` // answers to commands that are not yet sent
+	Announced Announcement    `json:"announced,omitzero"`
+	Failing   Failing         `json:"failing,omitzero"`
+	Traces    Traces          `json:"traces,omitzero"` // stored only with the decision that deals with them
 }
 
 // Card is what is known of the card.
 type Card struct {
 	ID       int64    `json:"id,omitempty"`
-	Shows    string   `json:"shows,omitempty"`    // a sum of what it shows; empty if it must be written
-	Partial  string   `json:"partial,omitempty"`  // the sum of its body, while that lacks something
+	Shows    string   `json:"shows,omitempty"`    // a sum of its text without the diff; empty if it must be written
+	Partial  string   `json:"partial,omitempty"`  // the sum of its body, while that lacks the diff or the writers
 	Sums     []string `json:"sums,omitempty"`     // of the last few bodies that the bot sent, the newest last
 	Creating bool     `json:"creating,omitempty"` // a write was begun, so there may be a card without an ID here
 	Gone     int64    `json:"gone,omitempty"`     // a card whose deletion has been dealt with
@@ -73,28 +61,21 @@ type Failing struct {
 	Card string `json:"card,omitempty"`
 }
 
-// Commit is one status, and the pull requests that share it. It is written
-// under the lock of the same name.
-type Commit struct {
-	Claims     []Claim     `json:"claims,omitempty"` // the oldest first
-	Posted     gate.Status `json:"posted,omitzero"`
-	Unsure     bool        `json:"unsure,omitempty"`       // the forge may show something else
-	MayBeGreen bool        `json:"may_be_green,omitempty"` // and that may be a success
-	Count      int         `json:"count,omitempty"`        // of the statuses that the bot has posted
+// Trace identifies something that ends a gate: a forged status, an edit of the
+// card, or closing. Its delivery and an inspection can both report it, in either
+// order, and their equal traces show that it happened only once.
+type Trace struct {
+	Of        string    `json:"of,omitempty"`        // which status or comment
+	At        time.Time `json:"at"`                  // by the forge's clock, in whole seconds
+	Sum       string    `json:"sum,omitempty"`       // of the body that an edit left
+	Delivered bool      `json:"delivered,omitempty"` // its delivery has come
 }
 
-// Doubt notes that the forge may show anything.
-func (c *Commit) Doubt() { c.Unsure, c.MayBeGreen = true, true }
-
-// Claim is a pull request's verdict on a commit.
-type Claim struct {
-	gate.Claim
-	Group []int `json:"group,omitempty"` // on a merge queue's commit: all who must have a claim
-}
-
-// Commit names the record of a status.
-func (r RepoID) Commit(spot Spot) Key[Commit] {
-	return Key[Commit]("commit/" + r.String() + "/" + spot.Commit + "/" + spot.Context)
+// Traces has the latest trace of each kind that a decision has dealt with.
+type Traces struct {
+	Forgery Trace `json:"forgery,omitzero"`
+	Edit    Trace `json:"edit,omitzero"`
+	Close   Trace `json:"close,omitzero"`
 }
 
 // Answer names the answer to a command that came [gate.ViaPage].

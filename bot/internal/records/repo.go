@@ -1,6 +1,7 @@
 package records
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -57,15 +58,6 @@ type Sweep struct {
 // Sweep names the record of the repository's sweeps.
 func (r RepoID) Sweep() Key[Sweep] { return Key[Sweep]("sweep/" + r.String()) }
 
-// Policy is a valid policy file, as its text, which every release can read.
-type Policy struct {
-	Found bool   `json:"found"` // else the repository had none, which is valid too
-	Text  []byte `json:"text,omitempty"`
-}
-
-// Policy names the last valid policy file.
-func (r RepoID) Policy() Key[Policy] { return Key[Policy]("policy/" + r.String()) }
-
 // Open is what finds an open pull request again when something else changes.
 type Open struct {
 	Number    int    `json:"number"`
@@ -73,11 +65,11 @@ type Open struct {
 	DenialKey string `json:"denial_key,omitempty"`
 }
 
-// Open lists the repository's open pull requests, gated or not.
+// Open lists the repository's open pull requests, gated or not, by number.
 func (r RepoID) Open() List[Open] { return List[Open]("open/" + r.String()) }
 
-// Moved names when word last came that a branch has moved.
-func (r RepoID) Moved(branch string) Key[time.Time] {
+// Moved names the time of the latest delivery about a push to a branch.
+func Moved(r RepoID, branch string) Key[time.Time] {
 	return Key[time.Time]("moved/" + r.String() + "/" + branch)
 }
 
@@ -95,17 +87,17 @@ type Group struct {
 func (r RepoID) Groups() Key[[]Group] { return Key[[]Group]("groups/" + r.String()) }
 
 // Ledger names an author's reservations.
-func (r RepoID) Ledger(author int64) Key[[]gate.Reservation] {
+func Ledger(r RepoID, author int64) Key[[]gate.Reservation] {
 	return Key[[]gate.Reservation](fmt.Sprintf("ledger/%s/%d", r, author))
 }
 
 // Denial names the latest denial under a [gate.DenialKey].
-func (r RepoID) Denial(key string) Key[*gate.Denial] {
+func Denial(r RepoID, key string) Key[*gate.Denial] {
 	return Key[*gate.Denial]("denial/" + r.String() + "/" + key)
 }
 
 // Opinion names the classifier's answer on a hash.
-func (r RepoID) Opinion(hash string) Key[gate.Opinion] {
+func Opinion(r RepoID, hash string) Key[gate.Opinion] {
 	return Key[gate.Opinion]("opinion/" + r.String() + "/" + hash)
 }
 
@@ -114,6 +106,25 @@ type Seen struct{}
 
 // Seen names the mark on a delivery or an input.
 func (r RepoID) Seen(what string) Key[Seen] { return Key[Seen]("seen/" + r.String() + "/" + what) }
+
+// Delivered names the mark on a comment that a delivery has told of, whatever it said.
+func Delivered(r RepoID, comment int64) Key[Seen] { return r.Seen(fmt.Sprintf("chatter/%d", comment)) }
+
+// FirstTime reports whether key is unmarked, and if so marks it in tx: for ttl,
+// or with 0 for good. Of two transactions that mark one key, the later fails.
+func FirstTime(ctx context.Context, s store.Store, tx *store.Tx, key Key[Seen], ttl time.Duration) (bool, error) {
+	mark, err := key.Load(ctx, s)
+	if err != nil || mark.Found() {
+		return false, err
+	}
+	mark.Expect(tx)
+	if ttl > 0 {
+		key.PutFor(tx, Seen{}, ttl)
+	} else {
+		key.Put(tx, Seen{})
+	}
+	return true, nil
+}
 
 // Logins names every login that an account has been seen with.
 func Logins(forge string, user int64) Key[[]string] {

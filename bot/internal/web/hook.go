@@ -28,7 +28,7 @@ const (
 
 // Hook is one forge's webhook route.
 type Hook struct {
-	Site forge.Site
+	Forge forge.Site
 	// Receive stores a verified event. body is what was signed.
 	Receive func(ctx context.Context, event forge.Event, body []byte) error
 	Metrics *metrics.Metrics
@@ -40,11 +40,11 @@ type Hook struct {
 // Mount adds the route.
 func (h Hook) Mount(e *echo.Echo) {
 	h.large = make(chan struct{}, largeAtOnce)
-	e.POST("/hooks/"+h.Site.Name(), func(c echo.Context) error {
+	e.POST("/hooks/"+h.Forge.Name(), func(c echo.Context) error {
 		code, text := h.take(c.Response(), c.Request())
 		if code != http.StatusAccepted {
-			h.Metrics.Rejected.WithLabelValues(h.Site.Name(), strconv.Itoa(code)).Inc()
-			h.Log.Warn("a delivery was not accepted", "forge", h.Site.Name(), "status", code, "cause", text)
+			h.Metrics.Rejected.WithLabelValues(h.Forge.Name(), strconv.Itoa(code)).Inc()
+			h.Log.Warn("a delivery was not accepted", "forge", h.Forge.Name(), "status", code, "cause", text)
 		}
 		return c.String(code, text+"\n")
 	})
@@ -69,7 +69,7 @@ func (h Hook) take(w http.ResponseWriter, r *http.Request) (code int, text strin
 	} else if err != nil {
 		return http.StatusBadRequest, "the body was cut short"
 	}
-	event, err := h.Site.Parse(r.Header, body)
+	event, err := h.Forge.Parse(r.Header, body)
 	if errors.Is(err, forge.ErrSignature) {
 		return http.StatusUnauthorized, "the signature is missing or wrong; the webhook's secret must be the bot's"
 	} else if err != nil {
@@ -79,7 +79,7 @@ func (h Hook) take(w http.ResponseWriter, r *http.Request) (code int, text strin
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), storeTimeout)
 	defer cancel()
 	if err := h.Receive(ctx, event, body); err != nil {
-		h.Log.Error("a delivery could not be stored", "forge", h.Site.Name(), "error", err)
+		h.Log.Error("a delivery could not be stored", "forge", h.Forge.Name(), "error", err)
 		return http.StatusServiceUnavailable, "the store doesn't answer"
 	}
 	return http.StatusAccepted, "accepted"

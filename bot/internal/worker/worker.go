@@ -132,10 +132,3 @@ func (p Pool) work(ctx context.Context, job *store.Job) (err error) {
 	}()
 	return p.Work(ctx, job)
 }
-
-// Backoff returns how long to wait before trying again something that has been
-// failing for so long: a quarter of that time, within bounds. It needs no
-// counter, so it carries over between jobs and replicas.
-func Backoff(failingFor, least, most time.Duration) time.Duration {
-	return min(max(failingFor/4, least), most)
-}

@@ -50,7 +50,7 @@ func (a API) report(c echo.Context) error {
 	number, _ := strconv.ParseInt(c.Param("number"), 10, 32) // 0 if it is no number
 	pull := repo.ID().Pull(int(number))
 	// A report may overtake its pull request's webhook, so the store alone can't refuse it.
-	if known, err := pull.Posting().Load(ctx, a.Store); err != nil {
+	if known, err := pull.Published().Load(ctx, a.Store); err != nil {
 		return err
 	} else if number < 1 || !known.Found() && a.Forges.Missing(ctx, repo, pull.Number) {
 		return refuse(http.StatusNotFound, "%s has no pull request %q", repo.Repo.FullName(), c.Param("number"))

@@ -1,6 +1,7 @@
 // Package operator serves the requests of whoever runs the bot: setup, doctor
 // and the like. Each is a POST of JSON to /operator/FORGE/NAME, signed with that
-// forge's webhook secret, and works once.
+// forge's webhook secret, and works once. The routes read the forge and the
+// store, and queue work; none decides a gate.
 package operator
 
 import (

@@ -1,0 +1,48 @@
+package bot
+
+import (
+	"fmt"
+
+	"humangate/bot/internal/metrics"
+	"humangate/bot/internal/signin"
+	"humangate/config"
+	"humangate/forge"
+	"humangate/forge/gitea"
+	"humangate/forge/github"
+)
+
+// connection is one forge that the bot serves, with all that sets it apart from
+// another. Nothing beyond this file knows which forge it is.
+type connection struct {
+	forge  forge.Forge
+	traits forge.Traits
+	secret config.Secret    // of its webhook, which signs the operator's requests too
+	signIn *signin.Provider // nil if people can't sign in with it, and so have no pages
+	// publicOnly is set where people's own tokens show them no private repository,
+	// as with a GitHub OAuth app. The pages then go by their role.
+	publicOnly bool
+}
+
+// connect returns the forges that the settings name. It calls nobody.
+func connect(settings *config.Server, m *metrics.Metrics) (all []connection, _ error) {
+	if c := settings.GitHub; c.Enabled() {
+		f, err := github.New(github.Options{URL: c.URL, AppID: c.AppID, PrivateKey: []byte(c.PrivateKey.Reveal()),
+			Token: c.Token.Reveal(), WebhookSecret: c.WebhookSecret.Reveal(), Observe: m.Calls("github")})
+		if err != nil {
+			return nil, fmt.Errorf("the GitHub settings: %w", err)
+		}
+		if all = append(all, connection{forge: f, traits: f.Traits(), secret: c.WebhookSecret, publicOnly: c.AppID == 0}); c.ClientID != "" {
+			all[len(all)-1].signIn = signin.GitHub(c, settings.PublicURL)
+		}
+	}
+	if c := settings.Gitea; c.Enabled() {
+		f, err := gitea.New(gitea.Options{URL: c.URL, Token: c.Token.Reveal(), WebhookSecret: c.WebhookSecret.Reveal(), Observe: m.Calls("gitea")})
+		if err != nil {
+			return nil, fmt.Errorf("the Gitea settings: %w", err)
+		}
+		if all = append(all, connection{forge: f, traits: f.Traits(), secret: c.WebhookSecret}); c.ClientID != "" {
+			all[len(all)-1].signIn = signin.Gitea(c, settings.PublicURL)
+		}
+	}
+	return all, nil
+}

@@ -1,0 +1,155 @@
+// Package fanout works through a repository's inbox: pushes to branches, forged
+// statuses, denials, merge queues and rechecks. Mostly that means finding the
+// pull requests that such a note concerns, and queueing them. It judges none.
+//
+// A note that fails holds up no other, and is tried again for an hour. After
+// that, the sweep repairs whatever it concerned.
+package fanout
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+	"time"
+
+	"humangate/bot/internal/live"
+	"humangate/bot/internal/mergequeue"
+	"humangate/bot/internal/metrics"
+	"humangate/bot/internal/records"
+	"humangate/bot/internal/retry"
+	"humangate/bot/internal/status"
+	"humangate/bot/internal/store"
+	"humangate/bot/internal/tamper"
+	"humangate/forge"
+)
+
+// Dispatcher works on the inboxes of one forge's repositories.
+type Dispatcher struct {
+	Traits   forge.Traits
+	Source   *live.Source
+	Statuses status.Publisher
+	Queues   mergequeue.Tracker
+	Store    store.Store
+	Metrics  *metrics.Metrics
+	Log      *slog.Logger
+}
+
+// Run does a repository's job: it deals with every note that is due.
+func (d Dispatcher) Run(ctx context.Context, job *store.Job, id records.RepoID) error {
+	repo, err := id.Repo().Get(ctx, d.Store)
+	if err != nil {
+		return err
+	}
+	inbox, err := id.RepoInbox().Range(ctx, d.Store, store.Span{})
+	if err != nil {
+		return err
+	}
+	var end store.Tx
+	again := records.Job{Repo: id, Task: records.TaskRepo}
+	for _, item := range inbox {
+		age := time.Since(item.Value.At)
+		if age < 0 {
+			again.Schedule(&end, item.Value.At)
+			break
+		}
+		var tx store.Tx
+		if err := d.dispatch(ctx, job, &tx, repo, item.Value); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			d.Metrics.Failures.WithLabelValues(id.Forge).Inc()
+			d.Log.Warn("an event of a repository could not be dealt with", "repository", repo.Repo.FullName(), "error", err)
+			if age < time.Hour {
+				again.Schedule(&end, time.Now().Add(retry.Backoff(age, time.Second, time.Minute)))
+				continue
+			}
+		}
+		tx.Hold(job.Lock)
+		id.RepoInbox().Remove(&tx, item.Key)
+		if err := d.Store.Commit(ctx, &tx); err != nil {
+			return err
+		}
+	}
+	return records.Finish(ctx, d.Store, job, &end)
+}
+
+func (d Dispatcher) dispatch(ctx context.Context, job *store.Job, tx *store.Tx, repo records.Repo, note records.RepoNote) error {
+	switch id := repo.ID(); {
+	case id.ID == 0: // the repository has been forgotten
+	case note.Verify != nil:
+		return d.Statuses.Verify(ctx, job, repo, *note.Verify)
+	case note.Inspect != 0:
+		id.Pull(note.Inspect).InspectNow(tx, time.Now())
+	case note.Denied != "":
+		return d.spreadDenial(ctx, tx, id, note.Denied)
+	case note.Event.Kind == forge.BranchMoved:
+		return d.branchMoved(ctx, tx, id, note)
+	case note.Event.Kind == forge.StatusPosted:
+		return d.statusPosted(ctx, job, tx, repo, note.Event)
+	case note.Event.Kind == forge.RepoChanged:
+		records.Job{Repo: id, Task: records.TaskSweep}.Schedule(tx, time.Now())
+	default:
+		return d.Queues.Update(ctx, job, tx, repo, note)
+	}
+	return nil
+}
+
+// queue schedules the open pull requests that match, and reports whether there were any.
+func (d Dispatcher) queue(ctx context.Context, tx *store.Tx, id records.RepoID, match func(records.Open) bool) (found bool, err error) {
+	open, err := id.Open().Range(ctx, d.Store, store.Span{})
+	for _, item := range open {
+		if match(item.Value) {
+			id.Pull(item.Value.Number).Job().Schedule(tx, time.Now())
+			found = true
+		}
+	}
+	return found, err
+}
+
+// branchMoved queues the pull requests into a branch: no delivery of their own
+// tells that their change has grown, or that the forge has retargeted them. The
+// default branch has the policy, and so concerns them all.
+func (d Dispatcher) branchMoved(ctx context.Context, tx *store.Tx, id records.RepoID, note records.RepoNote) error {
+	isDefault := note.Event.Branch == note.Event.Repo.DefaultBranch
+	found, err := d.queue(ctx, tx, id, func(open records.Open) bool { return isDefault || open.Target == note.Event.Branch })
+	if found && !isDefault && !note.Again && d.Traits.RetargetsSilently {
+		id.ScheduleRechecks(tx, records.RepoNote{Event: note.Event, Again: true})
+	}
+	return err
+}
+
+// spreadDenial queues the other pull requests with a denied change. It runs once
+// the denial is stored, and so finds all that were decided without it.
+func (d Dispatcher) spreadDenial(ctx context.Context, tx *store.Tx, id records.RepoID, key string) error {
+	denial, err := records.Denial(id, key).Get(ctx, d.Store)
+	if err == nil && denial != nil {
+		_, err = d.queue(ctx, tx, id, func(open records.Open) bool { return open.DenialKey == key && open.Number != denial.Number })
+	}
+	return err
+}
+
+// statusPosted puts right a status that someone else has posted under one of the
+// bot's contexts, and tells the pull requests that have the commit.
+func (d Dispatcher) statusPosted(ctx context.Context, job *store.Job, tx *store.Tx, repo records.Repo, event forge.Event) error {
+	if bot, err := d.Source.BotID(ctx); err != nil || event.Sender.ID == bot {
+		return err
+	}
+	id := records.StatusID{Commit: event.Commit, Context: event.Context}
+	if d.Traits.ContextsIgnoreCase {
+		id.Context = strings.ToLower(id.Context)
+	}
+	// A context such as "humangate/build" is someone else's, unless a gated branch has that name.
+	if shared, err := repo.ID().SharedStatus(id).Load(ctx, d.Store); err != nil || !shared.Found() && id.Context != "humangate" {
+		return err
+	}
+	d.Log.Warn("a status was forged", "repository", repo.Repo.FullName(), "commit", id.Commit, "by", event.Sender.Login)
+	claims, err := d.Statuses.Restore(ctx, job, repo, id)
+	note := tamper.ForgeryNote(id, event.Sender, event.Created, time.Now())
+	note.Trace.Delivered = true
+	for _, claim := range claims {
+		repo.ID().Pull(claim.Number).Post(tx, note)
+	}
+	if len(claims) > 0 && ctx.Err() == nil {
+		return nil // if the post failed, their own jobs try again
+	}
+	return err
+}

@@ -1,0 +1,184 @@
+// Package intake turns a verified delivery into a note in an inbox, and a due job.
+//
+// It calls no forge and decides nothing. Once Receive has returned nil the note
+// is stored, so the delivery may be acknowledged. A command acts once, however
+// often and under whatever delivery id it comes.
+package intake
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"humangate/bot/internal/metrics"
+	"humangate/bot/internal/records"
+	"humangate/bot/internal/store"
+	"humangate/bot/internal/tamper"
+	"humangate/forge"
+	"humangate/gate"
+)
+
+const (
+	// repeatMemory is how long a repeat of a delivery is known as one. A later
+	// repeat is only a reason to look: inputs are remembered for good.
+	repeatMemory = 3 * 24 * time.Hour
+	// commentMemory is how long an inspection knows that a comment was delivered.
+	commentMemory = 90 * 24 * time.Hour
+	// moveMemory outlasts any look that began before a branch moved.
+	moveMemory  = time.Hour
+	probeMemory = 10 * time.Minute
+)
+
+// Receiver takes in one forge's deliveries.
+type Receiver struct {
+	Forge   string // its name
+	Store   store.Store
+	Metrics *metrics.Metrics
+	IsBot   func(account int64) bool
+	Sweeper interface {
+		Enrol(ctx context.Context, tx *store.Tx, repo forge.Repo) error
+		Rediscover()
+	}
+}
+
+// delivery is an event as it arrived.
+type delivery struct {
+	forge.Event
+	id  records.RepoID
+	at  time.Time
+	sum string // of the signed body
+}
+
+// Receive stores what an event means. body is what was signed.
+func (r Receiver) Receive(ctx context.Context, event forge.Event, body []byte) error {
+	r.Metrics.Events.WithLabelValues(r.Forge, cmp.Or(string(event.Kind), "ignored")).Inc()
+	switch event.Kind {
+	case forge.InstallChanged:
+		r.Sweeper.Rediscover()
+		return nil
+	case forge.StatusPosted, forge.CommentCreated, forge.CommentEdited, forge.CommentDeleted:
+		if r.IsBot(event.Sender.ID) {
+			return nil // an echo of its own write
+		}
+	}
+	if event.Repo.ID == 0 {
+		return nil
+	}
+	d := delivery{event, records.RepoID{Forge: r.Forge, ID: event.Repo.ID}, time.Now(), fmt.Sprintf("%x", sha256.Sum256(body))}
+	for {
+		var tx store.Tx
+		err := r.Sweeper.Enrol(ctx, &tx, event.Repo)
+		if err == nil {
+			err = r.file(ctx, &tx, d)
+		}
+		if err == nil {
+			err = r.Store.Commit(ctx, &tx)
+		}
+		// A conflict is a repeat that arrived at the same moment.
+		if !errors.Is(err, store.ErrConflict) {
+			return err
+		}
+	}
+}
+
+// file puts a delivery into the inbox that it belongs in, if any.
+func (r Receiver) file(ctx context.Context, tx *store.Tx, d delivery) error {
+	switch {
+	case d.Kind == forge.CommentCreated, d.Kind == forge.CommentEdited:
+		// An inspection must not take a comment that was edited into a command for a lost one.
+		records.Delivered(d.id, d.Comment.ID).PutFor(tx, records.Seen{}, commentMemory)
+	case d.Kind == forge.BranchMoved && strings.HasPrefix(d.Branch, records.ProbePrefix):
+		// Gitea tells nobody whether a test delivery arrived, so setup asks the bot.
+		records.Probe(d.id, d.Branch).PutFor(tx, records.Seen{}, probeMemory)
+	}
+	note, once := d.note()
+	if note == nil && !d.concernsRepo() {
+		return nil
+	}
+	repeat := fmt.Sprintf("delivery/%x", sha256.Sum256([]byte(d.Delivery+d.sum)))
+	if fresh, err := records.FirstTime(ctx, r.Store, tx, d.id.Seen(repeat), repeatMemory); err != nil || !fresh {
+		return err
+	}
+	if once != "" {
+		switch fresh, err := records.FirstTime(ctx, r.Store, tx, d.id.Seen(once), 0); {
+		case err != nil, !fresh && d.Kind != forge.PullClosed:
+			return err
+		case !fresh:
+			note.Input = nil // closing twice in one second gives the same body, so look all the same
+		}
+	}
+	if d.Kind == forge.BranchMoved {
+		records.Moved(d.id, d.Branch).PutFor(tx, d.at, moveMemory)
+	}
+	if note == nil {
+		d.id.PostRepoNote(tx, records.RepoNote{Event: d.Event}, d.at)
+	} else {
+		d.id.Pull(d.Pull.Number).Post(tx, *note)
+	}
+	return nil
+}
+
+// note returns what the delivery means for its pull request, if anything. If it
+// may act only once, once names it by its content, since its id is not signed.
+func (d delivery) note() (note *records.Note, once string) {
+	note, once = &records.Note{At: d.at}, "body/"+d.sum
+	switch d.Kind {
+	case forge.PullChanged:
+		note.Hint, once = &d.Pull, ""
+	case forge.PullClosed:
+		note.Hint, note.Input = &d.Pull, &gate.Input{ID: once, At: d.at, By: d.Sender, Closed: true}
+		note.Trace = records.Trace{At: d.Pull.ClosedAt, Delivered: true}
+	case forge.CommentCreated, forge.Reviewed:
+		if note.Input = d.command(); note.Input == nil {
+			return nil, ""
+		}
+		once = note.Input.ID
+	case forge.CommentEdited, forge.CommentDeleted:
+		if d.Comment.Author.ID == d.Sender.ID {
+			return nil, ""
+		}
+		note.Touch = &records.Touch{Comment: d.Comment.ID, Author: d.Comment.Author.ID, By: d.Sender,
+			Deleted: d.Kind == forge.CommentDeleted, CardLike: gate.LooksLikeCard(d.Comment.Body)}
+		note.Trace = tamper.EditTrace(d.Comment)
+		note.Trace.Delivered = true
+	case forge.StatusPosted:
+		return nil, once
+	default:
+		return nil, ""
+	}
+	return note, once
+}
+
+// command returns the command in a new comment or review, if it has one.
+func (d delivery) command() *gate.Input {
+	command, ok := gate.ParseCommand(d.Comment.Body)
+	if !ok && !d.Approves {
+		return nil
+	} else if !ok {
+		command = gate.Command{Verb: gate.Button}
+	}
+	in := &gate.Input{ID: "body/" + d.sum, At: d.at, By: d.Comment.Author, Command: &command, Via: gate.ViaReview}
+	in.By.Bot = in.By.Bot || d.Sender.Bot
+	if d.Kind == forge.CommentCreated {
+		in.ID, in.Via, in.Comment = records.CommentInput(d.Comment.ID), gate.ViaComment, d.Comment.ID
+	} else if d.Comment.ID != 0 {
+		in.ID = fmt.Sprintf("review/%d", d.Comment.ID)
+	}
+	return in
+}
+
+// concernsRepo reports whether the delivery matters, and is about no one pull request.
+func (d delivery) concernsRepo() bool {
+	switch d.Kind {
+	case forge.StatusPosted:
+		name := strings.ToLower(d.Context)
+		return name == "humangate" || strings.HasPrefix(name, "humangate/")
+	case forge.BranchMoved, forge.GroupQueued, forge.GroupDestroyed, forge.RepoChanged:
+		return true
+	}
+	return false
+}

@@ -1,2 +1,0 @@
-// Package live reads what one forge's API and git say now.
-package live

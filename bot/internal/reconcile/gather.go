@@ -1,0 +1,234 @@
+package reconcile
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"humangate/bot/internal/live"
+	"humangate/bot/internal/people"
+	"humangate/bot/internal/records"
+	"humangate/bot/internal/store"
+	"humangate/bot/internal/tamper"
+	"humangate/config"
+	"humangate/forge"
+	"humangate/forge/git"
+	"humangate/gate"
+)
+
+// facts is the truth about a pull request now. Pull.Number is 0 until the forge has answered.
+type facts struct {
+	gate.Facts
+	repo     forge.Repo // as the forge names it, once it has answered
+	bot      int64      // the id of the bot's account
+	findings *tamper.Findings
+	learned  store.Tx // what must be stored with the decision, and what must still be true then
+
+	mirror     *live.Mirror
+	ledger     records.Loaded[[]gate.Reservation]
+	budgetLock *store.Lock // held until the decision is stored, where a budget is in play
+}
+
+// release lets go of the mirror and the budget's lock.
+func (f *facts) release() {
+	f.unlockBudget()
+	if f.mirror != nil {
+		f.mirror.Release()
+		f.mirror = nil
+	}
+}
+
+func (f *facts) unlockBudget() {
+	if f.budgetLock != nil {
+		f.budgetLock.Unlock()
+	}
+}
+
+// gatherer is the step that asks the forge, git and the classifier.
+type gatherer struct {
+	forge      Forge
+	source     *live.Source
+	people     *people.Directory
+	store      store.Store
+	links      Links
+	log        *slog.Logger
+	canMerge   bool
+	sweep      time.Duration
+	classifier config.Secret
+}
+
+// gather returns all that the rules need. With an error it returns what it had
+// found until then. Either way the facts must be released.
+func (g gatherer) gather(ctx context.Context, snap snapshot) (f *facts, err error) {
+	defer catchPanic(&err)
+	f = &facts{repo: snap.repo, Facts: gate.Facts{Forge: snap.id.Forge, RepoID: snap.id.ID,
+		CanMerge: g.canMerge, Pages: g.links.Pages, Policy: snap.policy.Policy, Seed: rand.Text()}}
+	defer func() { g.source.Quota(f.repo) }()
+	if f.bot, err = g.source.BotID(ctx); err != nil {
+		return f, err
+	}
+	f.findings = tamper.ReadInbox(snap.inbox, snap.published, f.bot, snap.now)
+	for _, late := range f.findings.Late {
+		// The audit trail may say only "someone", since an inspection can't tell who edited a card.
+		g.log.Warn("word has come of tampering that has been dealt with",
+			"repository", f.repo.FullName(), "number", snap.id.Number, "by", late.By.Login, "what", late.Tamper)
+	}
+	for _, add := range []func(context.Context, snapshot, *facts) error{g.readPull, g.inspect, g.completePeople, g.readDenial, g.consultClassifier, g.readBudget} {
+		if err := add(ctx, snap, f); err != nil {
+			return f, err
+		}
+	}
+	return f, nil
+}
+
+// readPull gets the pull request and people's roles from the forge, and the policy
+// and the change from git. The three run side by side: git starts on a guess at
+// the head and the target, and fetches again if the forge then names others.
+func (g gatherer) readPull(ctx context.Context, snap snapshot, f *facts) error {
+	var side sync.WaitGroup
+	var fetchErr, rolesErr error
+	defer side.Wait()
+	early, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	guessed := needs(snap.repo, snap.guess(), f.Policy)
+	if guessed != (need{}) {
+		side.Go(func() { fetchErr = g.fetch(early, f, snap.repo, guessed) })
+	}
+	side.Go(func() { f.Members, rolesErr = g.people.Roles(ctx, snap.repo, snap.decision.Value, f.findings.Inputs) })
+
+	repo, pull, err := g.source.Pull(ctx, snap.repo, snap.id.Number)
+	needed := needs(repo, pull, f.Policy)
+	if err != nil || needed != guessed {
+		giveUp()
+	}
+	if side.Wait(); err != nil {
+		return err
+	}
+	f.repo, f.DefaultBranch, f.Pull = repo, repo.DefaultBranch, pull
+	if repo != snap.repo {
+		records.Repo{Forge: f.Forge, Repo: repo}.Save(&f.learned)
+	}
+	if repo.FullName() != snap.repo.FullName() { // the old name may be another repository's by now
+		f.Members, rolesErr = g.people.Roles(ctx, repo, snap.decision.Value, f.findings.Inputs)
+	}
+	if rolesErr != nil || pull.Closed {
+		return rolesErr
+	}
+	if needed != guessed {
+		fetchErr = g.fetch(ctx, f, repo, needed)
+	}
+	if fetchErr == nil {
+		return g.readChange(ctx, snap, f, needed)
+	}
+	// Today's policy may no longer gate the target, and so need neither it nor the head.
+	if needed.head != "" && needed.target != needed.defaultBranch && g.fetchPolicy(ctx, snap, f) == nil && !f.Judged() {
+		return nil
+	}
+	return fetchErr
+}
+
+// need is what must be in the mirror to judge a pull request.
+type need struct {
+	repo, defaultBranch string
+	head, target        string // empty where the target isn't gated
+}
+
+func needs(repo forge.Repo, pull gate.Pull, policy gate.Policy) need {
+	switch {
+	case pull.Closed || pull.Head == "":
+		return need{}
+	case !policy.Gates(pull.Target, repo.DefaultBranch):
+		return need{repo: repo.FullName(), defaultBranch: repo.DefaultBranch}
+	}
+	return need{repo.FullName(), repo.DefaultBranch, pull.Head, pull.Target}
+}
+
+// fetch replaces the facts' mirror with one that has what is needed.
+func (g gatherer) fetch(ctx context.Context, f *facts, repo forge.Repo, n need) (err error) {
+	f.release()
+	var commits []string
+	branches := []string{n.defaultBranch}
+	if n.head != "" {
+		commits, branches = []string{n.head}, slices.Compact(append(branches, n.target))
+	}
+	f.mirror, err = g.source.Fetch(ctx, repo, commits, branches)
+	return err
+}
+
+// fetchPolicy reads today's policy, and needs nothing of the pull request for that.
+func (g gatherer) fetchPolicy(ctx context.Context, snap snapshot, f *facts) error {
+	if err := g.fetch(ctx, f, f.repo, need{defaultBranch: f.repo.DefaultBranch}); err != nil {
+		return err
+	}
+	return readPolicy(ctx, snap, f)
+}
+
+// readChange reads the policy and, if it gates the target, the change.
+func (g gatherer) readChange(ctx context.Context, snap snapshot, f *facts, have need) (err error) {
+	if err := readPolicy(ctx, snap, f); err != nil || !f.Judged() {
+		return err
+	}
+	if needed := needs(f.repo, f.Pull, f.Policy); needed != have { // today's policy gates more than the last did
+		if err := g.fetch(ctx, f, f.repo, needed); err != nil {
+			return err
+		}
+		return g.readChange(ctx, snap, f, needed)
+	}
+	f.Change, err = f.mirror.Change(ctx, git.Query{
+		Head: have.head, Target: f.mirror.Tips[have.target], Rules: f.mirror.Tips[have.defaultBranch], Policy: f.Policy})
+	return err
+}
+
+func readPolicy(ctx context.Context, snap snapshot, f *facts) error {
+	tip := f.mirror.Tips[f.repo.DefaultBranch]
+	if tip == "" {
+		return errors.New("the default branch has no commit")
+	}
+	file, err := f.mirror.Policy(ctx, tip)
+	if err != nil {
+		return fmt.Errorf("reading the policy: %w", err)
+	}
+	effective := snap.policy.Update(&f.learned, config.PolicyFile(file))
+	f.Policy, f.PolicyProblem = effective.Policy, effective.Problem
+	return nil
+}
+
+// completePeople adds what only the policy makes worth asking: teams, and earlier logins.
+func (g gatherer) completePeople(ctx context.Context, _ snapshot, f *facts) (err error) {
+	if f.Pull.Author.Formerly, err = g.people.TrackLogins(ctx, &f.learned, f.Pull.Author); err != nil {
+		return err
+	}
+	return g.people.AddAllTeams(ctx, f.repo, f.Members, f.Policy.Teams())
+}
+
+// readDenial finds out whether the same change was denied on another pull request.
+func (g gatherer) readDenial(ctx context.Context, snap snapshot, f *facts) error {
+	if !f.Judged() {
+		return nil
+	}
+	denial, err := records.Denial(snap.id.RepoID, gate.DenialKey(f.Pull.Target, f.Change)).Load(ctx, g.store)
+	// A denial can't find this change until it is stored, so one that comes first voids the decision.
+	f.Denial = denial.Value
+	denial.Expect(&f.learned)
+	return err
+}
+
+// readBudget reads the author's reservations. Where a budget is in play it takes
+// their lock, so that two pull requests can't both get its last files. It comes
+// last, so that nothing slow happens under that lock.
+func (g gatherer) readBudget(ctx context.Context, snap snapshot, f *facts) (err error) {
+	key := records.Ledger(snap.id.RepoID, f.Pull.Author.ID)
+	if snap.decision.Value.Budget != nil || slices.ContainsFunc(f.Policy.Agents, func(l gate.Lease) bool { return l.Per > 0 }) {
+		if f.budgetLock, err = g.store.Lock(ctx, string(key)); err != nil {
+			return err
+		}
+	}
+	f.ledger, err = key.Load(ctx, g.store)
+	f.Ledger = f.ledger.Value
+	return err
+}

@@ -1,0 +1,85 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"humangate/bot/internal/records"
+	"humangate/bot/internal/store"
+	"humangate/forge"
+	"humangate/gate"
+)
+
+var errForgotten = errors.New("the repository has been forgotten")
+
+// snapshot is what the store had on a pull request when the look began.
+type snapshot struct {
+	job *store.Job
+	id  records.PullID
+	now time.Time
+
+	repo      forge.Repo
+	swept     bool // the repository has had its first sweep
+	policy    records.LastPolicy
+	groups    []records.Group
+	decision  records.Loaded[gate.Record]
+	published records.Published // with the inbox's latest announcement
+	inbox     []records.Item[records.Note]
+}
+
+// loader is the step that reads the store.
+type loader struct {
+	store        store.Store
+	serverPolicy gate.Policy
+}
+
+// load comes before the forge is asked anything, so that every note in the inbox is older than the facts.
+func (l loader) load(ctx context.Context, job *store.Job, id records.PullID) (snapshot, error) {
+	s := snapshot{job: job, id: id, now: time.Now()}
+	known, repoErr := id.Repo().Get(ctx, l.store)
+	sweep, sweepErr := id.Sweep().Get(ctx, l.store)
+	if err := errors.Join(repoErr, sweepErr); err != nil {
+		return s, err
+	} else if known.Repo.ID == 0 {
+		return s, errForgotten
+	}
+	var errs [5]error
+	s.repo, s.swept = known.Repo, sweep.Done
+	s.policy, errs[0] = records.LoadLastPolicy(ctx, l.store, id.RepoID, l.serverPolicy)
+	s.decision, errs[1] = id.Decision().Load(ctx, l.store)
+	s.published, errs[2] = id.Published().Get(ctx, l.store)
+	s.groups, errs[3] = id.Groups().Get(ctx, l.store)
+	s.inbox, errs[4] = id.Inbox().Range(ctx, l.store, store.Span{})
+	for _, note := range s.inbox {
+		if hint := note.Value.Hint; hint != nil {
+			s.published.Announced = records.Announcement{Pull: *hint, At: note.Value.At}
+		}
+	}
+	return s, errors.Join(errs[:]...)
+}
+
+// guess returns the pull request as it is best known without asking the forge.
+func (s snapshot) guess() gate.Pull {
+	if !s.decision.Found() || slices.ContainsFunc(s.inbox, func(n records.Item[records.Note]) bool { return n.Value.Hint != nil }) {
+		return s.published.Announced.Pull
+	}
+	return s.decision.Value.Pull
+}
+
+// arrived returns when the oldest delivery in the inbox came, or zero.
+func (s snapshot) arrived() time.Time {
+	for _, note := range s.inbox {
+		if note.Value.Hint != nil || note.Value.Input != nil {
+			return note.Value.At
+		}
+	}
+	return time.Time{}
+}
+
+// interrupted reports whether an earlier look ended in the middle of a comment, which may still be on its way.
+func (s snapshot) interrupted() bool {
+	card := s.published.Card
+	return len(s.published.Outbox) > 0 || card.Creating || card.ID != 0 && card.Shows == ""
+}

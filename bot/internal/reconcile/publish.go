@@ -1,0 +1,146 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"humangate/bot/internal/comments"
+	"humangate/bot/internal/live"
+	"humangate/bot/internal/metrics"
+	"humangate/bot/internal/people"
+	"humangate/bot/internal/records"
+	"humangate/bot/internal/retry"
+	"humangate/bot/internal/status"
+	"humangate/bot/internal/store"
+	"humangate/forge"
+	"humangate/gate"
+)
+
+// publisher is the step that tells the forge.
+type publisher struct {
+	forge    Forge
+	merger   forge.Merger // nil if the bot doesn't merge on this forge
+	source   *live.Source
+	people   *people.Directory
+	statuses status.Publisher
+	store    store.Store
+	links    Links
+	metrics  *metrics.Metrics
+	log      *slog.Logger
+}
+
+// publish posts the status first, then the card and the answers, and ends the job.
+func (p publisher) publish(ctx context.Context, d decision) (err error) {
+	defer catchPanic(&err)
+	defer p.source.Quota(d.facts.repo)
+	posted, err := p.postStatus(ctx, d, d.facts.findings.Shown)
+	if err != nil {
+		return err
+	}
+	var next store.Tx
+	if err := p.postComments(ctx, d, &next); err != nil {
+		return errors.Join(commentError{cause{err}}, posted.Unfinished)
+	}
+	if d.journal.Failing.Card != "" { // the card is out at last, so the status can stop saying why it wasn't
+		d.journal.Failing.Card = ""
+		posted, err = p.postStatus(ctx, d, nil)
+	}
+	if err := errors.Join(err, posted.Unfinished); err != nil {
+		return err
+	}
+	d.journal.Failing = records.Failing{}
+	if err := p.scheduleNextLook(ctx, d, &next); err != nil {
+		return err
+	}
+	return d.journal.Finish(ctx, &next)
+}
+
+func gateID(record gate.Record) string {
+	if record.Gate == nil {
+		return ""
+	}
+	return record.Gate.ID
+}
+
+// postStatus shows the verdict. shown is what an inspection saw in its place, if that is still current.
+func (p publisher) postStatus(ctx context.Context, d decision, shown *gate.Status) (status.Result, error) {
+	record := d.outcome.Record
+	v := newVerdict(d.snap, d.facts, record, p.links.Decide(d.facts.repo, d.snap.id.Number, gateID(record)))
+	if why := d.journal.Failing.Card; why != "" && record.State != "" && !record.State.Green() {
+		v.State, v.Status = "", cantJudge(why, v.Link) // until the card is out, so that the status doesn't flicker
+	}
+	v.Shown = shown
+	result, err := p.statuses.Publish(ctx, d.journal, v)
+	if arrived := d.snap.arrived(); err == nil && !arrived.IsZero() {
+		p.metrics.TimeToStatus.WithLabelValues(d.facts.Forge).Observe(time.Since(arrived).Seconds())
+	}
+	return result, err
+}
+
+// postComments writes the card, and then answers the commands, even if the card
+// can't be written. It adds to next the looks that its writes call for.
+func (p publisher) postComments(ctx context.Context, d decision, next *store.Tx) (err error) {
+	defer catchPanic(&err)
+	f, id, record := d.facts, d.snap.id, d.outcome.Record
+	card := comments.Card{Record: record, Git: f.mirror, MayExist: !d.snap.swept,
+		View: gate.View{CanMerge: f.CanMerge, PageURL: p.links.Page(gateID(record))},
+		Writers: func(ctx context.Context) ([]gate.Member, error) {
+			return p.people.RecentWriters(ctx, f.repo, record.Gate.Terms.Teams())
+		}}
+	if bases := record.Change.Bases; record.Gate != nil && len(bases) > 0 {
+		card.View.DiffURL = p.forge.CompareURL(f.repo, bases[0], record.Pull.Head)
+	}
+	merge := func(ctx context.Context, head string) (string, error) { return p.merge(ctx, d, head, next) }
+	thread := comments.Thread{Forge: p.forge, Repo: f.repo, Number: id.Number, Bot: f.bot}
+	err = errors.Join(thread.WriteCard(ctx, d.journal, card), thread.SendAnswers(ctx, d.journal, len(d.snap.published.Outbox), merge, p.log))
+	if thread.Resent || d.snap.interrupted() {
+		id.ScheduleRechecks(next, records.RepoNote{Inspect: id.Number})
+	}
+	return err
+}
+
+// scheduleNextLook adds to tx the next look that needs no delivery.
+func (p publisher) scheduleNextLook(ctx context.Context, d decision, tx *store.Tx) error {
+	pull, job, now := d.facts.Pull, d.snap.id.Job(), time.Now()
+	if pull.Closed {
+		unlistOpen(tx, d.snap.id)
+	}
+	if wake := d.outcome.Wake; !wake.IsZero() {
+		job.Schedule(tx, wake)
+	}
+	if d.outcome.NeedsOpinion {
+		unanswered := 2 * time.Minute
+		if g := d.outcome.Record.Gate; g != nil {
+			unanswered = now.Sub(g.OpenedAt)
+		}
+		job.Schedule(tx, now.Add(retry.Backoff(unanswered, 3*time.Second, 5*time.Minute)))
+	}
+	// Just after a delivery the API may still show what was before it.
+	said := d.journal.Announced
+	lags := said.Pull.Head != pull.Head || said.Pull.Target != pull.Target || said.Pull.Closed != pull.Closed || said.Pull.Draft != pull.Draft
+	if age := now.Sub(said.At); lags && age < time.Minute {
+		job.Schedule(tx, now.Add(max(age, 500*time.Millisecond)))
+	}
+	// If it is new under this target, a push there during the look could not find it.
+	if was := d.snap.decision.Value.Pull; pull.Closed || !was.Closed && was.Target == pull.Target {
+		return nil
+	}
+	moved, err := p.branchesMoved(ctx, d)
+	if moved {
+		job.Schedule(tx, now)
+	}
+	return err
+}
+
+// branchesMoved reports whether the target or the default branch has moved since the look began.
+func (p publisher) branchesMoved(ctx context.Context, d decision) (bool, error) {
+	for _, branch := range slices.Compact([]string{d.facts.Pull.Target, d.facts.DefaultBranch}) {
+		if at, err := records.Moved(d.snap.id.RepoID, branch).Get(ctx, p.store); err != nil || at.After(d.snap.now) {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}

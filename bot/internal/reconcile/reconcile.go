@@ -1,0 +1,160 @@
+// Package reconcile brings one pull request up to date with what the forge and git
+// say now. One pass is called a look, and [Reconciler.reconcile] is all of it.
+//
+// The forge is told nothing of a verdict before it is stored. A look that fails
+// before then changes no verdict and uses up no command. Any that fails is tried
+// again, and a failure that lasts shows as an error status.
+//
+// It needs a claimed job, but no server and no pool of workers.
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"humangate/bot/internal/live"
+	"humangate/bot/internal/metrics"
+	"humangate/bot/internal/people"
+	"humangate/bot/internal/records"
+	"humangate/bot/internal/status"
+	"humangate/bot/internal/store"
+	"humangate/config"
+	"humangate/forge"
+	"humangate/gate"
+)
+
+// lookTimeout ends a look before its job's time is up, so that the job can still show why.
+const lookTimeout = 14 * time.Minute
+
+// Forge is what the steps ask of a forge themselves.
+type Forge interface {
+	forge.Comments
+	Status(ctx context.Context, repo forge.Repo, commit, name string) (forge.Status, error)
+	CompareURL(repo forge.Repo, base, head string) string
+}
+
+// Options is what a Reconciler works with. Each step gets only its share.
+type Options struct {
+	Forge    Forge // if it is a [forge.Merger], /merge works
+	Source   *live.Source
+	People   *people.Directory
+	Statuses status.Publisher
+	Store    store.Store
+	Links    Links
+	Metrics  *metrics.Metrics
+	Log      *slog.Logger
+	// Notify adds to tx, which turns the record was into now, the messages that this calls for.
+	Notify func(tx *store.Tx, id records.PullID, was, now gate.Record)
+
+	ServerPolicy gate.Policy
+	Sweep        time.Duration // between two sweeps
+	Classifier   config.Secret // its URL, if there is one
+}
+
+// Reconciler looks at one forge's pull requests. It is safe for concurrent use.
+type Reconciler struct {
+	loader    loader
+	gatherer  gatherer
+	recorder  recorder
+	publisher publisher
+	retrier   retrier
+}
+
+// New returns a Reconciler.
+func New(o Options) *Reconciler {
+	merger, _ := o.Forge.(forge.Merger)
+	g := gatherer{forge: o.Forge, source: o.Source, people: o.People, store: o.Store, links: o.Links, log: o.Log,
+		canMerge: merger != nil, sweep: o.Sweep, classifier: o.Classifier}
+	p := publisher{forge: o.Forge, merger: merger, source: o.Source, people: o.People, statuses: o.Statuses, store: o.Store,
+		links: o.Links, metrics: o.Metrics, log: o.Log}
+	return &Reconciler{
+		loader:    loader{store: o.Store, serverPolicy: o.ServerPolicy},
+		gatherer:  g,
+		recorder:  recorder{store: o.Store, notify: o.Notify, metrics: o.Metrics, log: o.Log},
+		publisher: p,
+		retrier:   retrier{gatherer: g, publisher: p, store: o.Store, sweep: o.Sweep, metrics: o.Metrics, log: o.Log},
+	}
+}
+
+// reconcile is the whole path of an event. The job's lock makes it the only look at this pull request.
+func (r *Reconciler) reconcile(ctx context.Context, job *store.Job, id records.PullID) error {
+	snap, err := r.loader.load(ctx, job, id)
+	if err != nil {
+		return loadError{cause{err}}
+	}
+	facts, err := r.gatherer.gather(ctx, snap)
+	defer facts.release()
+	if err != nil {
+		return gatherError{undecided{cause{err}, snap, facts}}
+	}
+	outcome, err := decide(snap, facts)
+	if err != nil {
+		return decideError{undecided{cause{err}, snap, facts}}
+	}
+	stored, err := r.recorder.record(ctx, snap, facts, outcome)
+	if err != nil {
+		return storeError{undecided{cause{err}, snap, facts}}
+	}
+	if err := r.publisher.publish(ctx, stored); err != nil {
+		return publishError{cause{err}, stored}
+	}
+	return nil
+}
+
+// decide applies the rules.
+func decide(snap snapshot, f *facts) (_ gate.Outcome, err error) {
+	defer catchPanic(&err)
+	return gate.Decide(snap.decision.Value, f.Facts, f.findings.Inputs, snap.now), nil
+}
+
+// Run does a pull request's job, and ends it with the next look scheduled, if one
+// is needed. After an error the job has not been ended, and must be done again.
+func (r *Reconciler) Run(ctx context.Context, job *store.Job, id records.PullID) error {
+	look, cancel := context.WithTimeout(ctx, lookTimeout)
+	defer cancel()
+	failure := r.reconcile(look, job, id)
+	why := failure
+	if failure != nil && errors.Is(look.Err(), context.DeadlineExceeded) {
+		why = fmt.Errorf("it took over %.0f minutes: %w", lookTimeout.Minutes(), failure)
+	}
+	switch e := failure.(type) { //nolint:errorlint // reconcile returns these bare
+	case gatherError:
+		return r.retrier.afterUndecided(ctx, why, e.snap, e.facts)
+	case decideError:
+		return r.retrier.afterUndecided(ctx, why, e.snap, e.facts)
+	case storeError:
+		return r.retrier.afterUndecided(ctx, why, e.snap, e.facts)
+	case publishError:
+		return r.retrier.afterStored(ctx, why, e.stored)
+	case loadError:
+		if errors.Is(e, errForgotten) {
+			return records.Finish(ctx, r.loader.store, job, &store.Tx{})
+		}
+	}
+	return failure
+}
+
+// Links makes the addresses that statuses, cards and messages lead to.
+type Links struct {
+	Pull  func(repo forge.Repo, number int) string
+	Pages string // the address of a gate's page, less its id; empty if people can't sign in
+}
+
+// Page returns the address of a gate's page, or "" if there is none.
+func (l Links) Page(gateID string) string {
+	if l.Pages == "" || gateID == "" {
+		return ""
+	}
+	return l.Pages + gateID
+}
+
+// Decide returns where a person decides a gate: on its page, or else on the pull request.
+func (l Links) Decide(repo forge.Repo, number int, gateID string) string {
+	if page := l.Page(gateID); page != "" {
+		return page
+	}
+	return l.Pull(repo, number)
+}

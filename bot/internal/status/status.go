@@ -1,0 +1,175 @@
+// Package status keeps commit statuses in step with verdicts.
+//
+// A status belongs to a commit, which twins or the members of a merge queue's
+// group share. Each of them stores a claim on it, and the worst claim is posted.
+// A green that nobody claims any more is taken back. A post is noted in the store
+// before it is sent, and only what differs from the last one is sent.
+package status
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"humangate/bot/internal/records"
+	"humangate/bot/internal/store"
+	"humangate/forge"
+	"humangate/gate"
+)
+
+const (
+	// unclaimedMemory is how long a status without claims is remembered.
+	unclaimedMemory = 30 * 24 * time.Hour
+	// mostPosts stops short of GitHub's 1,000 on one commit and context, after
+	// which whatever was last, even a green, would stand for good.
+	mostPosts = 950
+)
+
+// Forge is what this package asks of a forge.
+type Forge interface {
+	forge.Statuses
+	Member(ctx context.Context, repo forge.Repo, who gate.Person) (gate.Member, error)
+}
+
+// Publisher posts one forge's statuses. Its methods work for a job, and store
+// nothing once that job is another worker's.
+type Publisher struct {
+	Forge Forge
+	Store store.Store
+	Log   *slog.Logger
+}
+
+// ID returns the status that decides whether commit may merge into target.
+func ID(repo forge.Repo, commit, target string) records.StatusID {
+	return records.StatusID{Commit: commit, Context: gate.Context(target, repo.DefaultBranch)}
+}
+
+// Wanted returns what the claims on a status come to, or a zero status where
+// whatever the forge shows may stay.
+func Wanted(s records.SharedStatus) gate.Status {
+	switch {
+	case len(s.Claims) == 0 && (s.MayBeGreen || s.Posted.Signal == gate.Success):
+		// Take the green back, so that a force-push back finds nothing to reuse.
+		return gate.NewStatus(gate.Pending, "No longer the head of an open pull request", "")
+	case len(s.Claims) == 0:
+		return gate.Status{}
+	case s.Count >= mostPosts:
+		return gate.NewStatus(gate.Error, "This commit has had too many statuses. Push a new commit", "")
+	}
+	claims := make([]gate.Claim, len(s.Claims))
+	for i, claim := range s.Claims {
+		claims[i] = claim.Claim
+	}
+	status := gate.Worst(claims)
+	for _, claim := range s.Claims {
+		for _, member := range claim.Group {
+			if status.Signal == gate.Success && !slices.ContainsFunc(s.Claims, by(member)) {
+				return gate.NewStatus(gate.Pending, "Judging the pull requests of this group", "")
+			}
+		}
+	}
+	return status
+}
+
+func by(number int) func(records.Claim) bool {
+	return func(c records.Claim) bool { return c.Number == number }
+}
+
+// Verify posts a status again if the forge shows another.
+func (p Publisher) Verify(ctx context.Context, job *store.Job, repo records.Repo, id records.StatusID) error {
+	return p.update(ctx, job, repo, id, func(s *records.SharedStatus, _ *store.Tx) (gate.Status, error) {
+		shown, err := p.Forge.Status(ctx, repo.Repo, id.Commit, id.Context)
+		if err != nil {
+			return gate.Status{}, fmt.Errorf("reading the status: %w", err)
+		} else if shown.Status == s.Posted {
+			return gate.Status{}, nil
+		}
+		s.Doubt()
+		return Wanted(*s), nil
+	})
+}
+
+// Restore posts a status again that someone else has overwritten. It returns the
+// claims on it, even if the post fails.
+func (p Publisher) Restore(ctx context.Context, job *store.Job, repo records.Repo, id records.StatusID) (claims []records.Claim, err error) {
+	err = p.update(ctx, job, repo, id, func(s *records.SharedStatus, _ *store.Tx) (gate.Status, error) {
+		s.Doubt()
+		claims = s.Claims
+		return Wanted(*s), nil
+	})
+	return claims, err
+}
+
+// PostUnclaimed posts status on a commit on which no pull request has a claim. If one has, that counts instead.
+func (p Publisher) PostUnclaimed(ctx context.Context, job *store.Job, repo records.Repo, id records.StatusID, status gate.Status) error {
+	return p.update(ctx, job, repo, id, func(s *records.SharedStatus, _ *store.Tx) (gate.Status, error) {
+		if len(s.Claims) > 0 {
+			return Wanted(*s), nil
+		}
+		return status, nil
+	})
+}
+
+// edit changes the record of a status, and returns what to post: zero for nothing.
+// What it adds to tx is stored with the record.
+type edit func(s *records.SharedStatus, tx *store.Tx) (gate.Status, error)
+
+// update applies an edit and posts its result, unless the forge is known to show
+// that already. It all happens under the status's lock, since twins share it.
+func (p Publisher) update(ctx context.Context, job *store.Job, repo records.Repo, id records.StatusID, apply edit) error {
+	key := repo.ID().SharedStatus(id)
+	lock, err := p.Store.Lock(ctx, string(key))
+	if err != nil {
+		return err
+	}
+	defer lock.Unlock()
+	shared, err := key.Get(ctx, p.Store)
+	if err != nil {
+		return err
+	}
+	save := func(tx *store.Tx) error {
+		tx.Hold(lock)
+		tx.Hold(job.Lock)
+		if len(shared.Claims) == 0 {
+			key.PutFor(tx, shared, unclaimedMemory)
+		} else {
+			key.Put(tx, shared)
+		}
+		return p.Store.Commit(ctx, tx)
+	}
+	var before, after store.Tx
+	earlierMayLand := shared.Unsure
+	status, err := apply(&shared, &before)
+	if err != nil {
+		return err
+	}
+	if status.Signal == "" || status == shared.Posted && !shared.Unsure {
+		return save(&before)
+	}
+	// A worker that has lost either lock fails here, and so posts nothing.
+	shared.Unsure, shared.MayBeGreen = true, shared.MayBeGreen || status.Signal == gate.Success
+	if err := save(&before); err != nil {
+		return err
+	}
+	verify := records.RepoNote{Verify: &id}
+	if err = p.Forge.SetStatus(ctx, repo.Repo, id.Commit, id.Context, status); err != nil {
+		err = fmt.Errorf("posting the status: %w", err)
+	} else {
+		if earlierMayLand {
+			repo.ID().ScheduleRechecks(&after, verify)
+		}
+		shared.Posted, shared.Unsure, shared.MayBeGreen, shared.Count = status, false, false, shared.Count+1
+		err = save(&after)
+	}
+	if err != nil && (ctx.Err() != nil || errors.Is(err, store.ErrLockLost)) {
+		// This worker stalled during its post, which may have landed on top of a newer verdict.
+		var tx store.Tx
+		repo.ID().PostRepoNote(&tx, verify, time.Now())
+		repo.ID().ScheduleRechecks(&tx, verify)
+		return errors.Join(err, records.CommitAnyway(ctx, p.Store, &tx))
+	}
+	return err
+}

@@ -1,0 +1,152 @@
+package status
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"humangate/bot/internal/records"
+	"humangate/bot/internal/retry"
+	"humangate/bot/internal/store"
+	"humangate/forge"
+	"humangate/gate"
+)
+
+// Verdict is what one pull request has to say, on its head and on the merge
+// queue's groups that it is in. With only Repo and Number it withdraws from all.
+type Verdict struct {
+	Repo   records.Repo
+	Number int
+	Pull   gate.Pull
+	State  gate.State
+	Status gate.Status // zero if the pull request is not judged
+	Link   string      // where its statuses lead
+
+	Groups []records.Group // the repository's
+	Policy gate.Policy     // says which of their targets are gated
+	Shown  *gate.Status    // what an inspection has just seen on the head, if there was one
+}
+
+func (v Verdict) head() records.StatusID { return ID(v.Repo.Repo, v.Pull.Head, v.Pull.Target) }
+
+// group returns the group of the pull request's that has a status, if there is one.
+func (v Verdict) group(id records.StatusID) (records.Group, bool) {
+	for _, g := range v.Groups {
+		if ID(v.Repo.Repo, g.Head, g.Target) == id {
+			return g, slices.Contains(g.Members, v.Number) && v.Policy.Gates(g.Target, v.Repo.Repo.DefaultBranch)
+		}
+	}
+	return records.Group{}, false
+}
+
+// claims reports whether the verdict has a say in a status.
+func (v Verdict) claims(id records.StatusID) bool {
+	_, queued := v.group(id)
+	return queued || v.Status.Signal != "" && id == v.head()
+}
+
+// AddStatuses returns have with the statuses added that the verdict claims. The
+// result must be stored before [Publisher.Publish], so that no claim is ever forgotten.
+func (v Verdict) AddStatuses(have []records.ClaimedStatus) []records.ClaimedStatus {
+	ids := []records.StatusID{v.head()}
+	for _, g := range v.Groups {
+		ids = append(ids, ID(v.Repo.Repo, g.Head, g.Target))
+	}
+	have = slices.Clone(have)
+	for _, id := range ids {
+		if v.claims(id) && !slices.ContainsFunc(have, func(c records.ClaimedStatus) bool { return c.StatusID == id }) {
+			have = append(have, records.ClaimedStatus{StatusID: id, Head: v.Pull.Head})
+		}
+	}
+	return have
+}
+
+// claim returns the verdict as a claim on one of its statuses. A group is never
+// judged as a batch: each member puts its own verdict on it, so a later /deny reaches it too.
+func (v Verdict) claim(on records.ClaimedStatus) records.Claim {
+	claim := gate.Claim{Number: v.Number, State: v.State, Status: v.Status}
+	if on.StatusID == v.head() {
+		return records.Claim{Claim: claim}
+	}
+	group, _ := v.group(on.StatusID)
+	switch queued := cmp.Or(group.Heads[v.Number], on.Head); {
+	case v.Pull.Merged:
+		claim.State, claim.Status = gate.Approved, gate.NewStatus(gate.Success, fmt.Sprintf("#%d is merged", v.Number), v.Link)
+	case v.Status.Signal == "" || v.Pull.Head != queued || v.Pull.Target != group.Target:
+		claim.State, claim.Status = gate.Denied, gate.NewStatus(gate.Failure, fmt.Sprintf("#%d is not what it was when it was queued", v.Number), v.Link)
+	}
+	return records.Claim{Claim: claim, Group: group.Members}
+}
+
+// Result is how far a Publish has got that did put the verdict out.
+type Result struct {
+	// Unfinished calls for another try, but need keep neither the card nor the
+	// answers back: an earlier head may still be green, or a twin's rights are unread.
+	Unfinished error
+}
+
+// Publish puts the verdict on those of the journal's statuses that it claims,
+// and withdraws from the rest. It drops the withdrawn ones from the journal.
+func (p Publisher) Publish(ctx context.Context, j *records.Journal, v Verdict) (result Result, err error) {
+	var kept, stale []records.ClaimedStatus
+	for _, on := range j.Statuses {
+		if !v.claims(on.StatusID) {
+			stale = append(stale, on)
+			continue
+		}
+		one, failure := p.claim(ctx, j.Job, v, on)
+		kept, result.Unfinished, err = append(kept, on), errors.Join(result.Unfinished, one.Unfinished), errors.Join(err, failure)
+	}
+	// Even after a failure above, an old commit must not stay green.
+	for _, on := range stale {
+		failure := p.withdraw(ctx, j.Job, v, on)
+		if since := j.Failing.Since; errors.Is(failure, forge.ErrRefused) || failure != nil && !since.IsZero() && time.Since(since) > retry.GiveUpAfter {
+			p.Log.Warn("an earlier head keeps its status", "repository", v.Repo.Repo.FullName(), "commit", on.Commit, "error", failure)
+		} else if failure != nil {
+			kept, result.Unfinished = append(kept, on), errors.Join(result.Unfinished, fmt.Errorf("leaving the commit %.12s: %w", on.Commit, failure))
+		}
+	}
+	j.Statuses = kept
+	return result, err
+}
+
+func (p Publisher) claim(ctx context.Context, job *store.Job, v Verdict, on records.ClaimedStatus) (result Result, err error) {
+	claim, atHead := v.claim(on), on.StatusID == v.head()
+	err = p.update(ctx, job, v.Repo, on.StatusID, func(s *records.SharedStatus, _ *store.Tx) (gate.Status, error) {
+		i := slices.IndexFunc(s.Claims, by(v.Number))
+		if i < 0 {
+			i, s.Claims = len(s.Claims), append(s.Claims, claim)
+		}
+		if i > 0 && atHead && !v.Pull.Author.Bot {
+			// In doubt a later twin is no guest, or else the first one's green would stand for it.
+			if author, err := p.Forge.Member(ctx, v.Repo.Repo, v.Pull.Author); err != nil {
+				result.Unfinished = fmt.Errorf("reading the rights of %s: %w", v.Pull.Author.Login, err)
+			} else {
+				claim.Guest = author.Role < gate.RoleWrite
+			}
+		}
+		if s.Claims[i] = claim; atHead && v.Shown != nil && *v.Shown != s.Posted {
+			s.Doubt()
+		}
+		return Wanted(*s), nil
+	})
+	return result, err
+}
+
+// withdraw takes the pull request's claim off a status, and has any twins looked
+// at. A commit that was merged keeps what it shows.
+func (p Publisher) withdraw(ctx context.Context, job *store.Job, v Verdict, on records.ClaimedStatus) error {
+	return p.update(ctx, job, v.Repo, on.StatusID, func(s *records.SharedStatus, tx *store.Tx) (gate.Status, error) {
+		s.Claims = slices.DeleteFunc(s.Claims, by(v.Number))
+		for _, twin := range s.Claims {
+			v.Repo.ID().Pull(twin.Number).Job().Schedule(tx, time.Now())
+		}
+		if v.Pull.Merged && on.Head == v.Pull.Head {
+			return gate.Status{}, nil
+		}
+		return Wanted(*s), nil
+	})
+}

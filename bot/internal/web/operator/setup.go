@@ -1,0 +1,260 @@
+package operator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"humangate/bot/internal/live"
+	"humangate/bot/internal/passkeys"
+	"humangate/bot/internal/people"
+	"humangate/bot/internal/records"
+	"humangate/bot/internal/store"
+	"humangate/bot/internal/sweep"
+	"humangate/config"
+	"humangate/forge"
+	"humangate/gate"
+)
+
+// firstFetch outlasts the caller, so that asking again finds a large history fetched.
+const firstFetch = 10 * time.Minute
+
+// Question is what the routes for setup and doctor take.
+type Question struct {
+	Repository forge.Repo `json:"repository,omitzero"`
+	Probe      string     `json:"probe,omitempty"` // for "probe": the made-up branch
+	Pulls      []int      `json:"pulls,omitempty"` // for "progress"
+}
+
+// Bot is the answer of the route "bot".
+type Bot struct {
+	Account       gate.Person `json:"account,omitzero"`
+	Problem       string      `json:"problem,omitempty"` // why there is no account
+	Store         string      `json:"store"`             // redis or embedded
+	StoreWarnings []string    `json:"store_warnings,omitempty"`
+	// Of the policy for repositories that have none:
+	Branches []string `json:"branches,omitempty"`
+	Observe  bool     `json:"observe,omitempty"`
+}
+
+// Repo is the answer of the route "repository": how the bot sees one. Q is
+// [Quorum], under the name that the user of the type has for it.
+type Repo[Q any] struct {
+	PolicyProblem string   `json:"policy_problem,omitempty"`
+	Quorums       []Q      `json:"quorums,omitempty"`
+	SelfApproval  bool     `json:"self_approval,omitempty"`
+	HiddenTeams   []string `json:"hidden_teams,omitempty"` // of the policy, that the bot can't read
+	Passkey       bool     `json:"passkey,omitempty"`      // every approval takes one
+	// What the operator must do before the passkeys that the policy asks for can be used.
+	PasskeyProblem string `json:"passkey_problem,omitempty"`
+}
+
+// Quorum is one of the policy's quorums, and who has a vote in it today.
+type Quorum struct {
+	gate.Quorum
+	People []string `json:"people"`
+}
+
+// Pulls is the answer of the routes "judge" and "progress".
+type Pulls struct {
+	Waiting []int `json:"waiting"`
+	Failed  []int `json:"failed,omitempty"` // their status is an error that names the cause
+}
+
+// Forge is what the routes ask of a forge.
+type Forge interface {
+	Self(ctx context.Context) (gate.Person, error)
+	Repo(ctx context.Context, repo forge.Repo) (forge.Repo, error)
+	OpenPulls(ctx context.Context, repo forge.Repo) ([]int, error)
+}
+
+// Setup answers what setup and doctor ask about one forge.
+type Setup struct {
+	Forge    Forge
+	Source   *live.Source
+	People   *people.Directory
+	Sweeper  *sweep.Sweeper
+	Store    store.Store
+	Settings *config.Server
+	Keys     *passkeys.Keys
+	SignIn   bool // people can sign in with this forge
+}
+
+// Mount adds the routes.
+func (s Setup) Mount(routes Routes) {
+	Handle(routes, "bot", s.describeBot)
+	Handle(routes, "repository", s.examineRepo)
+	Handle(routes, "probe", s.probeArrived)
+	Handle(routes, "judge", s.judgeOpen)
+	Handle(routes, "progress", s.judgeProgress)
+	Handle(routes, "forget", s.forgetRepo)
+}
+
+func (s Setup) describeBot(ctx context.Context, _ struct{}) (answer Bot, err error) {
+	policy := s.Settings.Policy()
+	answer = Bot{Store: "embedded", StoreWarnings: s.Store.Warnings(ctx), Branches: policy.Branches, Observe: policy.Observe}
+	if s.Settings.RedisURL.IsSet() {
+		answer.Store = "redis"
+	}
+	if answer.Account, err = s.Forge.Self(ctx); err != nil {
+		answer.Problem = err.Error()
+	}
+	return answer, nil
+}
+
+// findRepo looks the question's repository up with the bot's own rights.
+func (s Setup) findRepo(ctx context.Context, q Question) (forge.Repo, error) {
+	if _, err := s.Source.BotID(ctx); err != nil {
+		return forge.Repo{}, err
+	}
+	repo, err := s.Forge.Repo(ctx, q.Repository)
+	if err != nil {
+		return repo, Refusef("it can't read %s: %v", q.Repository.FullName(), err)
+	}
+	return repo, nil
+}
+
+// examineRepo does what judging needs: it fetches, reads the policy, and asks who could approve.
+func (s Setup) examineRepo(ctx context.Context, q Question) (answer Repo[Quorum], err error) {
+	repo, err := s.findRepo(ctx, q)
+	if err != nil {
+		return answer, err
+	}
+	effective, err := s.fetchPolicy(ctx, repo)
+	if err != nil {
+		return answer, Refusef("it can't fetch %s with git: %v", repo.FullName(), err)
+	} else if answer.PolicyProblem = effective.Problem; effective.Problem != "" {
+		return answer, nil
+	}
+	policy := effective.Policy
+	writers, err := s.People.Writers(ctx, repo, policy.Teams())
+	if err != nil {
+		return answer, err
+	} else if writers == nil {
+		return answer, Refusef("it may not list the writers of %s", repo.FullName())
+	}
+	answer.Quorums, answer.SelfApproval, answer.Passkey = voters(policy, writers), policy.SelfApproval != "", policy.Passkey
+	if len(writers) > 0 {
+		answer.HiddenTeams = writers[0].TeamsHidden
+	}
+	switch {
+	case !policy.Passkey && policy.SelfApproval != gate.SelfWithPasskey:
+	case !s.SignIn:
+		answer.PasskeyProblem = "let people sign in: " + signInAdvice(s.Source.Forge.Name())
+	case !s.Keys.Usable():
+		answer.PasskeyProblem = "put a host name in HUMANGATE_PUBLIC_URL, since passkeys don't work at an IP address"
+	}
+	return answer, nil
+}
+
+func signInAdvice(forge string) string {
+	return fmt.Sprintf("give the bot HUMANGATE_%s_CLIENT_ID and its secret", strings.ToUpper(forge))
+}
+
+func (s Setup) fetchPolicy(ctx context.Context, repo forge.Repo) (config.EffectivePolicy, error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), firstFetch)
+	defer cancel()
+	mirror, err := s.Source.Fetch(ctx, repo, nil, []string{repo.DefaultBranch})
+	if err != nil {
+		return config.EffectivePolicy{}, err
+	}
+	defer mirror.Release()
+	file, err := mirror.Policy(ctx, mirror.Tips[repo.DefaultBranch])
+	return config.ResolvePolicy(config.PolicySources{File: config.PolicyFile(file), Server: new(s.Settings.Policy())}), err
+}
+
+// voters asks the rules who could approve a gate under each quorum.
+func voters(policy gate.Policy, writers []gate.Member) []Quorum {
+	quorums := []Quorum{{Quorum: gate.Quorum{Approvers: policy.Approvers, Approvals: policy.Approvals}}}
+	for _, rule := range policy.Rules {
+		q := gate.Quorum{Rule: rule.Name, Approvers: rule.Approvers, Approvals: cmp.Or(rule.Approvals, policy.Approvals)}
+		if q.Approvers == nil {
+			q.Approvers = policy.Approvers
+		}
+		quorums = append(quorums, Quorum{Quorum: q})
+	}
+	var record gate.Record
+	for _, lease := range policy.Agents {
+		record.Agents = append(record.Agents, lease.Login)
+	}
+	for i := range quorums {
+		q := &quorums[i]
+		record.Gate = &gate.Gate{Terms: gate.Terms{Quorums: []gate.Quorum{q.Quorum}}}
+		for _, writer := range writers {
+			if record.MayApprove(writer) {
+				q.People = append(q.People, writer.Login)
+			}
+		}
+		slices.Sort(q.People)
+	}
+	return quorums
+}
+
+func (s Setup) probeArrived(ctx context.Context, q Question) (bool, error) {
+	mark, err := records.Probe(s.Source.RepoID(q.Repository), q.Probe).Load(ctx, s.Store)
+	return mark.Found(), err
+}
+
+// judgeOpen has every open pull request looked at now.
+func (s Setup) judgeOpen(ctx context.Context, q Question) (Pulls, error) {
+	repo, err := s.findRepo(ctx, q)
+	if err != nil {
+		return Pulls{}, err
+	}
+	numbers, err := s.Forge.OpenPulls(ctx, repo)
+	if err != nil {
+		return Pulls{}, fmt.Errorf("listing the pull requests: %w", err)
+	}
+	var tx store.Tx
+	if err := s.Sweeper.Enrol(ctx, &tx, repo); err != nil {
+		return Pulls{}, err
+	}
+	for _, number := range numbers {
+		s.Source.RepoID(repo).Pull(number).InspectNow(&tx, time.Now())
+	}
+	return Pulls{Waiting: numbers}, s.Store.Commit(ctx, &tx)
+}
+
+// judgeProgress says which of some pull requests still lack their status. It calls no forge.
+func (s Setup) judgeProgress(ctx context.Context, q Question) (answer Pulls, err error) {
+	for _, number := range q.Pulls {
+		switch done, failed, err := s.judged(ctx, s.Source.RepoID(q.Repository).Pull(number)); {
+		case err != nil:
+			return answer, err
+		case failed:
+			answer.Failed = append(answer.Failed, number)
+		case !done:
+			answer.Waiting = append(answer.Waiting, number)
+		}
+	}
+	return answer, nil
+}
+
+// judged reads the inbox first, since the transaction that empties it also lists the statuses to post.
+func (s Setup) judged(ctx context.Context, id records.PullID) (done, failed bool, err error) {
+	inbox, inboxErr := id.Inbox().Range(ctx, s.Store, store.Span{Limit: 1})
+	published, err := id.Published().Load(ctx, s.Store)
+	if err := errors.Join(inboxErr, err); err != nil {
+		return false, false, err
+	}
+	done = len(inbox) == 0 && published.Found()
+	for _, claimed := range published.Value.Statuses {
+		shared, err := id.SharedStatus(claimed.StatusID).Get(ctx, s.Store)
+		if err != nil {
+			return false, false, err
+		}
+		done = done && shared.Posted.Signal != "" && !shared.Unsure
+		failed = failed || shared.Posted.Signal == gate.Error && !published.Value.Failing.Since.IsZero()
+	}
+	return done, failed, nil
+}
+
+func (s Setup) forgetRepo(ctx context.Context, q Question) (struct{}, error) {
+	var tx store.Tx
+	s.Sweeper.Forget(&tx, q.Repository)
+	return struct{}{}, s.Store.Commit(ctx, &tx)
+}

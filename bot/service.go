@@ -1,0 +1,86 @@
+package bot
+
+import (
+	"context"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"humangate/bot/internal/fanout"
+	"humangate/bot/internal/intake"
+	"humangate/bot/internal/live"
+	"humangate/bot/internal/mergequeue"
+	"humangate/bot/internal/notify"
+	"humangate/bot/internal/passkeys"
+	"humangate/bot/internal/people"
+	"humangate/bot/internal/reconcile"
+	"humangate/bot/internal/records"
+	"humangate/bot/internal/status"
+	"humangate/bot/internal/sweep"
+	"humangate/bot/internal/web"
+	"humangate/bot/internal/web/operator"
+	"humangate/forge"
+)
+
+// service is the bot's packages, wired up for one forge.
+type service struct {
+	connection connection
+	links      reconcile.Links
+	source     *live.Source
+	people     *people.Directory
+	sweeper    *sweep.Sweeper
+	dispatcher fanout.Dispatcher
+	reconciler *reconcile.Reconciler
+}
+
+func newService(p parts, c connection, notifier *notify.Notifier) *service {
+	s := &service{connection: c, links: reconcile.Links{Pull: c.forge.PullURL}, source: &live.Source{Forge: c.forge, Git: p.git, Metrics: p.metrics}}
+	if c.signIn != nil {
+		s.links.Pages = p.settings.PublicURL + "/gates/"
+	}
+	p.metrics.Expect(c.forge.Name())
+	statuses := status.Publisher{Forge: c.forge, Store: p.store, Log: p.log}
+	queuer, _ := c.forge.(forge.Queuer)
+	s.people = people.New(c.forge, s.source, p.store, p.settings.Sweep)
+	s.sweeper = sweep.New(c.forge, s.source, p.store, p.settings.Sweep, p.metrics, p.log)
+	s.dispatcher = fanout.Dispatcher{Traits: c.traits, Source: s.source, Statuses: statuses, Store: p.store, Metrics: p.metrics, Log: p.log,
+		Queues: mergequeue.Tracker{Forge: queuer, Source: s.source, Statuses: statuses, Store: p.store, ServerPolicy: p.settings.Policy()}}
+	s.reconciler = reconcile.New(reconcile.Options{Forge: c.forge, Source: s.source, People: s.people, Statuses: statuses,
+		Store: p.store, Links: s.links, Metrics: p.metrics, Log: p.log, Notify: notifier.Schedule,
+		ServerPolicy: p.settings.Policy(), Sweep: p.settings.Sweep, Classifier: p.settings.ClassifierURL})
+	return s
+}
+
+// mount adds the forge's webhook, and the operator's routes for it.
+func (s *service) mount(e *echo.Echo, p parts, keys *passkeys.Keys) {
+	f, signIn := s.connection.forge, s.connection.signIn != nil
+	receiver := intake.Receiver{Forge: f.Name(), Store: p.store, Metrics: p.metrics, IsBot: s.source.IsBot, Sweeper: s.sweeper}
+	web.Hook{Forge: f, Receive: receiver.Receive, Metrics: p.metrics, Log: p.log}.Mount(e)
+	routes := operator.Routes{Echo: e, Store: p.store, Forge: f.Name(), Secret: s.connection.secret.Reveal()}
+	operator.Setup{Forge: f, Source: s.source, People: s.people, Sweeper: s.sweeper, Store: p.store, Settings: p.settings, Keys: keys, SignIn: signIn}.Mount(routes)
+	operator.Passkeys{Forge: f.Name(), Keys: keys, SignIn: signIn}.Mount(routes)
+}
+
+// services has each forge's service, by the forge's name. A record may be of a
+// forge that only another replica serves. It is the API's Forges.
+type services map[string]*service
+
+func (all services) Links(at records.Place, gateID string) (pull, page string) {
+	s := all[at.Forge]
+	if s == nil {
+		return "", ""
+	}
+	owner, name, _ := strings.Cut(at.Repository, "/")
+	return s.links.Pull(forge.Repo{ID: at.ID, Owner: owner, Name: name}, at.Number), s.links.Page(gateID)
+}
+
+func (all services) Missing(ctx context.Context, repo records.Repo, number int) bool {
+	return all[repo.Forge] != nil && all[repo.Forge].source.Missing(ctx, repo.Repo, number)
+}
+
+func (all services) gateLink(repo records.Repo, number int, gateID string) string {
+	if s := all[repo.Forge]; s != nil {
+		return s.links.Decide(repo.Repo, number, gateID)
+	}
+	return ""
+}
