@@ -13,8 +13,7 @@ import (
 // ProbePrefix starts the made-up branch of a test delivery whose arrival the bot notes.
 const ProbePrefix = records.ProbePrefix
 
-// The JSON of the operator's routes. Their fields are documented where they are served,
-// in internal/web/operator.
+// The JSON of the operator's routes. docs/setup.md lists the fields.
 type (
 	// OperatorQuestion is what the routes for setup and doctor take.
 	OperatorQuestion operator.Question

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -25,17 +26,47 @@ var layers = []struct{ folder, imports string }{
 	{"forge/gitea", "gate forge forge/gitea/... forge/internal/... internal/..."},
 	{"forge/github", "gate forge forge/github/... forge/internal/... internal/..."},
 	{"forge", "gate forge forge/internal/... internal/..."},
-	{"bot/internal", "gate config forge forge/git bot/internal/... internal/..."},
+	// The bot, from the bottom up.
+	{"bot/internal/store", ""},
+	{"bot/internal/retry", ""},
+	{"bot/internal/records", "gate config forge bot/internal/store"},
+	{"bot/internal/tamper", "gate forge bot/internal/records"},
+	{"bot/internal/metrics", "gate bot/internal/store"},
+	{"bot/internal/worker", "bot/internal/store"},
+	{"bot/internal/classifier", "gate internal/..."},
+	{"bot/internal/bottest", inBot("live") + " internal/forgetest/..."},
+	{"bot/internal/live", inBot()},
+	{"bot/internal/stats", inBot()},
+	{"bot/internal/signin", inBot()},
+	{"bot/internal/passkeys", inBot()},
+	{"bot/internal/status", inBot()},
+	{"bot/internal/comments", inBot("tamper")},
+	{"bot/internal/intake", inBot("tamper")},
+	{"bot/internal/people", inBot("live")},
+	{"bot/internal/sweep", inBot("live")},
+	{"bot/internal/mergequeue", inBot("live", "status")},
+	{"bot/internal/fanout", inBot("live", "status", "tamper", "mergequeue")},
+	{"bot/internal/reconcile", inBot("live", "status", "tamper", "comments", "people", "classifier")},
+	{"bot/internal/notify", inBot("comments", "worker")},
+	{"bot/internal/web", inBot("web/...", "live", "people", "sweep", "stats", "signin", "passkeys")},
+	{"bot/internal", ""}, // so a new package must be given its place above
 	{"bot", "gate config forge/... bot/... internal/..."},
 	{"cmd", "gate config forge/... bot/... cmd/... internal/..."},
 	{"deploy", "gate config forge/... deploy/..."},
 }
 
-// testSupport is imported by tests and by itself, and never reaches the program.
-const testSupport = "forge/forgetest/... internal/forgetest/... cmd/humangate/internal/rig/... cmd/humangate/internal/bench/... deploy/..."
+// inBot returns what a package of the bot may import: what lies below all of them, and some others.
+func inBot(others ...string) string {
+	others = append(others, "store", "retry", "records", "metrics")
+	return "gate config forge forge/git internal/rest bot/internal/" + strings.Join(others, " bot/internal/")
+}
 
-// What would give gate I/O, a clock or chance.
+// testSupport is imported by tests and by itself, and never reaches the program.
+const testSupport = "bot/internal/bottest forge/forgetest/... internal/forgetest/... cmd/humangate/internal/rig/... cmd/humangate/internal/bench/... deploy/..."
+
+// The pure packages, and what would give them I/O, a clock or chance.
 const (
+	purePackages  = "gate/... bot/internal/tamper"
 	impureImports = "os/... net/... syscall io/ioutil log/... crypto/rand math/rand/..."
 	impureTime    = "Now Since Until Sleep After AfterFunc Tick NewTimer NewTicker Local LoadLocation"
 )
@@ -54,7 +85,7 @@ func shapeFaults(dir string, file *ast.File) (faults []string) {
 	if layer < 0 {
 		return []string{"is in a folder that belongs to no layer"}
 	}
-	pure := listed(dir, "gate/...")
+	pure := listed(dir, purePackages)
 	for _, spec := range file.Imports {
 		imported, _ := strconv.Unquote(spec.Path.Value) // the parser has checked it
 		own, isOwn := strings.CutPrefix(imported, "humangate/")
@@ -79,10 +110,11 @@ func shapeFaults(dir string, file *ast.File) (faults []string) {
 	return faults
 }
 
-func TestWhoMayImportWhom(t *testing.T) {
-	t.Parallel()
+// sources returns the module's files, without tests, by their paths from its root.
+func sources(t *testing.T) map[string]*ast.File {
+	t.Helper()
 	const root = "../../"
-	sawGate := false
+	files := map[string]*ast.File{}
 	err := filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
@@ -90,22 +122,44 @@ func TestWhoMayImportWhom(t *testing.T) {
 		if entry.IsDir() && listed(entry.Name(), ".git testdata") {
 			return fs.SkipDir
 		}
-		if entry.IsDir() || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
-			return nil
+		if !entry.IsDir() && strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {
+			files[strings.TrimPrefix(filepath.ToSlash(name), root)], err = parser.ParseFile(token.NewFileSet(), name, nil, parser.SkipObjectResolution)
 		}
-		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.SkipObjectResolution)
-		if err != nil {
-			return err
-		}
-		name = strings.TrimPrefix(filepath.ToSlash(name), root)
-		sawGate = sawGate || path.Dir(name) == "gate"
+		return err
+	})
+	if err != nil || files["gate/doc.go"] == nil {
+		t.Fatalf("the walk did not cover the module: %v", err)
+	}
+	return files
+}
+
+func TestWhoMayImportWhom(t *testing.T) {
+	t.Parallel()
+	for name, file := range sources(t) {
 		for _, fault := range shapeFaults(path.Dir(name), file) {
 			t.Error(name, fault)
 		}
-		return nil
-	})
-	if err != nil || !sawGate {
-		t.Fatalf("the walk did not cover the module: %v", err)
+	}
+}
+
+func TestNoTypeOfTheBotHasManyMethods(t *testing.T) {
+	t.Parallel()
+	const most = 15
+	methods := map[string]int{}
+	for name, file := range sources(t) {
+		for _, decl := range file.Decls {
+			if f, ok := decl.(*ast.FuncDecl); ok && f.Recv != nil && listed(name, "bot/...") {
+				methods[path.Dir(name)+"."+strings.TrimPrefix(types.ExprString(f.Recv.List[0].Type), "*")]++
+			}
+		}
+	}
+	if len(methods) == 0 {
+		t.Fatal("no method was found")
+	}
+	for name, n := range methods {
+		if n > most {
+			t.Errorf("%s has %d methods; split it by job, to %d at most", name, n, most)
+		}
 	}
 }
 
@@ -121,6 +175,14 @@ func TestAWrongImportIsCaught(t *testing.T) {
 		{"forge", `import "humangate/forge/gitea"`},
 		{"forge/gitea", `import "humangate/forge/github"`},
 		{"bot/internal/web", `import "humangate/bot"`},
+		{"bot/internal/web/pages", `import "humangate/bot/internal/reconcile"`},
+		{"bot/internal/reconcile", `import "humangate/bot/internal/web"`},
+		{"bot/internal/reconcile", `import "humangate/bot/internal/worker"`},
+		{"bot/internal/reconcile", `import "humangate/bot/internal/notify"`},
+		{"bot/internal/status", `import "humangate/bot/internal/reconcile"`},
+		{"bot/internal/tamper", `import "humangate/bot/internal/store"`},
+		{"bot/internal/tamper", `import "time"; var clock = time.Now`},
+		{"bot/internal/unplaced", `import "humangate/gate"`},
 		{"bot", `import "humangate/forge/forgetest"`},
 		{"cmd/humangate", `import "humangate/cmd/humangate/internal/rig"`},
 		{"pkg", ``},
