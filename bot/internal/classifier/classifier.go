@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"humangate/gate"
+	"humangate/internal/rest"
 )
 
 const (
@@ -33,7 +34,7 @@ type Question struct {
 }
 
 // A redirect would turn the question into a GET, so it is no answer.
-var client = &http.Client{Timeout: timeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var client = rest.Direct(timeout)
 
 // Ask returns the classifier's opinion. Anything but a 200 with a boolean
 // "escalate" is an error, whose text may be shown: it doesn't hold the URL.

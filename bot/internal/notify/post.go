@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"humangate/config"
+	"humangate/internal/rest"
 )
 
 // Ntfy returns the channel that pushes to the ntfy topic at url.
@@ -42,7 +43,7 @@ func Chat(url config.Secret) Channel {
 }
 
 // A redirect would turn the POST into a GET, whose 200 delivers nothing.
-var client = &http.Client{Timeout: timeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var client = rest.Direct(timeout)
 
 func post(ctx context.Context, url config.Secret, body string, header http.Header) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url.Reveal(), strings.NewReader(body))
