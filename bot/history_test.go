@@ -63,9 +63,10 @@ type history struct {
 	reports []report
 	demoted []span // when Second was only a writer
 
-	mishaps  int // in percent of the steps
-	traps    []*trap
-	lastPost time.Time // when the last delayed delivery is sent
+	mishaps    int // in percent of the steps
+	traps      []*trap
+	lastOutage time.Time // when it ends
+	lastPost   time.Time // when the last delayed delivery is sent
 }
 
 // report is a call for a person, through the API.
@@ -98,6 +99,9 @@ func playHistory(t *testing.T, seed uint64) (trace uint64) {
 func (h *history) play() {
 	h.begin()
 	h.Repo.Push(h.Admin, "release", h.Repo.Tip("main"))
+	if h.chance(15) {
+		h.PushTo("main", map[string]string{policyPath: policies[1].text})
+	}
 	h.mishaps = pick(h, 0, 25, 50, 80)
 	h.Route(h.post(pick(h, 0, 0, 10, 30), pick(h, 0, 10, 30)))
 	h.Inject(h.spring)
@@ -109,12 +113,14 @@ func (h *history) play() {
 	}
 	menu = append(menu, steps[:3]...)
 	haste := pick(h, 10, 40, 70)
-	for i := range 5 + h.rand.IntN(12) {
+	for i := range 5 + h.rand.IntN(11) {
 		if h.chance(h.mishaps) {
 			h.setTrap()
 		}
 		if i == 0 {
-			h.open(nil)
+			if h.open(nil); h.chance(25) {
+				h.open(h.pulls[0])
+			}
 		} else {
 			for !pick(h, menu...).take(h, pick(h, h.pulls...)) {
 			}
@@ -416,13 +422,17 @@ func (h *history) setTrap() {
 		t.Fail, t.skip, t.hits = true, 0, writes // most likely the delivery's own
 	case n < 17:
 		t.Stall = between(100*time.Millisecond, 6*time.Second, h.rand.Uint64())
-	default:
+	case n < 19:
 		t.Fail, t.skip, t.percent = true, 0, pick[uint64](h, 20, 100, 100)
-		t.until = time.Now().Add(between(time.Second, pick(h, 5*time.Second, 25*time.Second), h.rand.Uint64()))
+		t.until = time.Now().Add(between(time.Second, 6*time.Second, h.rand.Uint64()))
 		t.hits = pick(h, anything, posts, call.toGit, call.toStore, func(c call) bool { return !c.toStore() })
+	default: // for long enough to show as an error
+		method := pick(h, "Fetch", "Fetch", "Pull", "Member", "Patch", "CreateComment", "EditComment", "SetStatus")
+		t.Fail, t.skip, t.hits = true, 0, func(c call) bool { return c.Method == method }
+		t.until = time.Now().Add(between(18*time.Second, 30*time.Second, h.rand.Uint64()))
 	}
 	defer h.locked()()
-	h.traps = append(h.traps, t)
+	h.traps, h.lastOutage = append(h.traps, t), latest(h.lastOutage, t.until)
 }
 
 func (h *history) spring(c call) fault {
@@ -443,6 +453,7 @@ func (h *history) spring(c call) fault {
 
 // settle ends the mishaps, waits for as long as the bot may take, and judges it.
 func (h *history) settle() {
+	time.Sleep(time.Until(h.lastOutage))
 	h.Inject(nil)
 	h.Route(h.post(0, 0))
 	h.Eventually("the last restart and delivery", func() bool {

@@ -229,7 +229,8 @@ func (o *oracle) checkSettled() {
 			continue
 		}
 		again := func(other *event) bool { return other.Commit == e.Commit && other.acked.IsZero() }
-		if o.Repo.Status(e.Commit, e.Context).By.ID != o.Bot.ID && !slices.ContainsFunc(o.events, again) {
+		merged := func(p *pull) bool { return p.Live().Merged && p.Head() == e.Commit } // it keeps its status
+		if o.Repo.Status(e.Commit, e.Context).By.ID != o.Bot.ID && !slices.ContainsFunc(o.events, again) && !slices.ContainsFunc(o.pulls, merged) {
 			o.t.Errorf("unsettled status: the forged green on %.7s stands", e.Commit)
 		}
 	}

@@ -36,9 +36,9 @@ type policy struct {
 
 var policies = []policy{
 	{"", 3, 1, true, true}, // no file: the server's policy applies
+	{"branches: [main, release]\nthreshold: 3\napprovals: 2\n", 3, 2, true, true},
 	{"branches: [main, release]\nthreshold: 2\n", 2, 1, true, true},
 	{"branches: [main, release]\nthreshold: 4\n", 4, 1, true, true},
-	{"branches: [main, release]\nthreshold: 3\napprovals: 2\n", 3, 2, true, true},
 	{"threshold: 3\n", 3, 1, false, true},
 	// The last valid policy that the bot saw says what is gated, and who can repair this.
 	{"threshold: many\n", 0, 1, true, false},
