@@ -111,15 +111,15 @@ func (d *decision) judge() {
 		d.end(why)
 		reasons = d.liveReasons() // a settled gate had kept its budget from being read again
 	}
-	news := d.unjudged || d.State != Clear || len(d.Reasons) == 0 != (len(reasons) == 0)
+	worthAnEvent := d.unjudged || d.State != Clear || len(d.Reasons) == 0 != (len(reasons) == 0)
 	d.Reasons, d.Observing, d.unjudged = reasons, observing, false
 	switch {
 	case len(reasons) == 0:
-		if news {
+		if worthAnEvent {
 			d.move(EventCleared, Clear, d.Change.Arithmetic())
 		}
 	case observing:
-		if news {
+		if worthAnEvent {
 			d.move(EventObserved, Clear, d.Why()).blame(d.Record)
 		}
 	case d.Gate == nil:

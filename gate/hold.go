@@ -12,7 +12,7 @@ type Hold struct {
 	Kind HoldKind `json:"kind"`
 	By   string   `json:"by,omitempty"`   // a login, or a source's name
 	Note string   `json:"note,omitempty"` // their words
-	Key  string   `json:"key,omitempty"`  // tells a repeat from news
+	Key  string   `json:"key,omitempty"`  // tells a repeat from a new one
 }
 
 // HoldKind says what set a hold.
@@ -63,7 +63,7 @@ func (r Record) holdReasons() []Reason {
 }
 
 // hold sets h in place of the last hold of its kind, or for escalations of its
-// source, so that the list stays short. It reports whether h is news.
+// source, so that the list stays short. It reports whether h is new.
 func (d *decision) hold(h Hold) bool {
 	if slices.Contains(d.Holds, h) {
 		return false

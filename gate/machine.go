@@ -21,7 +21,7 @@ const (
 	classifierSource = "classifier"
 )
 
-func (r *Report) add(news Report) {
+func (r *Report) add(more Report) {
 	grow := func(list, items []string) []string {
 		list = slices.Clone(list)
 		for _, item := range items {
@@ -35,9 +35,9 @@ func (r *Report) add(news Report) {
 		}
 		return list
 	}
-	r.Runs, r.Taint = grow(r.Runs, news.Runs), grow(r.Taint, news.Taint)
-	r.Sources, r.Reasons = grow(r.Sources, news.Sources), grow(r.Reasons, news.Reasons)
-	r.Escalate = r.Escalate || news.Escalate
+	r.Runs, r.Taint = grow(r.Runs, more.Runs), grow(r.Taint, more.Taint)
+	r.Sources, r.Reasons = grow(r.Sources, more.Sources), grow(r.Reasons, more.Reasons)
+	r.Escalate = r.Escalate || more.Escalate
 }
 
 // summary lists up to most items of each kind.
@@ -60,15 +60,15 @@ func (r Report) summary(most int) string {
 	return strings.Join(parts, "; ")
 }
 
-func (d *decision) report(news Report) {
-	i := slices.IndexFunc(d.Reports, func(r Report) bool { return r.Source == news.Source })
+func (d *decision) report(more Report) {
+	i := slices.IndexFunc(d.Reports, func(r Report) bool { return r.Source == more.Source })
 	if i < 0 {
-		i, d.Reports = len(d.Reports), append(d.Reports, Report{Source: news.Source})
+		i, d.Reports = len(d.Reports), append(d.Reports, Report{Source: more.Source})
 	}
-	d.Reports[i].add(news)
-	d.note(EventReported, news.summary(maxReportItems))
-	if news.Escalate {
-		d.escalate(news.Source, strings.Join(news.Reasons, "; "), hexSum("%s %q %q %q %q", d.Change.Hash, news.Runs, news.Taint, news.Sources, news.Reasons))
+	d.Reports[i].add(more)
+	d.note(EventReported, more.summary(maxReportItems))
+	if more.Escalate {
+		d.escalate(more.Source, strings.Join(more.Reasons, "; "), hexSum("%s %q %q %q %q", d.Change.Hash, more.Runs, more.Taint, more.Sources, more.Reasons))
 		d.judge()
 	}
 }

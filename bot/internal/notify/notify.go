@@ -119,8 +119,7 @@ func (n *Notifier) work(ctx context.Context, job *store.Job) error {
 	if !again.IsZero() {
 		notice.Schedule(&tx, again)
 	}
-	tx.Finish(job)
-	return n.Store.Commit(ctx, &tx)
+	return records.Finish(ctx, n.Store, job, &tx)
 }
 
 // look sends the message that is due, if one is. It returns when to look again, or zero.
@@ -161,7 +160,7 @@ func (n *Notifier) look(ctx context.Context, job *store.Job, notice records.Noti
 	if !message.Unsure {
 		told.Begun = now
 	}
-	// This write is the fence too: a worker that has lost the job stops here.
+	// A worker that has lost the job fails here, and so sends nothing.
 	var begin store.Tx
 	begin.Hold(job.Lock)
 	notice.Told().Put(&begin, told)

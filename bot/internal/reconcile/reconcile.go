@@ -9,6 +9,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -153,8 +154,5 @@ func (l Links) Page(gateID string) string {
 
 // Decide returns where a person decides a gate: on its page, or else on the pull request.
 func (l Links) Decide(repo forge.Repo, number int, gateID string) string {
-	if page := l.Page(gateID); page != "" {
-		return page
-	}
-	return l.Pull(repo, number)
+	return cmp.Or(l.Page(gateID), l.Pull(repo, number))
 }
