@@ -18,17 +18,22 @@ import (
 
 var wire = rest.NewWire(nil)
 
+// transport remembers no rate limit, or after one refusal setup could not even try to take its steps back.
+var transport = rest.Transport{Send: func(r *http.Request) (*http.Response, error) { return wire.Send(r, new(rest.Limit)) }}
+
 // api is a forge's REST API under one set of credentials, with errors that name
 // the request. The forges' SDKs won't do here: they drop the fields of a
 // protection that they don't know, or fail on them, and setup must keep every
 // one. A write that fails is not repeated: setup takes its steps back instead.
 type api struct{ rest.Client }
 
-func newAPI(root string, token config.Secret) api { return api{wire.Client(root, token.Reveal())} }
+func newAPI(root string, token config.Secret) api {
+	return api{rest.Client{Root: root, Token: token.Reveal(), Transport: transport}}
+}
 
 // appAPI acts as a GitHub App itself, and not as one of its installations.
 func appAPI(root string, id int64, key config.Secret) (api, error) {
-	signer, err := ghinstallation.NewAppsTransport(wire.Transport(), id, []byte(key.Reveal()))
+	signer, err := ghinstallation.NewAppsTransport(transport, id, []byte(key.Reveal()))
 	return api{rest.Client{Root: root, Transport: signer}}, err
 }
 
