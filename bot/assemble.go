@@ -49,7 +49,7 @@ func assemble(p parts) (*bot, error) {
 	for _, c := range p.forges {
 		s := newService(p, c, notifier)
 		s.mount(e, p, keys)
-		if all[c.forge.Name()] = s; c.signIn != nil {
+		if all[c.forge.Name()] = s; c.signIn.Enabled() {
 			ui.Sessions.Providers = append(ui.Sessions.Providers, c.signIn)
 			ui.Forges[c.forge.Name()] = pageForge{c.forge, s, p.store, p.settings.Policy()}
 		}

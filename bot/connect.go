@@ -12,12 +12,12 @@ import (
 )
 
 // connection is one forge that the bot serves, with all that sets it apart from
-// another. Nothing beyond this file knows which forge it is.
+// another, so that no shared code need go by its name.
 type connection struct {
 	forge  forge.Forge
 	traits forge.Traits
 	secret config.Secret    // of its webhook, which signs the operator's requests too
-	signIn *signin.Provider // nil if people can't sign in with it, and so have no pages
+	signIn *signin.Provider // without a client id people can't sign in, and so have no pages
 	// publicOnly is set where people's own tokens show them no private repository,
 	// as with a GitHub OAuth app. The pages then go by their role.
 	publicOnly bool
@@ -31,18 +31,15 @@ func connect(settings *config.Server, m *metrics.Metrics) (all []connection, _ e
 		if err != nil {
 			return nil, fmt.Errorf("the GitHub settings: %w", err)
 		}
-		if all = append(all, connection{forge: f, traits: f.Traits(), secret: c.WebhookSecret, publicOnly: c.AppID == 0}); c.ClientID != "" {
-			all[len(all)-1].signIn = signin.GitHub(c, settings.PublicURL)
-		}
+		all = append(all, connection{forge: f, traits: f.Traits(), secret: c.WebhookSecret,
+			signIn: signin.GitHub(c, settings.PublicURL), publicOnly: c.AppID == 0})
 	}
 	if c := settings.Gitea; c.Enabled() {
 		f, err := gitea.New(gitea.Options{URL: c.URL, Token: c.Token.Reveal(), WebhookSecret: c.WebhookSecret.Reveal(), Observe: m.Calls("gitea")})
 		if err != nil {
 			return nil, fmt.Errorf("the Gitea settings: %w", err)
 		}
-		if all = append(all, connection{forge: f, traits: f.Traits(), secret: c.WebhookSecret}); c.ClientID != "" {
-			all[len(all)-1].signIn = signin.Gitea(c, settings.PublicURL)
-		}
+		all = append(all, connection{forge: f, traits: f.Traits(), secret: c.WebhookSecret, signIn: signin.Gitea(c, settings.PublicURL)})
 	}
 	return all, nil
 }

@@ -35,7 +35,7 @@ type service struct {
 
 func newService(p parts, c connection, notifier *notify.Notifier) *service {
 	s := &service{connection: c, links: reconcile.Links{Pull: c.forge.PullURL}, source: &live.Source{Forge: c.forge, Git: p.git, Metrics: p.metrics}}
-	if c.signIn != nil {
+	if c.signIn.Enabled() {
 		s.links.Pages = p.settings.PublicURL + "/gates/"
 	}
 	p.metrics.Expect(c.forge.Name())
@@ -53,7 +53,7 @@ func newService(p parts, c connection, notifier *notify.Notifier) *service {
 
 // mount adds the forge's webhook, and the operator's routes for it.
 func (s *service) mount(e *echo.Echo, p parts, keys *passkeys.Keys) {
-	f, signIn := s.connection.forge, s.connection.signIn != nil
+	f, signIn := s.connection.forge, s.connection.signIn.Enabled()
 	receiver := intake.Receiver{Forge: f.Name(), Store: p.store, Metrics: p.metrics, IsBot: s.source.IsBot, Sweeper: s.sweeper}
 	web.Hook{Forge: f, Receive: receiver.Receive, Metrics: p.metrics, Log: p.log}.Mount(e)
 	routes := operator.Routes{Echo: e, Store: p.store, Forge: f.Name(), Secret: s.connection.secret.Reveal()}

@@ -20,8 +20,8 @@ type Merge func(ctx context.Context, head string) (refusal string, err error)
 var ErrLater = errors.New("a later event comes first")
 
 // SendAnswers empties the journal's outbox, in order: a 👍 for each command that was
-// accepted, and a reply for each that was not. The first unsure answers are left
-// from an earlier look, which may have sent them.
+// accepted, and a reply for each that was not. unsure is how many of them, at
+// the front, are left from an earlier look, which may have sent them.
 func (t *Thread) SendAnswers(ctx context.Context, j *records.Journal, unsure int, merge Merge, log *slog.Logger) error {
 	for ; len(j.Outbox) > 0; unsure-- {
 		if err := j.Save(ctx, &store.Tx{}); err != nil {

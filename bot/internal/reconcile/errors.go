@@ -11,7 +11,7 @@ type (
 	loadError    struct{ cause }
 	gatherError  struct{ undecided }
 	decideError  struct{ undecided }
-	storeError   struct{ undecided }
+	saveError    struct{ undecided }
 	publishError struct {
 		cause
 		stored decision

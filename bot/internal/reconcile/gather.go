@@ -212,7 +212,8 @@ func (g gatherer) readDenial(ctx context.Context, snap snapshot, f *facts) error
 		return nil
 	}
 	denial, err := records.Denial(snap.id.RepoID, gate.DenialKey(f.Pull.Target, f.Change)).Load(ctx, g.store)
-	// A denial can't find this change until it is stored, so one that comes first voids the decision.
+	// A new denial queues only the pull requests that are stored with that change. So if
+	// one is stored before this decision is, the decision must fail and be made again.
 	f.Denial = denial.Value
 	denial.Expect(&f.learned)
 	return err

@@ -124,7 +124,8 @@ func (p publisher) scheduleNextLook(ctx context.Context, d decision, tx *store.T
 	if age := now.Sub(said.At); lags && age < time.Minute {
 		job.Schedule(tx, now.Add(max(age, 500*time.Millisecond)))
 	}
-	// If it is new under this target, a push there during the look could not find it.
+	// A push to a branch queues the pull requests that are stored with that target.
+	// If this look was the first to store it so, a push during the look has missed it.
 	if was := d.snap.decision.Value.Pull; pull.Closed || !was.Closed && was.Target == pull.Target {
 		return nil
 	}

@@ -59,7 +59,7 @@ type Options struct {
 type Reconciler struct {
 	loader    loader
 	gatherer  gatherer
-	recorder  recorder
+	saver     saver
 	publisher publisher
 	retrier   retrier
 }
@@ -74,7 +74,7 @@ func New(o Options) *Reconciler {
 	return &Reconciler{
 		loader:    loader{store: o.Store, serverPolicy: o.ServerPolicy},
 		gatherer:  g,
-		recorder:  recorder{store: o.Store, notify: o.Notify, metrics: o.Metrics, log: o.Log},
+		saver:     saver{store: o.Store, notify: o.Notify, metrics: o.Metrics, log: o.Log},
 		publisher: p,
 		retrier:   retrier{gatherer: g, publisher: p, store: o.Store, sweep: o.Sweep, metrics: o.Metrics, log: o.Log},
 	}
@@ -95,9 +95,9 @@ func (r *Reconciler) reconcile(ctx context.Context, job *store.Job, id records.P
 	if err != nil {
 		return decideError{undecided{cause{err}, snap, facts}}
 	}
-	stored, err := r.recorder.record(ctx, snap, facts, outcome)
+	stored, err := r.saver.save(ctx, snap, facts, outcome)
 	if err != nil {
-		return storeError{undecided{cause{err}, snap, facts}}
+		return saveError{undecided{cause{err}, snap, facts}}
 	}
 	if err := r.publisher.publish(ctx, stored); err != nil {
 		return publishError{cause{err}, stored}
@@ -126,7 +126,7 @@ func (r *Reconciler) Run(ctx context.Context, job *store.Job, id records.PullID)
 		return r.retrier.afterUndecided(ctx, why, e.snap, e.facts)
 	case decideError:
 		return r.retrier.afterUndecided(ctx, why, e.snap, e.facts)
-	case storeError:
+	case saveError:
 		return r.retrier.afterUndecided(ctx, why, e.snap, e.facts)
 	case publishError:
 		return r.retrier.afterStored(ctx, why, e.stored)

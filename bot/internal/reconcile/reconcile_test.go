@@ -111,7 +111,7 @@ func (s *scene) approve(t *testing.T) {
 
 func TestAnErrorsTypeSaysWhichStepFailed(t *testing.T) {
 	for method, want := range map[broken]error{
-		"Get": loadError{}, "Pull": gatherError{}, "Commit": storeError{}, "SetStatus": publishError{}, "CreateComment": publishError{},
+		"Get": loadError{}, "Pull": gatherError{}, "Commit": saveError{}, "SetStatus": publishError{}, "CreateComment": publishError{},
 	} {
 		inScene(t, func(t *testing.T, s *scene) {
 			s.broken = method

@@ -98,7 +98,7 @@ func (r retrier) report(why error, snap snapshot, f *facts) *slog.Logger {
 type retryPlan struct {
 	show bool      // in the status
 	next time.Time // when to try again
-	soon time.Time // or when, if it can't be shown either
+	soon time.Time // replaces next if showing fails, so that the status is tried again soon
 }
 
 // planRetry plans for a failure that began at since. apiWorks says that a rate

@@ -50,6 +50,9 @@ func newProvider(name, title, address, id string, secret config.Secret, publicUR
 	}}
 }
 
+// Enabled reports whether there is a provider, and it has a client id.
+func (p *Provider) Enabled() bool { return p != nil && p.oauth.ClientID != "" }
+
 // State returns what the forge must bring back to the browser that holds nonce.
 func (p *Provider) State(nonce string) string { return derive(nonce, "state "+p.Name) }
 

@@ -59,7 +59,7 @@ func ReadInbox(inbox []records.Item[records.Note], known records.Published, bot 
 			if Admit(&f.Traces.Close, note.Trace, now) {
 				f.Inputs = append(f.Inputs, *in)
 			}
-		case in.Tamper != "" && !Admit(&f.Traces.Forgery, note.Trace, now):
+		case in.Tamper != "" && !Admit(&f.Traces.Forgery, note.Trace, now): // all other tampering comes as a Touch
 			f.Late = append(f.Late, *in)
 		case in.By.ID != bot:
 			f.Inputs = append(f.Inputs, *in)

@@ -18,8 +18,8 @@ type PasskeyQuestion struct {
 	ID    string `json:"id,omitempty"`    // to revoke only that passkey
 }
 
-// PasskeyAnswer is what those routes answer. P is [Passkey], under the name that
-// the user of the type has for it.
+// PasskeyAnswer is what those routes answer. P is [Passkey] here, and package
+// bot's exported copy of that for clients.
 type PasskeyAnswer[P any] struct {
 	Link      string    `json:"link,omitempty"`
 	Until     time.Time `json:"until,omitzero"`

@@ -42,7 +42,7 @@ type Bot struct {
 }
 
 // Repo is the answer of the route "repository": how the bot sees one. Q is
-// [Quorum], under the name that the user of the type has for it.
+// [Quorum] here, and package bot's exported copy of that for clients.
 type Repo[Q any] struct {
 	PolicyProblem string   `json:"policy_problem,omitempty"`
 	Quorums       []Q      `json:"quorums,omitempty"`

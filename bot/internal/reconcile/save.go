@@ -27,17 +27,17 @@ type decision struct {
 	journal *records.Journal
 }
 
-// recorder is the step that stores a decision.
-type recorder struct {
+// saver is the step that stores a decision.
+type saver struct {
 	store   store.Store
 	notify  func(tx *store.Tx, id records.PullID, was, now gate.Record)
 	metrics *metrics.Metrics
 	log     *slog.Logger
 }
 
-// record stores, in one transaction, the outcome, the notes that it has used up,
+// save stores, in one transaction, the outcome, the notes that it has used up,
 // and what the forge is now owed.
-func (r recorder) record(ctx context.Context, snap snapshot, f *facts, out gate.Outcome) (_ decision, err error) {
+func (s saver) save(ctx context.Context, snap snapshot, f *facts, out gate.Outcome) (_ decision, err error) {
 	defer catchPanic(&err)
 	defer f.unlockBudget()
 	id, tx, now := snap.id, &f.learned, time.Now()
@@ -53,7 +53,7 @@ func (r recorder) record(ctx context.Context, snap snapshot, f *facts, out gate.
 	}
 	listOpen(tx, id, f.Pull, out.Record) // even with the same record: a look that failed may have changed the entry
 	place.Record(tx, now, out.Events...)
-	r.notify(tx, id, snap.decision.Value, out.Record)
+	s.notify(tx, id, snap.decision.Value, out.Record)
 	if !slices.Equal(out.Ledger, f.Ledger) {
 		f.ledger.Expect(tx)
 		f.ledger.Update(tx, out.Ledger)
@@ -70,11 +70,11 @@ func (r recorder) record(ctx context.Context, snap snapshot, f *facts, out gate.
 			records.Answer(answer.Input).PutFor(tx, answer, answerMemory)
 		}
 	}
-	journal := &records.Journal{Published: owed(snap, f, out), ID: id, Job: snap.job, Store: r.store}
+	journal := &records.Journal{Published: owed(snap, f, out), ID: id, Job: snap.job, Store: s.store}
 	if err := journal.Save(ctx, tx); err != nil {
 		return decision{}, err
 	}
-	r.announce(place, out.Events)
+	s.announce(place, out.Events)
 	return decision{snap, f, out, journal}, nil
 }
 
@@ -115,10 +115,10 @@ func listOpen(tx *store.Tx, id records.PullID, pull gate.Pull, record gate.Recor
 func unlistOpen(tx *store.Tx, id records.PullID) { id.Open().Remove(tx, strconv.Itoa(id.Number)) }
 
 // announce tells the log and the metrics what the audit trail has.
-func (r recorder) announce(place records.Place, events []gate.Event) {
+func (s saver) announce(place records.Place, events []gate.Event) {
 	for _, e := range events {
-		r.metrics.Audited(e)
-		log := r.log.With("repository", place.Repository, "number", place.Number, "state", e.To)
+		s.metrics.Audited(e)
+		log := s.log.With("repository", place.Repository, "number", place.Number, "state", e.To)
 		if e.GateID != "" {
 			log = log.With("gate", e.GateID)
 		}
