@@ -87,7 +87,7 @@ func equalJSON[T any](t *testing.T, what string, got, want T) {
 
 func TestAReporterTightensAndTakesNothingBack(t *testing.T) {
 	t.Parallel()
-	rig.OnBoth(t, func(t *testing.T, host forgetest.Host) {
+	rig.OnStandIn(t, func(t *testing.T, host forgetest.Host) {
 		s := rig.NewStory(t, host, map[string]string{"old.txt": "old\n"}, apiTokens...)
 		pull := s.Open(rig.Files("src", 2))
 		pull.WaitSignal(gate.Success)

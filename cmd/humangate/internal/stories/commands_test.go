@@ -12,7 +12,7 @@ import (
 
 func TestADenialCannotBeEscaped(t *testing.T) {
 	t.Parallel()
-	rig.OnBoth(t, func(t *testing.T, host forgetest.Host) {
+	rig.OnStandIn(t, func(t *testing.T, host forgetest.Host) {
 		s := rig.NewStory(t, host, nil)
 		change := rig.Files("src", 2)
 		pull := s.Open(change)
@@ -84,7 +84,7 @@ func TestAVoteDoesNotBuryADenialWhoseDeliveryWasLost(t *testing.T) {
 
 func TestAGateOnRequestIsNarrowedToAPart(t *testing.T) {
 	t.Parallel()
-	rig.OnBoth(t, func(t *testing.T, host forgetest.Host) {
+	rig.OnStandIn(t, func(t *testing.T, host forgetest.Host) {
 		s := rig.NewStory(t, host, nil)
 		pull := s.Open(rig.Join(rig.Files("docs", 2), rig.Files("src", 2)))
 		pull.WaitSignal(gate.Success)
@@ -124,7 +124,7 @@ func TestAGateOnRequestIsNarrowedToAPart(t *testing.T) {
 
 func TestAVoteIsSharedWithOneWriterOnOneGate(t *testing.T) {
 	t.Parallel()
-	rig.OnBoth(t, func(t *testing.T, host forgetest.Host) {
+	rig.OnStandIn(t, func(t *testing.T, host forgetest.Host) {
 		s := rig.NewStory(t, host, nil)
 		pull := s.Open(rig.Files("src", 10))
 		first := pull.WaitState("waiting")

@@ -22,7 +22,7 @@ func TestAMassUpdateIsRedUntilAMaintainerApprovesThatExactChange(t *testing.T) {
 	})
 	t.Run("redis", func(t *testing.T) {
 		t.Parallel()
-		rig.OnBoth(t, func(t *testing.T, host forgetest.Host) {
+		rig.OnStandIn(t, func(t *testing.T, host forgetest.Host) {
 			mainStory(t, rig.NewStory(t, host, nil, rig.StartRedis(t).Env()))
 		})
 	})

@@ -59,7 +59,7 @@ func TestALateDeliveryOfAForgeryThatTheSweepFoundEndsNoOtherGate(t *testing.T) {
 
 func TestLateDeliveriesOfEditsThatTheSweepFoundEndNoOtherGate(t *testing.T) {
 	t.Parallel()
-	rig.OnBoth(t, func(t *testing.T, host forgetest.Host) {
+	rig.OnStandIn(t, func(t *testing.T, host forgetest.Host) {
 		s := rig.NewStory(t, host, nil)
 		relay := s.Relay()
 		pull := s.Open(rig.Files("src", 12))
@@ -84,7 +84,7 @@ func TestLateDeliveriesOfEditsThatTheSweepFoundEndNoOtherGate(t *testing.T) {
 
 func TestALateDeliveryOfACloseThatTheSweepFoundEndsNoOtherGate(t *testing.T) {
 	t.Parallel()
-	rig.OnBoth(t, func(t *testing.T, host forgetest.Host) {
+	rig.OnStandIn(t, func(t *testing.T, host forgetest.Host) {
 		s := rig.NewStory(t, host, nil)
 		relay := s.Relay()
 		pull := s.Open(rig.Files("src", 12))

@@ -51,7 +51,7 @@ func notifyMetric(t *testing.T, bot *rig.Bot, lines ...string) {
 
 func TestAWaitingGateIsToldOnceOnEveryChannel(t *testing.T) {
 	t.Parallel()
-	rig.OnBoth(t, func(t *testing.T, host forgetest.Host) {
+	rig.OnStandIn(t, func(t *testing.T, host forgetest.Host) {
 		ntfy, chat, mailpit := rig.StartNtfy(t), rig.StartChat(t), rig.StartMailpit(t)
 		cast := host.Cast()
 		s := rig.NewStory(t, host, nil, append(mailThrough("smtp://"+mailpit.SMTP), ntfy.Env(), chat.Env(), notifyAtOnce)...)

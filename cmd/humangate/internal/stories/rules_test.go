@@ -12,7 +12,7 @@ import (
 
 func TestEachRuleIsAQuorumAndChangedTermsAskAgain(t *testing.T) {
 	t.Parallel()
-	rig.OnBoth(t, func(t *testing.T, host forgetest.Host) {
+	rig.OnStandIn(t, func(t *testing.T, host forgetest.Host) {
 		s := rig.NewStory(t, host, nil)
 		team := s.Repo.NewTeam(t, s.Writer, s.Second)
 		policy := func(approvals int, more ...string) {

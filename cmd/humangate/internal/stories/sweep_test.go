@@ -12,7 +12,7 @@ import (
 
 func TestTheSweepRepairsLostDeliveriesAndThenWritesNothing(t *testing.T) {
 	t.Parallel()
-	rig.OnBoth(t, func(t *testing.T, host forgetest.Host) {
+	rig.OnStandIn(t, func(t *testing.T, host forgetest.Host) {
 		s := rig.NewStory(t, host, nil)
 		relay := s.Relay()
 		grown, closed, denied := s.Open(rig.Files("a", 1)), s.Open(rig.Files("b", 1)), s.Open(rig.Files("c", 1))

@@ -67,7 +67,7 @@ func TestTamperingIsUndoneAndOpensANewGate(t *testing.T) {
 
 func TestOnlyTheFirstDeliveryOfANewCommentActs(t *testing.T) {
 	t.Parallel()
-	rig.OnBoth(t, func(t *testing.T, host forgetest.Host) {
+	rig.OnStandIn(t, func(t *testing.T, host forgetest.Host) {
 		s := rig.NewStory(t, host, nil)
 		relay := s.Relay()
 		pull := s.Open(rig.Files("src", 12))

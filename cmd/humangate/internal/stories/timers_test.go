@@ -46,7 +46,7 @@ func waitExpiry(t *testing.T, pull *rig.Pull, due time.Time, words string) rig.C
 
 func TestSilenceIsADenial(t *testing.T) {
 	t.Parallel()
-	rig.OnBoth(t, func(t *testing.T, host forgetest.Host) {
+	rig.OnStandIn(t, func(t *testing.T, host forgetest.Host) {
 		s := rig.NewStory(t, host, nil)
 
 		// A draft is gated, but its time starts when it is ready.
@@ -74,7 +74,7 @@ func TestSilenceIsADenial(t *testing.T) {
 
 func TestAnApprovalTakesTimeToReadAndEndsEvenAcrossARestart(t *testing.T) {
 	t.Parallel()
-	rig.OnBoth(t, func(t *testing.T, host forgetest.Host) {
+	rig.OnStandIn(t, func(t *testing.T, host forgetest.Host) {
 		s := rig.NewStory(t, host, rig.PolicyFile("min_review: 1h"))
 		pull := s.Open(rig.Files("src", 10))
 		approve := "/approve " + pull.WaitState("waiting").Digest

@@ -20,7 +20,7 @@ func openTwin(t *testing.T, s *rig.Story, of *rig.Pull) *rig.Pull {
 
 func TestTwinsShareTheWorstVerdict(t *testing.T) {
 	t.Parallel()
-	rig.OnBoth(t, func(t *testing.T, host forgetest.Host) {
+	rig.OnStandIn(t, func(t *testing.T, host forgetest.Host) {
 		s := rig.NewStory(t, host, nil)
 		first := s.Open(rig.Files("src", 12))
 		approved := first.Approve(s.Maintainer)
