@@ -3,6 +3,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 # make test PKG=./bot/... TESTFLAGS='-run Story -v'
 PKG ?= ./...
 TESTFLAGS ?=
+CORES ?= $(shell getconf _NPROCESSORS_ONLN)
 
 # The race detector needs a C compiler, so only RACE=1 asks for one.
 race := $(if $(filter 1,$(RACE)),-race)
@@ -19,18 +20,27 @@ install:
 dist:
 	VERSION='$(VERSION)' deploy/dist.sh
 
-# All packages share one Gitea and one build of the program. Stories mostly
-# wait, so more of them run at once than there are cores.
+# Tests write and sync many small files, so those go in memory where there are
+# 4 GB to spare and programs may run from there.
+in_memory = $(shell grep -qs ' /dev/shm .*noexec' /proc/mounts || df -Pk /dev/shm 2>/dev/null | awk 'NR == 2 && $$4 > 4000000 { print "/dev/shm" }')
+
+# Tests often wait, so more of them run at once than there are cores. With the
+# race detector, which slows each one down, fewer packages do.
+packages_at_once = $(if $(race),$(CORES),$$(($(CORES) + 2)))
+
+# All packages share one Gitea and one build of the program. The linker, the
+# tests and the bots are short-lived, so they collect garbage less often.
+test: export TMPDIR := $(or $(TMPDIR),$(in_memory),/tmp)
+test: export GOGC ?= $(if $(race),100,400)
 test:
 	@deploy/tool.sh redis-server >/dev/null
 	go build $(race) -o bin/test/humangate ./cmd/humangate
 	HUMANGATE_TEST_BINARY='$(CURDIR)/bin/test/humangate' go run $(race) ./forge/forgetest/internal/withgitea \
-		go test $(race) -count 1 -parallel 8 -timeout 20m $(TESTFLAGS) $(PKG)
+		go test $(race) -count 1 -p $(packages_at_once) -parallel 8 -timeout 20m $(TESTFLAGS) $(PKG)
 
 # make soak HISTORIES=5000 SEED=200001. One process for each core, since a history seeds its process's randomness.
 HISTORIES ?= 100000
 SEED ?= 1
-CORES ?= $(shell getconf _NPROCESSORS_ONLN)
 soak:
 	go test $(race) -c -o bin/test/soak ./bot
 	cd bot && seq 0 $$(($(CORES) - 1)) | GOMAXPROCS=1 xargs -n 1 -P $(CORES) ../bin/test/soak \
