@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 
 	"humangate/cmd/humangate/internal/calibrate"
@@ -10,9 +9,7 @@ import (
 )
 
 type calibrateCmd struct {
-	Last   cli.Positive `placeholder:"N" help:"Replay this many commits, instead of 500."`
-	Policy string       `placeholder:"FILE" help:"Try this policy, instead of the default branch's."`
-	JSON   bool         `help:"Print JSON."`
+	calibrate.Options
 }
 
 func (calibrateCmd) Help() string {
@@ -21,6 +18,6 @@ func (calibrateCmd) Help() string {
 
 func (c calibrateCmd) Run(ctx context.Context, term *cli.Terminal) error {
 	return checkout.With(ctx, func(here *checkout.Checkout) error {
-		return calibrate.Run(ctx, term, here, calibrate.Options{Last: cmp.Or(int(c.Last), calibrate.DefaultLast), Policy: c.Policy, JSON: c.JSON})
+		return calibrate.Run(ctx, term, here, c.Options)
 	})
 }

@@ -9,10 +9,7 @@ import (
 )
 
 type checkCmd struct {
-	Base      string       `placeholder:"REF" help:"What to compare with, instead of the remote's default branch."`
-	Head      string       `placeholder:"REF" help:"The commit to judge, instead of the working tree."`
-	Threshold cli.Positive `placeholder:"N" help:"Gate at this many counted files, instead of the policy's number."`
-	JSON      bool         `help:"Print JSON."`
+	check.Options
 }
 
 func (checkCmd) Help() string {
@@ -21,6 +18,6 @@ func (checkCmd) Help() string {
 
 func (c checkCmd) Run(ctx context.Context, term *cli.Terminal) error {
 	return checkout.With(ctx, func(here *checkout.Checkout) error {
-		return check.Run(ctx, term, here, check.Options{Base: c.Base, Head: c.Head, Threshold: int(c.Threshold), JSON: c.JSON})
+		return check.Run(ctx, term, here, c.Options)
 	})
 }

@@ -20,9 +20,9 @@ func (*denyCmd) Help() string {
 }
 
 func (c *denyCmd) Run(ctx context.Context, term *cli.Terminal) error {
-	denial, err := review.NewDenial(c.Reason, time.Duration(c.Timeout))
+	command, err := review.DenyCommand(c.Reason)
 	if err != nil {
 		return err
 	}
-	return pull.With(ctx, c.PR, &c.Client, func(r *pull.Request) error { return review.Deny(ctx, term, r, denial) })
+	return pull.With(ctx, c.PR, &c.Client, func(r *pull.Request) error { return review.Deny(ctx, term, r, command, time.Duration(c.Timeout)) })
 }

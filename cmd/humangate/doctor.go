@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"os"
 
 	"humangate/cmd/humangate/internal/admin"
@@ -46,9 +45,5 @@ func openAsAdmin(ctx context.Context, term *cli.Terminal, settings *config.Forge
 	if !token.IsSet() {
 		return nil, cli.Usagef("HUMANGATE_TOKEN is not set; set it to a token of one of the repository's admins")
 	}
-	repo, err := admin.Open(ctx, settings, token, address)
-	if errors.As(err, &admin.UsageError{}) {
-		return nil, cli.Usagef("%v", err)
-	}
-	return repo, err
+	return admin.Open(ctx, settings, token, address)
 }

@@ -9,8 +9,7 @@ import (
 )
 
 type initCmd struct {
-	Strict bool `help:"Gate every change."`
-	Solo   bool `help:"Let a lone maintainer approve their own pull requests, with a passkey."`
+	propose.Options
 }
 
 func (initCmd) Help() string {
@@ -19,6 +18,6 @@ func (initCmd) Help() string {
 
 func (c initCmd) Run(ctx context.Context, term *cli.Terminal) error {
 	return checkout.With(ctx, func(here *checkout.Checkout) error {
-		return propose.Run(ctx, term, here, propose.Options(c))
+		return propose.Run(ctx, term, here, c.Options)
 	})
 }

@@ -9,10 +9,7 @@ import (
 )
 
 type publishCmd struct {
-	Message   string       `short:"m" placeholder:"MESSAGE" help:"The commit message."`
-	Threshold cli.Positive `placeholder:"N" help:"Gate at this many counted files, instead of the policy's number."`
-	Confirm   string       `placeholder:"TOKEN" help:"The token of a gated change that a person has read and agreed to."`
-	JSON      bool         `help:"Print JSON."`
+	publish.Options
 }
 
 func (publishCmd) Help() string {
@@ -21,6 +18,6 @@ func (publishCmd) Help() string {
 
 func (c publishCmd) Run(ctx context.Context, term *cli.Terminal) error {
 	return checkout.With(ctx, func(here *checkout.Checkout) error {
-		return publish.Run(ctx, term, here, publish.Options{Message: c.Message, Threshold: int(c.Threshold), Confirm: c.Confirm, JSON: c.JSON})
+		return publish.Run(ctx, term, here, c.Options)
 	})
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"time"
 
 	"humangate/cmd/humangate/internal/cli"
 	"humangate/cmd/humangate/internal/pull"
@@ -19,9 +18,7 @@ type PullName struct {
 
 type statusCmd struct {
 	PullName
-	Wait    bool        `help:"Wait until a person has decided."`
-	Timeout cli.Timeout `placeholder:"D" help:"Wait no longer than this, such as 10m."`
-	JSON    bool        `help:"Print JSON."`
+	review.StatusOptions
 }
 
 func (*statusCmd) Help() string {
@@ -30,6 +27,6 @@ func (*statusCmd) Help() string {
 
 func (c *statusCmd) Run(ctx context.Context, term *cli.Terminal) error {
 	return pull.With(ctx, c.PR, &c.Client, func(r *pull.Request) error {
-		return review.Status(ctx, term, r, review.StatusOptions{Wait: c.Wait, Timeout: time.Duration(c.Timeout), JSON: c.JSON})
+		return review.Status(ctx, term, r, c.StatusOptions)
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"humangate/bot"
+	"humangate/cmd/humangate/internal/cli"
 	"humangate/cmd/humangate/internal/operator"
 	"humangate/config"
 	"humangate/forge"
@@ -38,7 +39,7 @@ type Wiring interface {
 	Branches(ctx context.Context) ([]string, error)
 
 	// unprotect returns the steps that take the bot's checks out of all protection.
-	unprotect(ctx context.Context) ([]Step, error)
+	unprotect(ctx context.Context, branches []string) ([]Step, error)
 	hooks() hookList
 }
 
@@ -103,7 +104,8 @@ type Repo struct {
 var wirings = map[string]func(*Repo, config.Secret) (Wiring, error){"gitea": newGitea, "github": newGitHub}
 
 // Open finds the repository at address. The token goes nowhere but to a forge
-// in the settings, which must have been loaded.
+// in the settings, which must have been loaded. A fault in the address or the
+// settings is a usage error, and is found before anyone is called.
 func Open(ctx context.Context, settings *config.Forges, token config.Secret, address string) (*Repo, error) {
 	at, err := locate(settings, address)
 	if err != nil {
@@ -111,10 +113,10 @@ func Open(ctx context.Context, settings *config.Forges, token config.Secret, add
 	}
 	r := &Repo{Repo: at.repo, HookURL: settings.PublicURL + "/hooks/" + at.forge.Name, settings: settings}
 	if r.Bot, err = operator.New(settings.PublicURL, at.forge); err != nil {
-		return nil, UsageError{err}
+		return nil, cli.Usagef("%v", err)
 	}
 	if r.Wiring, err = wirings[at.forge.Name](r, token); err != nil {
-		return nil, UsageError{err}
+		return nil, cli.Usagef("%v", err)
 	}
 	if err := r.load(ctx); err != nil {
 		return nil, err
@@ -152,7 +154,11 @@ func (r *Repo) path(format string, args ...any) string {
 // Removal returns the steps that take the checks and then the webhook away.
 // They have no Undo: each leaves the repository less locked than before.
 func (r *Repo) Removal(ctx context.Context) ([]Step, error) {
-	steps, err := r.unprotect(ctx)
+	branches, err := r.Branches(ctx)
+	if err != nil {
+		return nil, err
+	}
+	steps, err := r.unprotect(ctx, branches)
 	if err != nil {
 		return nil, err
 	}

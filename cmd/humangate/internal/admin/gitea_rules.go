@@ -182,11 +182,7 @@ func (g *gitea) ownRule(branch string, shared rest.Whole[giteaRule], wanted gite
 }
 
 // unprotect returns the steps that take the bot's checks out of every rule.
-func (g *gitea) unprotect(ctx context.Context) ([]Step, error) {
-	branches, err := g.Branches(ctx)
-	if err != nil {
-		return nil, err
-	}
+func (g *gitea) unprotect(ctx context.Context, branches []string) ([]Step, error) {
 	rules, err := g.rules(ctx)
 	if err != nil {
 		return nil, err

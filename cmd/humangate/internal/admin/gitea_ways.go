@@ -24,7 +24,7 @@ func (g *gitea) ways(ctx context.Context, branch string, rule giteaRule) ([]Way,
 	if err != nil {
 		return nil, err
 	}
-	machines, err := g.machines(ctx)
+	workflows, keys, err := g.machines(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +36,7 @@ func (g *gitea) ways(ctx context.Context, branch string, rule giteaRule) ([]Way,
 		}
 	}
 	if !rule.LimitMerge {
-		mergers = slices.Concat(mergers, machines.workflows)
+		mergers = slices.Concat(mergers, workflows)
 	}
 	add(mergers, fmt.Sprintf("post a green status named %s, and then merge into %s", g.context(branch), branch), allowList)
 	if !rule.BindsAdmins {
@@ -45,16 +45,16 @@ func (g *gitea) ways(ctx context.Context, branch string, rule giteaRule) ([]Way,
 			fmt.Sprintf("in Settings, Branches, make administrators follow the rule %s", rule.Name))
 	}
 	if !rule.LimitPush || rule.KeysPush {
-		pushers = slices.Concat(pushers, machines.keys)
+		pushers = slices.Concat(pushers, keys)
 	}
 	if !rule.LimitPush {
-		pushers = slices.Concat(pushers, machines.workflows)
+		pushers = slices.Concat(pushers, workflows)
 	}
 	if rule.Push {
 		add(pushers, "push straight to "+branch, fmt.Sprintf("in Settings, Branches, disable push in the rule %s", rule.Name))
 	}
 	if rule.OpenFiles != "" {
-		add(slices.Concat(logins(writers, gate.RoleWrite), machines.keys, machines.workflows),
+		add(slices.Concat(logins(writers, gate.RoleWrite), keys, workflows),
 			fmt.Sprintf("push files that match %s straight to %s", rule.OpenFiles, branch),
 			fmt.Sprintf("in Settings, Branches, empty the unprotected file patterns of the rule %s", rule.Name))
 	}
@@ -72,12 +72,12 @@ func (g *gitea) possibleWriters(ctx context.Context) ([]gate.Member, error) {
 	if err != nil {
 		return nil, err
 	}
-	assignees, err := get[[]giteaUser](ctx, g.api, g.path("/assignees"))
+	assignees, err := get[[]gate.Person](ctx, g.api, g.path("/assignees"))
 	for _, user := range assignees {
 		if user.ID == self.ID || slices.ContainsFunc(writers, func(m gate.Member) bool { return m.ID == user.ID }) {
 			continue
 		}
-		member, err := g.asAdmin.Member(ctx, g.Repo.Repo, gate.Person{ID: user.ID, Login: user.Login})
+		member, err := g.asAdmin.Member(ctx, g.Repo.Repo, user)
 		if err != nil {
 			return nil, err
 		} else if member.RoleHidden {
@@ -109,43 +109,35 @@ func (g *gitea) listed(ctx context.Context, writers []gate.Member, on bool, user
 	return append(without(all, without(all, users)), unseen...), nil
 }
 
-type giteaUser struct {
-	ID    int64
-	Login string
-}
-
 // team returns the members of one of the repository's teams. Searching the
 // organization would find only the teams that the admin is in.
-func (g *gitea) team(ctx context.Context, name string) ([]giteaUser, error) {
+func (g *gitea) team(ctx context.Context, name string) ([]gate.Person, error) {
 	team, err := get[struct{ ID int64 }](ctx, g.api, g.path("/teams/%s", escape(name)))
 	if err != nil {
 		return nil, err
 	}
-	return pages[giteaUser](ctx, g.api, fmt.Sprintf("/teams/%d/members", team.ID), giteaPage)
+	return pages[gate.Person](ctx, g.api, fmt.Sprintf("/teams/%d/members", team.ID), giteaPage)
 }
 
-// giteaMachines is what can write without being anyone's account.
-type giteaMachines struct{ workflows, keys []string }
-
-func (g *gitea) machines(ctx context.Context) (giteaMachines, error) {
-	var found giteaMachines
+// machines describes what can write without being anyone's account.
+func (g *gitea) machines(ctx context.Context) (workflows, keys []string, err error) {
 	repo, err := get[struct {
 		Actions bool `json:"has_actions"`
 	}](ctx, g.api, g.path(""))
 	if err != nil {
-		return found, err
+		return nil, nil, err
 	}
 	if repo.Actions {
-		found.workflows = []string{"any workflow of the repository"}
+		workflows = []string{"any workflow of the repository"}
 	}
-	keys, err := pages[struct {
+	all, err := pages[struct {
 		Title    string
 		ReadOnly bool `json:"read_only"`
 	}](ctx, g.api, g.path("/keys"), giteaPage)
-	for _, key := range keys {
+	for _, key := range all {
 		if !key.ReadOnly {
-			found.keys = append(found.keys, "the deploy key "+key.Title)
+			keys = append(keys, "the deploy key "+key.Title)
 		}
 	}
-	return found, err
+	return workflows, keys, err
 }

@@ -75,7 +75,6 @@ type classic struct {
 // requirement is one place that requires the check.
 type requirement struct {
 	name   string // as a person finds it
-	id     int64  // of the ruleset; 0 for classic protection
 	app    int64  // whose status counts; 0 is anyone's
 	bypass []actor
 }
@@ -120,7 +119,7 @@ func (g *github) guard(ctx context.Context, branch string) (guard, error) {
 			if err != nil {
 				return found, err
 			}
-			found.required = append(found.required, requirement{fmt.Sprintf("the ruleset %q", set.Value.Name), set.Value.ID, check.App, set.Value.Bypass})
+			found.required = append(found.required, requirement{fmt.Sprintf("the ruleset %q", set.Value.Name), check.App, set.Value.Bypass})
 		}
 	}
 	old, err := get[classic](ctx, g.api, g.classicPath(branch))

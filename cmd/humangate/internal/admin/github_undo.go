@@ -12,11 +12,7 @@ import (
 
 // unprotect returns the steps that take the bot's checks out of all rulesets,
 // and out of the classic protection of the branches.
-func (g *github) unprotect(ctx context.Context) ([]Step, error) {
-	branches, err := g.Branches(ctx)
-	if err != nil {
-		return nil, err
-	}
+func (g *github) unprotect(ctx context.Context, branches []string) ([]Step, error) {
 	ours := g.ourContexts(branches)
 	sets, err := g.rulesets(ctx)
 	if err != nil {
@@ -77,9 +73,7 @@ func (g *github) unrequire(ctx context.Context, id int64, ours []string) (Step, 
 	case set.Value.SourceType != "Repository":
 		return Step{}, fmt.Errorf("the ruleset %q is not the repository's own, and requires the check; have its owner take this repository out of it first", set.Value.Name)
 	}
-	var edit struct {
-		Rules []rawRule `json:"rules"`
-	}
+	var edit rulesetEdit
 	err = json.Unmarshal(set.JSON, &edit)
 	left, editErr := withChecks(edit.Rules, ours, nil)
 	step := Step{Plan: fmt.Sprintf("delete the ruleset %q", set.Value.Name), Do: g.api.remove(g.path("/rulesets/%d", id))}

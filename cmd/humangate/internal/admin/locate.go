@@ -1,20 +1,16 @@
 package admin
 
 import (
-	"errors"
-	"fmt"
 	"net/url"
 	"regexp"
 	"strings"
 
+	"humangate/cmd/humangate/internal/cli"
 	"humangate/cmd/humangate/internal/operator"
 	"humangate/config"
 	"humangate/forge"
 	"humangate/internal/rest"
 )
-
-// UsageError is a fault in the command line or the settings. Nobody has been called.
-type UsageError struct{ error }
 
 // location is where a repository is.
 type location struct {
@@ -29,7 +25,7 @@ var namePart = regexp.MustCompile(`^[\w.-]*[\w-][\w.-]*$`)
 func locate(settings *config.Forges, address string) (location, error) {
 	u, err := url.Parse(strings.TrimSpace(address))
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
-		return location{}, UsageError{errors.New("REPO_URL is not a web address; write it as https://HOST/OWNER/NAME")}
+		return location{}, cli.Usagef("REPO_URL is not a web address; write it as https://HOST/OWNER/NAME")
 	}
 	var known []string
 	for _, served := range operator.Forges(settings) {
@@ -45,10 +41,10 @@ func locate(settings *config.Forges, address string) (location, error) {
 		parts := strings.Split(path+"/", "/")
 		repo := forge.Repo{Owner: parts[0], Name: strings.TrimSuffix(parts[1], ".git")}
 		if !namePart.MatchString(repo.Owner) || !namePart.MatchString(repo.Name) {
-			return location{}, UsageError{fmt.Errorf("REPO_URL names no repository; write it as %s/OWNER/NAME", served.URL)}
+			return location{}, cli.Usagef("REPO_URL names no repository; write it as %s/OWNER/NAME", served.URL)
 		}
 		return location{served, repo}, nil
 	}
-	return location{}, UsageError{fmt.Errorf("REPO_URL is not below %s, and the token goes nowhere else; correct it, or HUMANGATE_GITEA_URL or HUMANGATE_GITHUB_URL",
-		strings.Join(known, " or "))}
+	return location{}, cli.Usagef("REPO_URL is not below %s, and the token goes nowhere else; correct it, or HUMANGATE_GITEA_URL or HUMANGATE_GITHUB_URL",
+		strings.Join(known, " or "))
 }

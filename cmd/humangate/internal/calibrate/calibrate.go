@@ -2,6 +2,7 @@ package calibrate
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,11 +19,11 @@ import (
 	"humangate/gate"
 )
 
-// Options are the flags of "humangate calibrate".
+// Options are the flags of "humangate calibrate", as a kong grammar to embed.
 type Options struct {
-	Last   int
-	Policy string // a file; empty means the branch's own
-	JSON   bool
+	Last   cli.Positive `placeholder:"N" help:"Replay this many commits, instead of 500."`
+	Policy string       `placeholder:"FILE" help:"Try this policy, instead of the default branch's."`
+	JSON   bool         `help:"Print JSON."`
 }
 
 // report is the JSON of "humangate calibrate".
@@ -57,14 +58,15 @@ func Run(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Option
 	if err != nil {
 		return err
 	}
-	term.Notef("Replaying up to %s of %s…", cli.Count(o.Last, "commit"), branch.Name)
-	h, err := Replay(ctx, term, c, branch, o.Last, policy)
+	last := cmp.Or(int(o.Last), DefaultLast)
+	term.Notef("Replaying up to %s of %s…", cli.Count(last, "commit"), branch.Name)
+	h, err := Replay(ctx, term, c, branch, last, policy)
 	if err != nil {
 		return err
 	}
 	if c.Shallow && len(h.Commits) == 0 {
 		return errors.New("this shallow clone has no history to replay; run `git fetch --unshallow`")
-	} else if c.Shallow && len(h.Commits) < o.Last {
+	} else if c.Shallow && len(h.Commits) < last {
 		term.Notef("This clone is shallow; `git fetch --unshallow` gives more to replay.")
 	}
 	r := report{branch, name, policy.Threshold, len(h.Commits), h.At(policy.Threshold), h.byReason(), h.byThreshold(), h.Culprits(), h.LargestPassing()}
@@ -141,10 +143,10 @@ func (r report) show(term *cli.Terminal) {
 	for _, p := range r.Passing {
 		passing = append(passing, []string{p.Commit[:7], strconv.Itoa(p.Changed), strconv.Itoa(p.Counted), fmt.Sprintf("%.60s", p.Subject)})
 	}
-	section(term, "By reason (a commit can have several):", []string{"REASON", "GATED", "SHARE"}, reasons)
-	section(term, "At other thresholds:", []string{"THRESHOLD", "GATED", "SHARE", ""}, chart)
+	term.Section("By reason (a commit can have several):", []string{"REASON", "GATED", "SHARE"}, reasons)
+	term.Section("At other thresholds:", []string{"THRESHOLD", "GATED", "SHARE", ""}, chart)
 	ShowCulprits(term, "What causes most gates:", r.Culprits)
-	section(term, "The largest changes that would pass:", []string{"COMMIT", "CHANGED", "COUNTED", "SUBJECT"}, passing)
+	term.Section("The largest changes that would pass:", []string{"COMMIT", "CHANGED", "COUNTED", "SUBJECT"}, passing)
 }
 
 // ShowCulprits prints a table of culprits, if there are any.
@@ -153,12 +155,5 @@ func ShowCulprits(term *cli.Terminal, title string, culprits []Culprit) {
 	for _, c := range culprits {
 		rows = append(rows, []string{c.Name, c.Kind, strconv.Itoa(c.Gates), strconv.Itoa(c.Alone)})
 	}
-	section(term, title, []string{"FOLDER OR PATTERN", "WHY", "GATES", "SOLE CAUSE"}, rows)
-}
-
-func section(term *cli.Terminal, title string, header []string, rows [][]string) {
-	if len(rows) > 0 {
-		term.Printf("\n%s\n", title)
-		term.Table(header, rows)
-	}
+	term.Section(title, []string{"FOLDER OR PATTERN", "WHY", "GATES", "SOLE CAUSE"}, rows)
 }

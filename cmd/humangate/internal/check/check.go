@@ -14,11 +14,12 @@ import (
 	"humangate/gate"
 )
 
-// Options are the flags of "humangate check".
+// Options are the flags of "humangate check", as a kong grammar to embed.
 type Options struct {
-	Base, Head string
-	Threshold  int // 0 is the policy's
-	JSON       bool
+	Base      string       `placeholder:"REF" help:"What to compare with, instead of the remote's default branch."`
+	Head      string       `placeholder:"REF" help:"The commit to judge, instead of the working tree."`
+	Threshold cli.Positive `placeholder:"N" help:"Gate at this many counted files, instead of the policy's number."`
+	JSON      bool         `help:"Print JSON."`
 }
 
 // Run prints the verdict, and exits 42 if a rule trips.
@@ -43,7 +44,7 @@ func Run(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Option
 }
 
 func ask(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Options) (q Question, err error) {
-	q.Threshold = o.Threshold
+	q.Threshold = int(o.Threshold)
 	remote, err := c.DefaultBranch(ctx)
 	if err != nil {
 		return q, err

@@ -2,6 +2,7 @@ package checkout
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"humangate/gate"
@@ -18,7 +19,7 @@ type Version struct {
 // OnlyStaged returns the staged changes that the working tree has taken back,
 // given the paths in which it differs from s.Head. Only the index has them, and
 // Commit replaces the index.
-func (c *Checkout) OnlyStaged(ctx context.Context, s Snapshot, uncommitted []gate.Path) (only []Version, err error) {
+func (c *Checkout) OnlyStaged(ctx context.Context, s Snapshot, uncommitted []gate.Path) (_ []Version, err error) {
 	base := s.Head
 	if base == "" {
 		if base, err = c.quiet.output(ctx, "mktree"); err != nil {
@@ -30,12 +31,7 @@ func (c *Checkout) OnlyStaged(ctx context.Context, s Snapshot, uncommitted []gat
 	for _, path := range uncommitted {
 		edited[path] = true
 	}
-	for _, v := range staged {
-		if !edited[v.Path] {
-			only = append(only, v)
-		}
-	}
-	return only, err
+	return slices.DeleteFunc(staged, func(v Version) bool { return edited[v.Path] }), err
 }
 
 // DirtySubmodules returns the submodules of the latest snapshot that have

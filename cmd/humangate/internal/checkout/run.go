@@ -83,15 +83,10 @@ func (r runner) output(ctx context.Context, args ...string) (string, error) {
 // optional is output for the commands that exit 1 to say "there is none".
 func (r runner) optional(ctx context.Context, args ...string) (string, error) {
 	out, err := r.output(ctx, args...)
-	if saysNo(err) {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
 		return "", nil
 	}
 	return out, err
-}
-
-func saysNo(err error) bool {
-	var exit *exec.ExitError
-	return errors.As(err, &exit) && exit.ExitCode() == 1
 }
 
 var (

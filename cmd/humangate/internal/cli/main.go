@@ -78,8 +78,7 @@ func Main(ctx context.Context, grammar any, args []string, options ...kong.Optio
 
 // commandOf returns as much of the command's name as was understood.
 func commandOf(err error) string {
-	var parse *kong.ParseError
-	if errors.As(err, &parse) && parse.Context != nil && parse.Context.Selected() != nil {
+	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context != nil && parse.Context.Selected() != nil {
 		return parse.Context.Selected().FullPath()
 	}
 	return "humangate"

@@ -18,7 +18,9 @@ func (t *Terminal) Page(write func(*Terminal)) error {
 		return t.failed
 	}
 	var text strings.Builder
-	write(t.To(&text))
+	buffered := *t // with t's colours
+	buffered.Out = &text
+	write(&buffered)
 	// No context ends the pager: it takes Ctrl-C itself, and must put the terminal back.
 	// So even a second Ctrl-C must not end this process under it.
 	interrupts := make(chan os.Signal, 1)

@@ -49,14 +49,6 @@ func IsTerminal(stream any) bool {
 // Interactive reports whether a person can see a question and answer it.
 func (t *Terminal) Interactive() bool { return IsTerminal(t.In) && IsTerminal(t.Out) }
 
-// To returns a Terminal that writes its results to out, in t's colours. It
-// suits text on its way to a pager.
-func (t *Terminal) To(out io.Writer) *Terminal {
-	redirected := *t
-	redirected.Out = out
-	return &redirected
-}
-
 // Printf writes to Out.
 func (t *Terminal) Printf(format string, args ...any) {
 	_, err := fmt.Fprintf(t.Out, format, args...)
@@ -116,6 +108,19 @@ func (t *Terminal) Table(header []string, rows [][]string) {
 		}
 		t.Println(line)
 	}
+}
+
+// Section writes a Table after a blank line and its title, which may be empty.
+// Without rows it writes nothing.
+func (t *Terminal) Section(title string, header []string, rows [][]string) {
+	if len(rows) == 0 {
+		return
+	}
+	t.Println()
+	if title != "" {
+		t.Println(gate.Visible(title))
+	}
+	t.Table(header, rows)
 }
 
 // Ask puts a question on Err and returns the next line of In, trimmed. The end

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -87,10 +86,8 @@ func Ask[Answer, Question any](ctx context.Context, c *Client, name string, ques
 		return answer, err
 	}
 	response, err := direct.Do(request)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return answer, fmt.Errorf("the bot at %s doesn't answer: %w", c.url, failed.Err)
-	} else if err != nil {
-		return answer, err
+	if err != nil {
+		return answer, fmt.Errorf("the bot at %s doesn't answer: %w", c.url, errors.Unwrap(err)) // always a *url.Error
 	}
 	defer response.Body.Close()
 	reply := json.NewDecoder(io.LimitReader(response.Body, maxAnswer))

@@ -73,14 +73,8 @@ func showCauses(term *cli.Terminal, s botapi.Summary) {
 	for _, f := range s.Folders {
 		folders = append(folders, []string{strconv.Itoa(f.Gates), f.Folder.String(), f.Repository})
 	}
-	if len(causes) > 0 {
-		term.Println()
-		term.Table([]string{"GATES", "CAUSE"}, causes)
-	}
-	if len(folders) > 0 {
-		term.Println()
-		term.Table([]string{"GATES", "FOLDER", "REPOSITORY"}, folders)
-	}
+	term.Section("", []string{"GATES", "CAUSE"}, causes)
+	term.Section("", []string{"GATES", "FOLDER", "REPOSITORY"}, folders)
 }
 
 // showAdvice names each repository that asks too often, or else speaks of them all.

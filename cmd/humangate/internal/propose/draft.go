@@ -77,11 +77,9 @@ func (d draft) text() string {
 func (d draft) generated() string {
 	var text strings.Builder
 	text.WriteString("# Not counted: any number of these files merge unreviewed.\ngenerated:\n")
-	for _, f := range d.exemptions {
-		fmt.Fprintf(&text, "  - %q # %s: %s\n", f.pattern, f.kind, gate.Visible(f.evidence))
-	}
 	var folders []string
 	for _, f := range d.exemptions {
+		fmt.Fprintf(&text, "  - %q # %s: %s\n", f.pattern, f.kind, gate.Visible(f.evidence))
 		for _, exception := range exempting(f.pattern)[1:] {
 			folders = append(folders, fmt.Sprintf("  - %q\n", exception))
 		}

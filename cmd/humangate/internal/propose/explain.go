@@ -45,10 +45,7 @@ func list(term *cli.Terminal, title string, findings []finding, about func(findi
 	for _, f := range findings {
 		rows = append(rows, []string{"  " + f.pattern.String(), about(f)})
 	}
-	if len(rows) > 0 {
-		term.Printf("\n%s\n", title)
-		term.Table(nil, rows)
-	}
+	term.Section(title, nil, rows)
 }
 
 func (p proposal) unreviewed(term *cli.Terminal) {

@@ -16,9 +16,10 @@ import (
 	"humangate/gate"
 )
 
-// Options are the flags of "humangate init".
+// Options are the flags of "humangate init", as a kong grammar to embed.
 type Options struct {
-	Strict, Solo bool
+	Strict bool `help:"Gate every change."`
+	Solo   bool `help:"Let a lone maintainer approve their own pull requests, with a passkey."`
 }
 
 // proposal is a draft with what the history says of it.

@@ -42,7 +42,7 @@ func (p *publication) gates(policy gate.Policy) bool {
 // judge looks at all that the push would add. A new branch is compared with the
 // default branch, or with nothing if they share no history.
 func (p *publication) judge(ctx context.Context) (v check.Verdict, ungated bool, err error) {
-	q := check.Question{Head: p.snapshot.Commit, Target: p.ref(p.to.Branch), Rules: p.rules(), Threshold: p.Threshold}
+	q := check.Question{Head: p.snapshot.Commit, Target: p.ref(p.to.Branch), Rules: p.rules(), Threshold: int(p.Threshold)}
 	if p.tip() == "" {
 		q.Target = q.Rules
 	}

@@ -14,12 +14,12 @@ import (
 	"humangate/gate"
 )
 
-// Options are the flags of "humangate publish".
+// Options are the flags of "humangate publish", as a kong grammar to embed.
 type Options struct {
-	Message   string
-	Threshold int // 0 is the policy's
-	Confirm   string
-	JSON      bool
+	Message   string       `short:"m" placeholder:"MESSAGE" help:"The commit message."`
+	Threshold cli.Positive `placeholder:"N" help:"Gate at this many counted files, instead of the policy's number."`
+	Confirm   string       `placeholder:"TOKEN" help:"The token of a gated change that a person has read and agreed to."`
+	JSON      bool         `help:"Print JSON."`
 }
 
 // publication is one run.
@@ -58,7 +58,8 @@ func Run(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Option
 	// whoever confirmed was shown something else.
 	token, given := tokenFor(p.to, r.Hash), strings.ToLower(strings.TrimSpace(o.Confirm))
 	if r.Confirmed = given == token; !r.Confirmed && (r.Gated || given != "") {
-		r.State, r.Gated, r.TokenRefused, r.Token, r.Command = stateWaiting, true, given != "", token, confirmLine(o.Message, token)
+		r.State, r.Gated, r.TokenRefused = stateWaiting, true, given != ""
+		r.Token, r.Command, r.Instruction = token, confirmLine(o.Message, token), instruction
 		return errors.Join(p.report(r), cli.ExitNeedsPerson)
 	}
 	if err := p.noteLeftOut(ctx); err != nil {

@@ -36,9 +36,6 @@ type result struct {
 const instruction = "Agents: show all of this to a person, and stop. Do not confirm it yourself, split the change or push it another way."
 
 func (p *publication) report(r result) error {
-	if r.State == stateWaiting {
-		r.Instruction = instruction
-	}
 	if p.JSON {
 		return p.term.JSON(r)
 	}

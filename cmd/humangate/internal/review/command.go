@@ -60,17 +60,12 @@ func (a Approval) command(digest string) string {
 	return line
 }
 
-// Denial is the flags of "humangate deny", checked.
-type Denial struct {
-	command  string
-	patience time.Duration
-}
-
-// NewDenial puts the reason on one line, since the bot reads no further.
-func NewDenial(reason string, timeout time.Duration) (Denial, error) {
+// DenyCommand returns the comment that says no. It has the reason on one line,
+// since the bot reads no further.
+func DenyCommand(reason string) (string, error) {
 	words := strings.Fields(reason)
 	if len(words) == 0 {
-		return Denial{}, cli.Usagef("--reason is empty; say why, so that the author knows what to change")
+		return "", cli.Usagef("--reason is empty; say why, so that the author knows what to change")
 	}
-	return Denial{"/deny " + strings.Join(words, " "), timeout}, nil
+	return "/deny " + strings.Join(words, " "), nil
 }

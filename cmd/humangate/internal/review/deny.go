@@ -4,15 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"humangate/cmd/humangate/internal/cli"
 	"humangate/cmd/humangate/internal/pull"
 )
 
-// Deny says no, and returns nil once the bot has accepted that.
-func Deny(ctx context.Context, term *cli.Terminal, r *pull.Request, d Denial) error {
+// Deny posts a [DenyCommand], and returns nil once the bot has accepted that.
+func Deny(ctx context.Context, term *cli.Terminal, r *pull.Request, command string, patience time.Duration) error {
 	// Tightening is safe, so any sign that a bot is there will do.
-	v, err := r.Verdict(ctx, cmp.Or(d.patience, pull.Brief), func(v pull.Verdict) bool { return v.Status.Signal != "" })
+	v, err := r.Verdict(ctx, cmp.Or(patience, pull.Brief), func(v pull.Verdict) bool { return v.Status.Signal != "" })
 	switch {
 	case err != nil:
 		return err
@@ -21,7 +22,7 @@ func Deny(ctx context.Context, term *cli.Terminal, r *pull.Request, d Denial) er
 	case v.Observing:
 		return fmt.Errorf("the policy has `mode: observe`, in which the bot takes no commands, so nothing was posted; close %s instead", r)
 	}
-	if err := r.Send(ctx, d.command, cmp.Or(d.patience, answerTime)); err != nil {
+	if err := r.Send(ctx, command, cmp.Or(patience, answerTime)); err != nil {
 		return err
 	}
 	term.Printf("%s %s stays red until a person approves it through a new gate.\n", term.Red("Denied:"), r)

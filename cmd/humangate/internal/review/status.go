@@ -12,22 +12,23 @@ import (
 	"humangate/gate"
 )
 
-// StatusOptions are the flags of "humangate status".
+// StatusOptions are the flags of "humangate status", as a kong grammar to embed.
 type StatusOptions struct {
-	Wait    bool
-	Timeout time.Duration // 0 is none with Wait, and brief without
-	JSON    bool
+	Wait    bool        `help:"Wait until a person has decided."`
+	Timeout cli.Timeout `placeholder:"D" help:"Wait no longer than this, such as 10m."`
+	JSON    bool        `help:"Print JSON."`
 }
 
 // Status shows the verdict on the live head, and exits with its code.
 func Status(ctx context.Context, term *cli.Terminal, r *pull.Request, o StatusOptions) error {
 	var deadline time.Time
-	patience := cmp.Or(o.Timeout, pull.Brief)
-	if o.Timeout > 0 {
-		deadline = time.Now().Add(o.Timeout)
+	timeout := time.Duration(o.Timeout) // 0 is none with --wait, and brief without
+	patience := cmp.Or(timeout, pull.Brief)
+	if timeout > 0 {
+		deadline = time.Now().Add(timeout)
 	}
 	if o.Wait {
-		patience = min(cmp.Or(o.Timeout, time.Minute), time.Minute)
+		patience = min(cmp.Or(timeout, time.Minute), time.Minute)
 	}
 	v, err := r.Verdict(ctx, patience, pull.Settled)
 	if err == nil && o.Wait && v.State == gate.Waiting {

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -19,11 +20,12 @@ import (
 	"humangate/gate"
 )
 
-// AppOptions says which GitHub App to make, and where its secrets go.
+// AppOptions says which GitHub App to make and where its secrets go, as a kong grammar to embed.
 type AppOptions struct {
-	GitHubURL, PublicURL string
-	Org, Name            string
-	Dir, Listen          string
+	Org    string `group:"github-app" placeholder:"NAME" help:"Organization that will own the App (default: you)."`
+	Name   string `group:"github-app" placeholder:"NAME" help:"Name of the App (default: humangate- and a random ending)."`
+	Dir    string `group:"github-app" default:"." placeholder:"DIR" help:"Folder for its key and settings (default: this one)."`
+	Listen string `group:"github-app" default:"127.0.0.1:0" placeholder:"HOST:PORT" help:"Where to wait for the browser (default: a free port on 127.0.0.1)."`
 }
 
 // appPatience is how long GitHub gives the whole flow.
@@ -62,9 +64,9 @@ type claim struct {
 }
 
 // App makes a GitHub App, with the help of a browser, and saves its secrets.
-func App(ctx context.Context, term *cli.Terminal, o AppOptions) error {
+func App(ctx context.Context, term *cli.Terminal, githubURL, publicURL string, o AppOptions) error {
 	// Settings are checked as serve will check them, with a stand-in for the App that is yet to be.
-	settings := config.Forges{PublicURL: o.PublicURL, GitHub: config.GitHub{URL: o.GitHubURL, Token: config.NewSecret("-")}}
+	settings := config.Forges{PublicURL: publicURL, GitHub: config.GitHub{URL: githubURL, Token: config.NewSecret("-")}}
 	if _, err := settings.Load(); err != nil {
 		return cli.Usagef("%v", err)
 	} else if settings.PublicURL == "" {
@@ -121,10 +123,8 @@ func App(ctx context.Context, term *cli.Terminal, o AppOptions) error {
 
 func newAppFlow(settings config.Forges, o AppOptions, here string) (*appFlow, error) {
 	f := &appFlow{state: rand.Text(), codes: make(chan claim)}
-	name, owner := o.Name, ""
-	if name == "" {
-		name = "humangate-" + strings.ToLower(rand.Text()[:6]) // a name is taken for all of GitHub
-	}
+	name := cmp.Or(o.Name, "humangate-"+strings.ToLower(rand.Text()[:6])) // a name is taken for all of GitHub
+	owner := ""
 	if o.Org != "" {
 		owner = "/organizations/" + url.PathEscape(o.Org)
 	}

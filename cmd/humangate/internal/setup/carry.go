@@ -16,7 +16,7 @@ import (
 
 func (j *job) carryOut(ctx context.Context) (err error) {
 	if !j.changes() {
-		if j.protection, err = j.protect(ctx, j.AllowList); err != nil || !j.changes() {
+		if j.protection, err = j.protect(ctx, j.MergeAllowList); err != nil || !j.changes() {
 			return err
 		}
 	}
@@ -32,7 +32,7 @@ func (j *job) carryOut(ctx context.Context) (err error) {
 		return err
 	}
 	// Afresh, so that a rule which someone has edited meanwhile is not written over.
-	if j.protection, err = j.protect(ctx, j.AllowList); err != nil {
+	if j.protection, err = j.protect(ctx, j.MergeAllowList); err != nil {
 		return err
 	}
 	if err := j.take(ctx, j.protection); err != nil {

@@ -15,10 +15,12 @@ import (
 	"humangate/gate"
 )
 
-// Options is the command line.
+// Options are the flags of "humangate setup" for a repository, as a kong grammar to embed.
 type Options struct {
-	Yes, DryRun bool
-	AllowList   bool // on Gitea, only the bot may merge
+	Yes            bool `help:"Don't ask."`
+	DryRun         bool `help:"Show the plan, and change nothing."`
+	Undo           bool `help:"Remove the required check and the webhook." xor:"undo"`
+	MergeAllowList bool `help:"On Gitea, let only the bot merge into the gated branches, and nobody push." xor:"undo"`
 }
 
 // job is one run.
@@ -37,7 +39,7 @@ type job struct {
 
 // Run shows the plan, asks, and carries it out.
 func Run(ctx context.Context, term *cli.Terminal, repo *admin.Repo, options Options) error {
-	if options.AllowList && !repo.HasAllowList {
+	if options.MergeAllowList && !repo.HasAllowList {
 		return cli.Usagef("--merge-allow-list is for Gitea; on GitHub the check is pinned to the App instead")
 	}
 	j := &job{Options: options, term: term, repo: repo}
@@ -53,7 +55,7 @@ func Run(ctx context.Context, term *cli.Terminal, repo *admin.Repo, options Opti
 	} else {
 		term.Println(gate.Visible(repo.FullName()), "is set up already: nothing to change.")
 	}
-	if offer != nil {
+	if len(offer) > 0 {
 		term.Println("\nOn Gitea any writer can post the check and then merge. A merge allow-list closes that:")
 		term.Println("only the bot merges, when a writer comments /merge, and nobody pushes to a gated branch.")
 		for _, line := range offer {
@@ -67,7 +69,7 @@ func Run(ctx context.Context, term *cli.Terminal, repo *admin.Repo, options Opti
 		term.Println("\nThis was a dry run: nothing was changed.")
 		return nil
 	}
-	if err := j.ask(ctx, offer != nil); err != nil {
+	if err := j.ask(ctx, len(offer) > 0); err != nil {
 		return err
 	}
 	if err := j.carryOut(ctx); err != nil {
@@ -90,7 +92,7 @@ func (j *job) survey(ctx context.Context) error {
 	if j.access, err = j.steps(j.repo.Access(ctx)); err != nil {
 		return err
 	}
-	if j.protection, err = j.protect(ctx, j.AllowList); err != nil {
+	if j.protection, err = j.protect(ctx, j.MergeAllowList); err != nil {
 		return err
 	}
 	if j.webhook, err = j.steps(j.repo.Webhook(ctx, false)); err != nil || len(j.webhook) > 0 {
@@ -140,18 +142,13 @@ func (j *job) protect(ctx context.Context, allowList bool) ([]admin.Step, error)
 }
 
 // offer returns the lines of the plan that switching the merge allow-list on would add or change.
-func (j *job) offer(ctx context.Context) (lines []string, err error) {
-	if j.AllowList || !j.repo.HasAllowList {
+func (j *job) offer(ctx context.Context) ([]string, error) {
+	if j.MergeAllowList || !j.repo.HasAllowList {
 		return nil, nil
 	}
 	stricter, err := j.protect(ctx, true)
 	planned := plans(j.protection)
-	for _, line := range plans(stricter) {
-		if !slices.Contains(planned, line) {
-			lines = append(lines, line)
-		}
-	}
-	return lines, err
+	return slices.DeleteFunc(plans(stricter), func(line string) bool { return slices.Contains(planned, line) }), err
 }
 
 func (j *job) changes() bool { return len(j.access)+len(j.webhook)+len(j.protection) > 0 }
@@ -210,7 +207,7 @@ func (j *job) ask(ctx context.Context, offer bool) (err error) {
 		}
 	}
 	if offer {
-		j.AllowList, err = j.term.Confirm(ctx, "Switch the merge allow-list on?")
+		j.MergeAllowList, err = j.term.Confirm(ctx, "Switch the merge allow-list on?")
 	}
 	return err
 }
