@@ -13,7 +13,7 @@ type Client struct {
 // Load reads the token's file and checks the whole, as [Server.Load] does.
 func (c *Client) Load() error {
 	var l loader
-	if l.site("PUBLIC_URL", &c.PublicURL, "https://humangate.example.com") == nil {
+	if l.baseURL("PUBLIC_URL", &c.PublicURL, "https://humangate.example.com") == nil {
 		l.fail("PUBLIC_URL", "is not set; set it to the address of the running bot")
 	}
 	if l.token("API_TOKEN", &c.APIToken, &c.APITokenFile); !c.APIToken.IsSet() {

@@ -68,7 +68,7 @@ func (f *Forges) load(l *loader) {
 	if !f.Gitea.Enabled() && !f.GitHub.Enabled() {
 		l.fail("GITEA_URL", "is not set, nor is $GITHUB_APP_ID or $GITHUB_TOKEN, so there is no forge; set one")
 	}
-	public := l.site("PUBLIC_URL", &f.PublicURL, "https://humangate.example.com")
+	public := l.baseURL("PUBLIC_URL", &f.PublicURL, "https://humangate.example.com")
 	switch {
 	case f.Gitea.ClientID == "" && f.GitHub.ClientID == "":
 	case public == nil:
@@ -84,7 +84,7 @@ func isLocal(u *url.URL) bool {
 }
 
 func (g *Gitea) load(l *loader) {
-	if u := l.site("GITEA_URL", &g.URL, "https://gitea.example.com"); u != nil && strings.HasSuffix(u.Path, "/api/v1") {
+	if u := l.baseURL("GITEA_URL", &g.URL, "https://gitea.example.com"); u != nil && strings.HasSuffix(u.Path, "/api/v1") {
 		l.fail("GITEA_URL", "is the address of the API; leave out /api/v1")
 	}
 	l.token("GITEA_TOKEN", &g.Token, &g.TokenFile)
@@ -102,7 +102,7 @@ func (g *Gitea) load(l *loader) {
 
 func (g *GitHub) load(l *loader) {
 	g.URL = cmp.Or(g.URL, "https://github.com")
-	u := l.site("GITHUB_URL", &g.URL, "https://github.com")
+	u := l.baseURL("GITHUB_URL", &g.URL, "https://github.com")
 	if u == nil || u.Path != "" || u.Host == "api.github.com" || u.Host == "www.github.com" ||
 		strings.HasPrefix(u.Host, "api.") && strings.HasSuffix(u.Host, ".ghe.com") {
 		l.fail("GITHUB_URL", "is not the address of the site itself; write it with no path and no api., such as https://github.com")

@@ -89,7 +89,7 @@ func (l *loader) file(name, path string, limit int64) []byte {
 		data, err = io.ReadAll(io.LimitReader(f, limit+1))
 		err = errors.Join(err, f.Close())
 	}
-	if cause := new(fs.PathError); errors.As(err, &cause) {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = cause.Err
 	}
 	if err != nil {
@@ -141,8 +141,9 @@ func (l *loader) url(name, text, example string, schemes ...string) *url.URL {
 	return u
 }
 
-// site is url for an address that paths are added to and that people are shown.
-func (l *loader) site(name string, text *string, example string) *url.URL {
+// baseURL checks an address that paths are added to and that people are shown,
+// and rewrites text with a lower-case host and no trailing slash.
+func (l *loader) baseURL(name string, text *string, example string) *url.URL {
 	u := l.url(name, strings.TrimRight(strings.TrimSpace(*text), "/"), example, "https", "http")
 	switch {
 	case u == nil:

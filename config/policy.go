@@ -3,6 +3,7 @@
 package config
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -154,10 +155,7 @@ func (p *policyReader) checkWhole(found map[string]value) {
 		if rule.Approvers == nil {
 			rule.Approvers = p.Approvers
 		}
-		if rule.Approvals == 0 {
-			rule.Approvals = p.Approvals
-		}
-		p.checkQuorum(p.ruleKeys[i], rule.Approvers, rule.Approvals)
+		p.checkQuorum(p.ruleKeys[i], rule.Approvers, cmp.Or(rule.Approvals, p.Approvals))
 	}
 }
 

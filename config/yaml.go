@@ -225,8 +225,8 @@ func tokenError(t *token.Token, format string, args ...any) error {
 }
 
 func syntaxError(err error) error {
-	var syntax yaml.Error
-	if !errors.As(err, &syntax) || syntax.GetToken() == nil {
+	syntax, ok := errors.AsType[yaml.Error](err)
+	if !ok || syntax.GetToken() == nil {
 		return lineError(1, "", "the file can't be read as YAML; compare it with the example policy")
 	}
 	cause := short(position.ReplaceAllString(syntax.GetMessage(), ""), 120)

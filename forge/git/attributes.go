@@ -100,18 +100,19 @@ func (a *attributes) above(paths []string) []string {
 }
 
 func (r *Repo) checkAttr(ctx context.Context, b *sandbox, a *attributes, paths []string) (map[gate.Path]bool, error) {
-	var files []entry
+	var index strings.Builder
 	for _, folder := range a.above(paths) {
 		id, err := b.put(kindBlob, a.files[folder])
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, entry{modeFile, id, gate.Path(folder + ".gitattributes")})
+		fmt.Fprintf(&index, "%s %s\t%s.gitattributes\x00", modeFile, id, folder)
 	}
-	if len(files) == 0 {
+	if index.Len() == 0 {
 		return nil, nil
 	}
-	if err := r.stage(ctx, b, files); err != nil {
+	// git skips paths that no checkout could hold, such as those under .git.
+	if _, err := r.output(ctx, command{in: b, args: []string{"update-index", "-z", "--index-info"}, stdin: index.String()}); err != nil {
 		return nil, err
 	}
 	answers := map[gate.Path]bool{}

@@ -28,8 +28,7 @@ func (c Checkout) Borrow(dir string) (*Repo, error) {
 	if err := initBare(dir, format(c.Format), "objects/info", packFolder); err != nil {
 		return nil, err
 	}
-	objects := filepath.Join(dir, "objects")
-	if err := os.WriteFile(filepath.Join(objects, "info/alternates"), []byte(quote(gate.Path(c.Objects))+"\n"), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "objects/info/alternates"), []byte(quote(gate.Path(c.Objects))+"\n"), 0o600); err != nil {
 		return nil, err
 	}
 	_, err := os.Stat(c.Shallow)
@@ -39,7 +38,5 @@ func (c Checkout) Borrow(dir string) (*Repo, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	r := newRepo(dir, isolatedEnv(dir), []string{objects}, dir)
-	r.getBlobs = c.Fetch
-	return r, nil
+	return &Repo{store: newStore(dir, dir), getBlobs: c.Fetch}, nil
 }

@@ -50,7 +50,7 @@ type mirror struct {
 
 func newMirror(dir string) *mirror {
 	m := &mirror{
-		store:     newRepo(dir, isolatedEnv(dir), []string{filepath.Join(dir, "objects")}, filepath.Join(dir, scratchFolder)).store,
+		store:     newStore(dir, filepath.Join(dir, scratchFolder)),
 		knownTips: newCache[struct{}](64), knownHeads: newCache[struct{}](16), oversize: newCache[struct{}](64),
 	}
 	saved, _ := os.ReadFile(filepath.Join(dir, tipsFile)) // without it the next fetch is only larger

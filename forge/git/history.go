@@ -3,9 +3,7 @@ package git
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 
@@ -100,18 +98,11 @@ func (r *Repo) steps(ctx context.Context, tip string, last int, progress func())
 }
 
 // readSteps parses a log: three fields for each commit, then two for each of its rows.
-func readSteps(out *bufio.Reader, progress func()) ([]step, error) {
-	var steps []step
-	for {
-		first, err := field(out, 0)
-		if errors.Is(err, io.EOF) {
-			return steps, nil
-		} else if err != nil {
-			return nil, err
-		}
+func readSteps(out *bufio.Reader, progress func()) (steps []step, err error) {
+	err = eachRecord(out, func(first string) error {
 		second, err := field(out, 0)
 		if err != nil {
-			return nil, unexpected(err)
+			return unexpected(err)
 		}
 		about, isRow := strings.CutPrefix(strings.TrimPrefix(first, "\n"), ":")
 		switch f := strings.Split(about, " "); {
@@ -121,13 +112,15 @@ func readSteps(out *bufio.Reader, progress func()) ([]step, error) {
 		case fullID.MatchString(first):
 			subject, err := field(out, 0)
 			if err != nil {
-				return nil, unexpected(err)
+				return unexpected(err)
 			}
 			parent, _, _ := strings.Cut(second, " ")
 			steps = append(steps, step{id: first, parent: parent, subject: strings.TrimSpace(subject)})
 			progress()
 		default:
-			return nil, fmt.Errorf("git log printed %.200q", first)
+			return fmt.Errorf("git log printed %.200q", first)
 		}
-	}
+		return nil
+	})
+	return steps, err
 }

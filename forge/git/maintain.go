@@ -47,15 +47,15 @@ func (m *Mirrors) Maintain(ctx context.Context) error {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	maps.DeleteFunc(m.sites, func(_ string, s *site) bool { return s.users == 0 && time.Since(s.used) > keepInMemory })
+	maps.DeleteFunc(m.mirrorDirs, func(_ string, d *mirrorDir) bool { return d.users == 0 && time.Since(d.used) > keepInMemory })
 	errs, m.failures = append(errs, m.failures), nil
 	return errors.Join(errs...)
 }
 
 func (m *Mirrors) maintain(ctx context.Context, name string) error {
-	s, release := m.hold(name, time.Time{})
+	d, release := m.hold(name, time.Time{})
 	defer release()
-	idle, err := m.tidy(ctx, s)
+	idle, err := m.tidy(ctx, d)
 	if idle == nil || err != nil {
 		return err
 	}
@@ -66,38 +66,38 @@ func (m *Mirrors) maintain(ctx context.Context, name string) error {
 	return idle.repack(ctx)
 }
 
-// tidy removes a site's mirror, or what is left over in it. It returns the
+// tidy removes the mirror in d, or what is left over in it. It returns the
 // mirror if that stays and no job uses it.
-func (m *Mirrors) tidy(ctx context.Context, s *site) (*mirror, error) {
-	if err := s.lock(ctx); err != nil {
+func (m *Mirrors) tidy(ctx context.Context, d *mirrorDir) (*mirror, error) {
+	if err := d.lock.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer s.unlock()
+	defer d.lock.Release(1)
 	m.mu.Lock()
-	inUse := s.users > 1
+	inUse := d.users > 1
 	m.mu.Unlock()
 	if inUse {
 		return nil, nil
 	}
-	if olderThan(s.dir, keepUnused) || s.mirror != nil && s.mirror.failed.Load() {
-		return nil, s.remove()
+	if olderThan(d.path, keepUnused) || d.mirror != nil && d.mirror.failed.Load() {
+		return nil, d.remove()
 	}
-	if s.mirror == nil {
-		s.mirror = newMirror(s.dir)
+	if d.mirror == nil {
+		d.mirror = newMirror(d.path)
 	}
 	var errs []error
 	for folder, prefix := range map[string]string{scratchFolder: "", packFolder: "tmp_"} {
-		entries, err := os.ReadDir(filepath.Join(s.dir, folder))
+		entries, err := os.ReadDir(filepath.Join(d.path, folder))
 		if err != nil {
-			return nil, s.remove()
+			return nil, d.remove()
 		}
 		for _, e := range entries {
-			if path := filepath.Join(s.dir, folder, e.Name()); strings.HasPrefix(e.Name(), prefix) && olderThan(path, keepScratch) {
+			if path := filepath.Join(d.path, folder, e.Name()); strings.HasPrefix(e.Name(), prefix) && olderThan(path, keepScratch) {
 				errs = append(errs, os.RemoveAll(path))
 			}
 		}
 	}
-	return s.mirror, errors.Join(errs...)
+	return d.mirror, errors.Join(errs...)
 }
 
 func olderThan(path string, age time.Duration) bool {

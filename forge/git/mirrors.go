@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-version"
+	"golang.org/x/sync/semaphore"
 
 	"humangate/forge"
 )
@@ -30,9 +31,9 @@ type Mirrors struct {
 	close   context.CancelFunc
 	repacks sync.WaitGroup
 
-	mu       sync.Mutex
-	sites    map[string]*site // by folder name
-	failures error            // of the last repack in the background, for Maintain to report
+	mu         sync.Mutex
+	mirrorDirs map[string]*mirrorDir // by folder name
+	failures   error                 // of the last repack in the background, for Maintain to report
 }
 
 // limits bounds what is taken from a server.
@@ -42,15 +43,18 @@ type limits struct {
 	stall   time.Duration
 }
 
-// site is the place of one repository's mirror, through all its rebuilds.
-type site struct {
-	dir   string
+// mirrorDir is the folder on disk for one repository's mirror. It outlives the
+// mirror in it, which is removed and made again when git fails to read it.
+type mirrorDir struct {
+	path  string
 	users int       // guarded by Mirrors.mu
 	used  time.Time // likewise
 
 	discoveries batcher[service]
 
-	turn    chan struct{} // guards the rest, and the folder's coming and going
+	// lock guards the fields below, and the making and removing of the folder.
+	// Unlike a mutex's, its wait ends with the context.
+	lock    *semaphore.Weighted
 	service service
 	mirror  *mirror
 }
@@ -73,7 +77,7 @@ func OpenMirrors(dir string) (*Mirrors, error) {
 	if err != nil {
 		return nil, fmt.Errorf("making the folder for mirrors: %w", err)
 	}
-	m := &Mirrors{dir: dir, client: newClient(), sites: map[string]*site{},
+	m := &Mirrors{dir: dir, client: newClient(), mirrorDirs: map[string]*mirrorDir{},
 		// A pack of blobs that don't compress is a little larger than they are.
 		limits: limits{history: 4 << 30, blobs: maxBlobBytes + maxBlobBytes/16, stall: maxStall}}
 	m.closing, m.close = context.WithCancel(context.Background())
@@ -137,9 +141,9 @@ func (m *Mirrors) Fetch(ctx context.Context, w Want) (*Mirror, error) {
 	defer cancel()
 	defer context.AfterFunc(m.closing, cancel)()
 
-	s, release := m.hold(url.QueryEscape(w.Key)+mirrorSuffix, time.Now())
+	d, release := m.hold(url.QueryEscape(w.Key)+mirrorSuffix, time.Now())
 	for rebuilt := false; ; rebuilt = true {
-		l, err := m.connect(ctx, s, w.Remote)
+		l, err := m.connect(ctx, d, w.Remote)
 		if err != nil {
 			release()
 			return nil, err
@@ -157,96 +161,82 @@ func (m *Mirrors) Fetch(ctx context.Context, w Want) (*Mirror, error) {
 	}
 }
 
-// hold returns a site, which is in use until release is called.
-func (m *Mirrors) hold(name string, used time.Time) (s *site, release func()) {
+// hold returns a mirror's folder, which is in use until release is called.
+func (m *Mirrors) hold(name string, used time.Time) (d *mirrorDir, release func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if s = m.sites[name]; s == nil {
-		s = &site{dir: filepath.Join(m.dir, name), turn: make(chan struct{}, 1)}
-		m.sites[name] = s
+	if d = m.mirrorDirs[name]; d == nil {
+		d = &mirrorDir{path: filepath.Join(m.dir, name), lock: semaphore.NewWeighted(1)}
+		m.mirrorDirs[name] = d
 	}
-	s.users++
-	if used.After(s.used) {
-		s.used = used
+	d.users++
+	if used.After(d.used) {
+		d.used = used
 	}
-	return s, sync.OnceFunc(func() {
+	return d, sync.OnceFunc(func() {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		s.users--
+		d.users--
 	})
 }
 
-func (s *site) lock(ctx context.Context) error {
-	select {
-	case s.turn <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (s *site) unlock() { <-s.turn }
-
-// connect returns a site's mirror, made afresh if need be, linked to its server.
-func (m *Mirrors) connect(ctx context.Context, s *site, at forge.Remote) (link, error) {
+// connect returns the mirror in d, made afresh if need be, linked to its server.
+func (m *Mirrors) connect(ctx context.Context, d *mirrorDir, at forge.Remote) (link, error) {
 	r := remote{Remote: at, client: m.client, stall: m.limits.stall}
-	if err := s.lock(ctx); err != nil {
+	if err := d.lock.Acquire(ctx, 1); err != nil {
 		return link{}, err
 	}
-	r.service = s.service
-	known := s.mirror != nil && r.service.asked == at.URL && !s.mirror.doubted.Swap(false)
-	s.unlock()
+	r.service = d.service
+	known := d.mirror != nil && r.service.asked == at.URL && !d.mirror.doubted.Swap(false)
+	d.lock.Release(1)
 
 	var err error
 	if !known {
-		r.service, err = s.discoveries.do(ctx, []string{at.URL}, time.Time{}, func(ctx context.Context, _ []string) (service, error) { return r.discover(ctx) })
-		if err == nil && r.service.asked != at.URL {
-			r.service, err = r.discover(ctx)
-		}
+		r.service, err = d.discoveries.doAt(ctx, at.URL, nil, time.Time{}, func(ctx context.Context, _ []string) (service, error) { return r.discover(ctx) })
 		if err != nil {
 			return link{}, err
 		}
 	}
 
-	if err := s.lock(ctx); err != nil {
+	if err := d.lock.Acquire(ctx, 1); err != nil {
 		return link{}, err
 	}
-	defer s.unlock()
-	s.service = r.service
-	if err := s.open(r.service.format); err != nil {
+	defer d.lock.Release(1)
+	d.service = r.service
+	if err := d.open(r.service.format); err != nil {
 		return link{}, fmt.Errorf("making the mirror: %w", err)
 	}
-	return link{mirror: s.mirror, remote: r, owner: m}, nil
+	return link{mirror: d.mirror, remote: r, owner: m}, nil
 }
 
-// open makes s.mirror usable, and notes on disk that it is in use. The caller
+// open makes d.mirror usable, and notes on disk that it is in use. The caller
 // holds the lock.
-func (s *site) open(f format) error {
+func (d *mirrorDir) open(f format) error {
 	now := time.Now()
-	config, err := os.ReadFile(filepath.Join(s.dir, "config"))
-	if err != nil || string(config) != f.config() || s.mirror != nil && s.mirror.failed.Load() {
-		if err := s.remove(); err != nil {
+	config, err := os.ReadFile(filepath.Join(d.path, "config"))
+	if err != nil || string(config) != f.config() || d.mirror != nil && d.mirror.failed.Load() {
+		if err := d.remove(); err != nil {
 			return err
 		}
-		if err := initBare(s.dir, f, packFolder, scratchFolder); err != nil {
+		if err := initBare(d.path, f, packFolder, scratchFolder); err != nil {
 			return err
 		}
 	}
-	if s.mirror == nil {
-		s.mirror = newMirror(s.dir)
+	if d.mirror == nil {
+		d.mirror = newMirror(d.path)
 	}
-	return os.Chtimes(s.dir, now, now)
+	return os.Chtimes(d.path, now, now)
 }
 
 // remove deletes the mirror in one step, so that no half of it is ever used.
 // The caller holds the lock.
-func (s *site) remove() error {
-	if s.mirror != nil {
-		s.mirror.failed.Store(true) // its jobs try again
-		s.mirror = nil
+func (d *mirrorDir) remove() error {
+	if d.mirror != nil {
+		d.mirror.failed.Store(true) // its jobs try again
+		d.mirror = nil
 	}
-	trash := fmt.Sprintf("%s.%d%s", s.dir, time.Now().UnixNano(), trashSuffix)
-	if err := os.Rename(s.dir, trash); err != nil && !errors.Is(err, os.ErrNotExist) {
+	trash := fmt.Sprintf("%s.%d%s", d.path, time.Now().UnixNano(), trashSuffix)
+	if err := os.Rename(d.path, trash); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
 	return os.RemoveAll(trash)

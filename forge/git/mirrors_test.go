@@ -94,7 +94,7 @@ func TestOneBadJobDoesNotFailItsCompany(t *testing.T) {
 	wants := []Want{o.want(o.commit("first", nil, base)), o.want(o.commit("second", nil, base)), o.want(o.commit("third", nil, base)), bad, lost}
 
 	// The first fetch lasts until all other commits are waiting for the next.
-	arrived, commits := make(chan struct{}), &o.mirrors.sites["gitea%2F42.git"].mirror.commits
+	arrived, commits := make(chan struct{}), &o.mirrors.mirrorDirs["gitea%2F42.git"].mirror.commits
 	o.interfere(func(_ http.ResponseWriter, _ *http.Request, body string) bool {
 		if strings.Contains(body, "want "+wants[0].Commits[0]) {
 			close(arrived)

@@ -3,7 +3,6 @@ package git
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -144,19 +143,11 @@ type entry struct {
 func (s *store) listTree(ctx context.Context, visit func(entry) error, args ...string) error {
 	c := command{args: append([]string{"ls-tree", "-z", "--full-tree"}, args...), budget: treeBudget}
 	return s.run(ctx, c, func(out *bufio.Reader) error {
-		for {
-			line, err := field(out, 0)
-			if errors.Is(err, io.EOF) {
-				return nil
-			} else if err != nil {
-				return err
-			}
+		return eachRecord(out, func(line string) error {
 			about, path, _ := strings.Cut(line, "\t")
 			mode, about, _ := strings.Cut(about, " ")
 			_, id, _ := strings.Cut(about, " ")
-			if err := visit(entry{mode, id, gate.Path(path)}); err != nil {
-				return err
-			}
-		}
+			return visit(entry{mode, id, gate.Path(path)})
+		})
 	})
 }

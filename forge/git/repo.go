@@ -29,16 +29,14 @@ type Repo struct {
 	*store
 
 	// getBlobs brings blobs that the store lacks, or fails with ErrTooLarge. It
-	// is nil for a checkout.
+	// is nil for a checkout that is no partial clone.
 	getBlobs func(ctx context.Context, ids []string) error
 }
 
 // store is what all users of one object store share.
 type store struct {
-	dir     string   // where git runs
-	env     []string // git's whole environment
-	objects []string // absolute paths of the object folders, for sandboxes to borrow from
-	scratch string   // where sandboxes are made; "" is the system's folder for temporary files
+	dir     string // the bare repository
+	scratch string // where sandboxes are made
 
 	slots  *semaphore.Weighted
 	failed atomic.Bool // git has failed to read it
@@ -52,14 +50,13 @@ type store struct {
 // their memory, and keeps a busy repository from starving the others.
 const maxProcesses = 4
 
-// newRepo returns a Repo whose fields are as [store] describes them.
-func newRepo(dir string, env, objects []string, scratch string) *Repo {
-	return &Repo{store: &store{
-		dir: dir, env: env, objects: objects, scratch: scratch,
+func newStore(dir, scratch string) *store {
+	return &store{
+		dir: dir, scratch: scratch,
 		slots:      semaphore.NewWeighted(maxProcesses),
 		policies:   newMemo[PolicyFile](8),
 		attributes: newMemo[*attributes](2),
-	}}
+	}
 }
 
 var fullID = regexp.MustCompile(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -102,13 +101,7 @@ var rawRow = regexp.MustCompile(`^:[0-7]{6} [0-7]{6} (?:[0-9a-f]{40} [0-9a-f]{40
 
 // readRows parses a raw diff that was printed with -z and without renames.
 func readRows(out *bufio.Reader, visit func(gate.Row) error) error {
-	for {
-		about, err := field(out, 0)
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
+	return eachRecord(out, func(about string) error {
 		path, err := field(out, 0)
 		if err != nil {
 			return unexpected(err)
@@ -117,8 +110,6 @@ func readRows(out *bufio.Reader, visit func(gate.Row) error) error {
 			return fmt.Errorf("git diff-tree printed %.200q", about)
 		}
 		f := strings.Split(about[1:], " ")
-		if err := visit(gate.Row{OldMode: f[0], NewMode: f[1], OldID: f[2], NewID: f[3], Path: gate.Path(path)}); err != nil {
-			return err
-		}
-	}
+		return visit(gate.Row{OldMode: f[0], NewMode: f[1], OldID: f[2], NewID: f[3], Path: gate.Path(path)})
+	})
 }

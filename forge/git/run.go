@@ -23,7 +23,7 @@ import (
 type command struct {
 	args   []string
 	stdin  string
-	env    []string // added to the store's or the sandbox's
+	env    []string // added to isolatedEnv
 	in     *sandbox // where it runs, if not in the store
 	budget budget
 }
@@ -87,10 +87,11 @@ func (s *store) run(ctx context.Context, c command, read func(*bufio.Reader) err
 	defer stop()
 	var stderr complaints
 	cmd := exec.CommandContext(running, "git", c.args...)
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = s.dir, slices.Concat(s.env, c.env), &stderr, 5*time.Second
+	cmd.Dir, cmd.Stderr, cmd.WaitDelay = s.dir, &stderr, 5*time.Second
 	if c.in != nil {
-		cmd.Dir, cmd.Env = c.in.dir, slices.Concat(isolatedEnv(c.in.dir), c.env)
+		cmd.Dir = c.in.dir
 	}
+	cmd.Env = append(isolatedEnv(cmd.Dir), c.env...)
 	if c.stdin != "" {
 		cmd.Stdin = strings.NewReader(c.stdin)
 	}
@@ -178,7 +179,23 @@ func field(r *bufio.Reader, delimiter byte) (string, error) {
 	return "", err
 }
 
-// unexpected is for reads after which more must follow.
+// eachRecord reads output that was printed with -z to its end. It calls visit
+// with the first field of each record, and visit reads any others.
+func eachRecord(out *bufio.Reader, visit func(first string) error) error {
+	for {
+		first, err := field(out, 0)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if err := visit(first); err != nil {
+			return err
+		}
+	}
+}
+
+// unexpected turns io.EOF into io.ErrUnexpectedEOF, for a read where the output must not end.
 func unexpected(err error) error {
 	if errors.Is(err, io.EOF) {
 		return io.ErrUnexpectedEOF

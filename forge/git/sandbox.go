@@ -3,7 +3,6 @@ package git
 import (
 	"bytes"
 	"compress/zlib"
-	"context"
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
@@ -11,7 +10,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 )
 
@@ -78,7 +76,7 @@ func (s *store) inSandbox(f format, use func(*sandbox) error) (err error) {
 	if err := initBare(dir, f, "objects/info"); err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(dir, "objects/info/alternates"), []byte(lines(s.objects)), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "objects/info/alternates"), []byte(filepath.Join(s.dir, "objects")+"\n"), 0o600); err != nil {
 		return err
 	}
 	return use(&sandbox{dir, f})
@@ -133,15 +131,4 @@ func (b *sandbox) putTree(files []entry) (string, error) {
 		}
 	}
 	return b.put("tree", content)
-}
-
-// stage puts files in a sandbox's index. git skips paths that no checkout could
-// hold, such as those under .git.
-func (s *store) stage(ctx context.Context, b *sandbox, files []entry) error {
-	var in strings.Builder
-	for _, f := range files {
-		fmt.Fprintf(&in, "%s %s\t%s\x00", f.mode, f.id, string(f.path))
-	}
-	_, err := s.output(ctx, command{in: b, args: []string{"update-index", "-z", "--index-info"}, stdin: in.String()})
-	return err
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/semaphore"
 )
 
 // batcher does one piece of work at a time, for the keys of everyone who came
@@ -130,7 +131,7 @@ type memo[V any] struct {
 }
 
 type memoEntry[V any] struct {
-	turn  chan struct{}
+	lock  *semaphore.Weighted // a mutex whose wait ends with the context
 	known bool
 	value V
 }
@@ -146,16 +147,14 @@ func newCache[V any](size int) *lru.Cache[string, V] {
 }
 
 func (m memo[V]) get(ctx context.Context, key string, compute func() (V, error)) (value V, err error) {
-	e := &memoEntry[V]{turn: make(chan struct{}, 1)}
+	e := &memoEntry[V]{lock: semaphore.NewWeighted(1)}
 	if earlier, ok, _ := m.entries.PeekOrAdd(key, e); ok {
 		e = earlier
 	}
-	select {
-	case e.turn <- struct{}{}:
-		defer func() { <-e.turn }()
-	case <-ctx.Done():
-		return value, ctx.Err()
+	if err := e.lock.Acquire(ctx, 1); err != nil {
+		return value, err
 	}
+	defer e.lock.Release(1)
 	if !e.known {
 		e.value, err = compute()
 		e.known = err == nil

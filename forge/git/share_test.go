@@ -83,7 +83,7 @@ func TestAJobNeverGetsTheTipsOfAnotherAddress(t *testing.T) {
 	}
 	ask(o)
 	<-arrived
-	waiting := &o.mirrors.sites["gitea%2F42.git"].mirror.tips
+	waiting := &o.mirrors.mirrorDirs["gitea%2F42.git"].mirror.tips
 	for i, at := range []*origin{o, namesake} {
 		ask(at)
 		awaitQueue(waiting, i+1)

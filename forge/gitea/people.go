@@ -100,28 +100,20 @@ func (f *Forge) granted(ctx context.Context, repo forge.Repo, who gate.Person) (
 	case reply == nil || !payload.Same(who, user(reply.User).Person()):
 		return gate.Member{}, errOtherAccount
 	}
-	return gate.Member{Person: payload.Refreshed(who, user(reply.User).Person()), Role: role(reply.Permission)}, nil
+	return gate.Member{Person: payload.Refreshed(who, user(reply.User).Person()), Role: roles[reply.Permission]}, nil
 }
 
-func role(mode sdk.AccessMode) gate.Role {
-	switch mode {
-	case sdk.AccessModeOwner, sdk.AccessModeAdmin:
-		return gate.RoleAdmin
-	case sdk.AccessModeWrite:
-		return gate.RoleWrite
-	case sdk.AccessModeRead:
-		return gate.RoleRead
-	default:
-		return gate.RoleNone
-	}
+// roles has Gitea's access modes. Any other is RoleNone.
+var roles = map[sdk.AccessMode]gate.Role{
+	sdk.AccessModeOwner: gate.RoleAdmin,
+	sdk.AccessModeAdmin: gate.RoleAdmin,
+	sdk.AccessModeWrite: gate.RoleWrite,
+	sdk.AccessModeRead:  gate.RoleRead,
 }
 
 // account finds who by id, or by login if there is none.
-func (f *Forge) account(ctx context.Context, who gate.Person) (gate.Person, error) {
-	var (
-		users []*sdk.User
-		err   error
-	)
+func (f *Forge) account(ctx context.Context, who gate.Person) (_ gate.Person, err error) {
+	var users []*sdk.User
 	if who.ID != 0 {
 		users, _, err = f.api(ctx).SearchUsers(sdk.SearchUsersOption{UID: who.ID})
 	} else if who.Login != "" {

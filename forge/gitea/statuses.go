@@ -13,9 +13,15 @@ import (
 )
 
 // Status returns the newest status under a context. Case matters.
+//
+// It reads the combined status, which has one per context. The plain list is
+// ordered by the second, too coarse to find the newest, and the SDK's call for
+// the combined one takes no page and hides a reply that it can't read.
 func (f *Forge) Status(ctx context.Context, repo forge.Repo, commit, name string) (forge.Status, error) {
 	statuses, err := list(func(page sdk.ListOptions) ([]sdk.Status, *sdk.Response, error) {
-		return f.newestStatuses(ctx, repo, commit, page)
+		combined, header, err := get[struct{ Statuses []sdk.Status }](ctx, f, "/repos/%s/commits/%s/status?page=%d&limit=%d",
+			adapter.RepoPath(repo), url.PathEscape(commit), page.Page, page.PageSize)
+		return combined.Statuses, &sdk.Response{Response: &http.Response{Header: header}}, err
 	})
 	for _, s := range statuses {
 		if s.Context == name {
@@ -24,15 +30,6 @@ func (f *Forge) Status(ctx context.Context, repo forge.Repo, commit, name string
 		}
 	}
 	return forge.Status{}, adapter.Failed("reading the status", err)
-}
-
-// newestStatuses reads a page of the combined status, which has one per context.
-// The plain list is ordered by the second, too coarse to find the newest, and
-// the SDK's call for this one takes no page and hides a reply that it can't read.
-func (f *Forge) newestStatuses(ctx context.Context, repo forge.Repo, commit string, page sdk.ListOptions) ([]sdk.Status, *sdk.Response, error) {
-	combined, header, err := get[struct{ Statuses []sdk.Status }](ctx, f, "/repos/%s/commits/%s/status?page=%d&limit=%d",
-		adapter.RepoPath(repo), url.PathEscape(commit), page.Page, page.PageSize)
-	return combined.Statuses, &sdk.Response{Response: &http.Response{Header: header}}, err
 }
 
 // SetStatus posts a status under a context.

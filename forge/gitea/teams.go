@@ -88,8 +88,8 @@ func (f *Forge) repoTeams(ctx context.Context, repo forge.Repo) (repoTeams, erro
 		if err != nil && !hidden(err) {
 			return nil, err
 		}
-		code := role(sdk.AccessMode(t.UnitsMap[string(sdk.RepoUnitCode)]))
-		if role(t.Permission) == gate.RoleAdmin {
+		code := roles[sdk.AccessMode(t.UnitsMap[string(sdk.RepoUnitCode)])]
+		if roles[t.Permission] == gate.RoleAdmin {
 			code = gate.RoleAdmin
 		}
 		teams = append(teams, repoTeam{role: code, members: members, hidden: err != nil})

@@ -96,12 +96,8 @@ func Read(readers map[string]Reader, eventType, id string, body []byte) (forge.E
 	return event, nil
 }
 
-func read(reader Reader, body []byte) (forge.Event, error) {
-	var (
-		d     Delivery
-		event forge.Event
-		err   error
-	)
+func read(reader Reader, body []byte) (event forge.Event, err error) {
+	var d Delivery
 	if reader == nil {
 		// Other events use the same field names for other things.
 		err = json.Unmarshal(body, &d.envelope)
