@@ -98,7 +98,7 @@ func (l *loader) file(name, path string, limit int64) []byte {
 	return data
 }
 
-// token is secret for a value that travels in a header.
+// token reads a secret, and checks that it can go into an HTTP header.
 func (l *loader) token(name string, s *Secret, file *string) {
 	l.secret(name, s, file)
 	if !isToken(s.Reveal()) {

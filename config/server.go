@@ -151,7 +151,8 @@ func (s *Server) loadAPI(l *loader) {
 	}
 }
 
-// addReporter tells entries by number, since one that is the wrong way round has a token for its name.
+// addReporter reads one name:token. Its errors give the entry's number and not its
+// name, which is the secret if someone has written token:name.
 func (s *Server) addReporter(l *loader, entry string) {
 	name, token, _ := strings.Cut(entry, ":")
 	r, n := Reporter{strings.TrimSpace(name), NewSecret(token)}, len(s.reporters)+1

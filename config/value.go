@@ -148,7 +148,8 @@ func (v value) scalar() string {
 	return ""
 }
 
-// bare is scalar for the types that quotes would turn into text.
+// bare returns a single value that has no quotes, or "". In quotes, a number or
+// a boolean would be text.
 func (v value) bare() string {
 	if text := v.scalar(); text != "" && !v.quoted() {
 		return text

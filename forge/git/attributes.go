@@ -84,7 +84,7 @@ func (r *Repo) readAttributes(ctx context.Context, commit string) (*attributes, 
 	return a, nil
 }
 
-// above returns the folders that have a file with a say about any of paths.
+// above returns the folders that have a .gitattributes file and hold any of paths, at any depth.
 func (a *attributes) above(paths []string) []string {
 	var folders []string
 	for _, p := range paths {

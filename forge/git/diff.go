@@ -34,7 +34,7 @@ func pairsOf(index int, f gate.File) []pair {
 	return pairs
 }
 
-// same reports whether the content is, so that no blob needs to be read.
+// same reports whether both versions have the same content, so that no blob needs to be read.
 func (p pair) same() bool {
 	return p.before.id == p.after.id && (p.before.mode == modeSubmodule) == (p.after.mode == modeSubmodule)
 }

@@ -35,7 +35,7 @@ const (
 // mirror is one mirror, from when it is opened until it is removed.
 type mirror struct {
 	*store
-	doubted   atomic.Bool // a fetch has failed since the server was last asked about itself
+	doubted   atomic.Bool // a fetch has failed, so the next one discovers the server's address and abilities afresh
 	repacking atomic.Bool
 
 	tips    batcher[map[string]string]
@@ -44,7 +44,8 @@ type mirror struct {
 
 	// Recent commits, whose history the server need not send again.
 	knownTips, knownHeads *lru.Cache[string, struct{}]
-	// Sets of blobs that are not worth downloading up to the limit again.
+	// Hashes of the sets of blobs that proved too large, so that asking for one
+	// again fails at once, without a download.
 	oversize *lru.Cache[string, struct{}]
 }
 
@@ -62,7 +63,8 @@ func newMirror(dir string) *mirror {
 	return m
 }
 
-// link is a mirror with one job's way to its server.
+// link is a mirror together with the address and credentials that one job has
+// for its server. Jobs share the mirror, but each has a link of its own.
 type link struct {
 	*mirror
 	remote remote
@@ -126,12 +128,13 @@ func (l link) liveTips(ctx context.Context, w Want) (map[string]string, error) {
 	return tips, nil
 }
 
+// noteTips remembers branch tips that the mirror has, and saves them for after a restart.
 func (m *mirror) noteTips(ids []string) error {
-	news := slices.ContainsFunc(ids, func(id string) bool { return !m.knownTips.Contains(id) })
+	anyNew := slices.ContainsFunc(ids, func(id string) bool { return !m.knownTips.Contains(id) })
 	for _, id := range ids {
 		m.knownTips.Add(id, struct{}{})
 	}
-	if !news {
+	if !anyNew {
 		return nil
 	}
 	err := os.WriteFile(filepath.Join(m.dir, tipsFile), []byte(lines(m.knownTips.Keys())), 0o600)
@@ -163,8 +166,9 @@ func (l link) needCommits(ctx context.Context, ids []string) error {
 
 func (l link) fetchCommits(ctx context.Context, ids []string) (struct{}, error) {
 	err := l.addPack(ctx, func(file string) error {
-		// The file's folder goes with the mirror, so a pack that builds on what
-		// is found here can't end up in a mirror that was made later.
+		// The pack will leave out what is found here. It is written inside the
+		// mirror's folder, so if the mirror is removed meanwhile, the pack goes
+		// with it and can't end up in a new mirror that lacks those commits.
 		known := slices.DeleteFunc(slices.Concat(l.knownTips.Keys(), l.knownHeads.Keys()),
 			func(id string) bool { return formatOf(id) != l.remote.service.format })
 		found, err := l.stat(ctx, slices.Concat(ids, known))
@@ -206,7 +210,8 @@ func (l link) fetchBlobs(ctx context.Context, ids []string) error {
 
 var errNoPack = errors.New("no pack is needed")
 
-// addPack has download write a pack aside, and moves it in once git has checked it.
+// addPack calls download to write a pack into a temporary folder, and moves it
+// into the mirror once git has checked it.
 func (l link) addPack(ctx context.Context, download func(file string) error) (err error) {
 	dir, err := l.tempDir()
 	if err != nil {

@@ -66,8 +66,8 @@ func (m *Mirrors) maintain(ctx context.Context, name string) error {
 	return idle.repack(ctx)
 }
 
-// tidy removes the mirror in d, or what is left over in it. It returns the
-// mirror if that stays and no job uses it.
+// tidy removes the mirror in d if it is damaged or long unused, and else its old
+// temporary files. It returns the mirror if that stays and no job uses it.
 func (m *Mirrors) tidy(ctx context.Context, d *mirrorDir) (*mirror, error) {
 	if err := d.lock.Acquire(ctx, 1); err != nil {
 		return nil, err
@@ -136,8 +136,8 @@ func (m *mirror) packs() ([]string, error) {
 	return names, err
 }
 
-// splitPacks sets apart the packs that outweigh all smaller ones together, so
-// that a repack doesn't copy a long history again and again.
+// splitPacks returns as large the packs that are each bigger than all smaller ones
+// together. A repack leaves those alone, so a long history isn't copied again and again.
 func (m *mirror) splitPacks() (large, small []string, err error) {
 	names, err := m.packs()
 	if err != nil {

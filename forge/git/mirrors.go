@@ -48,9 +48,9 @@ type limits struct {
 type mirrorDir struct {
 	path  string
 	users int       // guarded by Mirrors.mu
-	used  time.Time // likewise
+	used  time.Time // when a job last asked for it; guarded by Mirrors.mu
 
-	discoveries batcher[service]
+	discoveries batcher[service] // lets jobs share one request for what the server can do
 
 	// lock guards the fields below, and the making and removing of the folder.
 	// Unlike a mutex's, its wait ends with the context.
@@ -161,7 +161,8 @@ func (m *Mirrors) Fetch(ctx context.Context, w Want) (*Mirror, error) {
 	}
 }
 
-// hold returns a mirror's folder, which is in use until release is called.
+// hold returns a mirror's folder, and keeps Maintain from removing it until
+// release is called. A zero time for used doesn't count as a job's use.
 func (m *Mirrors) hold(name string, used time.Time) (d *mirrorDir, release func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

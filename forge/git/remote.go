@@ -143,7 +143,7 @@ func statusError(resp *http.Response) error {
 	return backoff.Permanent(err)
 }
 
-// watched puts off a watchdog for as long as bytes arrive.
+// watched restarts the watchdog's timer on each read, so that it fires only if the server stalls.
 type watched struct {
 	io.Reader
 	watchdog *time.Timer

@@ -20,7 +20,8 @@ type unpaired struct {
 	deleted, added []entry
 }
 
-// pairExact pairs the copies, which needs no blob: first those that keep their name.
+// pairExact finds the renames without edits, by blob id alone. Files that keep
+// their base name are paired first.
 func pairExact(c *gate.Change) unpaired {
 	var deleted, added []entry
 	for _, f := range c.Files {
@@ -60,7 +61,7 @@ func pairBy(key func(entry) string, renames map[gate.Path]gate.Path, deleted, ad
 }
 
 // pairRenames makes one file of each counted deletion and addition that git
-// would call a rename. Many changes take no more processes than one.
+// would call a rename. The changes share their git processes.
 func (r *Repo) pairRenames(ctx context.Context, changes ...*gate.Change) error {
 	var all, inexact []unpaired
 	for _, c := range changes {

@@ -33,7 +33,7 @@ type Repo struct {
 	getBlobs func(ctx context.Context, ids []string) error
 }
 
-// store is what all users of one object store share.
+// store is one bare repository, with the limits and caches that all of its users share.
 type store struct {
 	dir     string // the bare repository
 	scratch string // where sandboxes are made

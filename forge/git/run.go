@@ -152,8 +152,8 @@ func (s *store) judge(c command, state *os.ProcessState, exit error, stderr []by
 	return fmt.Errorf("git %s: %.300s", c.args[0], gate.Visible(string(bytes.TrimSpace(said))))
 }
 
-// complaints keeps git's standard error, without the lines that only warn once
-// there are many.
+// complaints keeps git's standard error. Once that grows long, it keeps only the
+// first error line and the end.
 type complaints struct{ text []byte }
 
 func (c *complaints) Write(p []byte) (int, error) {

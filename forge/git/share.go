@@ -13,8 +13,9 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// batcher does one piece of work at a time, for the keys of everyone who came
-// while the last piece ran. A lone caller never waits for company.
+// batcher runs one piece of work at a time. Callers who arrive meanwhile are served
+// together by the next run, which gets all of their keys. With nothing running,
+// a caller's work starts at once.
 type batcher[V any] struct {
 	mu            sync.Mutex
 	running, next *batch[V]
@@ -43,7 +44,7 @@ func (b *batcher[V]) do(ctx context.Context, keys []string, since time.Time, wor
 		var none V
 		return none, ctx.Err()
 	}
-	// Someone else's key may be to blame.
+	// The batch may have failed on another caller's key, so try these keys alone.
 	if mine.err != nil && len(mine.keys) > len(distinct(keys)) {
 		return work(ctx, distinct(keys))
 	}

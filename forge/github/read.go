@@ -41,7 +41,7 @@ func get[T any](ctx context.Context, s *session, path, etag string) (T, *sdk.Res
 }
 
 // memory holds the latest answers of one kind, and forgets the least used.
-// It never answers alone: it only lets GitHub say 304, which costs no quota.
+// GitHub is still asked each time, with the answer's ETag: a 304 costs no quota.
 type memory[V any] struct {
 	answers *ttlcache.Cache[question, answer[V]]
 	budget  int

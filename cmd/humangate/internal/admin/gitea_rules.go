@@ -63,7 +63,7 @@ func (r giteaRule) requiring(context string) giteaRule {
 	return r
 }
 
-// rules takes one call, since Gitea doesn't page this list.
+// rules returns all protection rules. One call does, since Gitea doesn't page this list.
 func (g *gitea) rules(ctx context.Context) ([]rest.Whole[giteaRule], error) {
 	return get[[]rest.Whole[giteaRule]](ctx, g.api, g.path("/branch_protections"))
 }
@@ -155,9 +155,9 @@ func (g *gitea) Protection(ctx context.Context, branch string, allowList bool) (
 	return found, err
 }
 
-// ownRule returns the step that gives a branch a rule to itself. A rule with a
-// glob can't take the check, since its other branches would wait for it for
-// ever; and a new rule hides it, so the new one starts as a copy.
+// ownRule returns the step that gives a branch a rule to itself. The check can't
+// go into a rule with a glob, whose other branches would wait for it for ever.
+// Gitea applies only the first matching rule, so the new one copies the shared one.
 func (g *gitea) ownRule(branch string, shared rest.Whole[giteaRule], wanted giteaRule) (Step, error) {
 	wanted.Name, wanted.LegacyPattern = quoteGlob(branch), ""
 	if shared.Value.Name != "" && (wanted.Name != branch || wanted.Priority == 0) {
@@ -222,9 +222,10 @@ func (g *gitea) unprotect(ctx context.Context, branches []string) ([]Step, error
 	return steps, nil
 }
 
-// addsNothing reports whether setup made a rule, so that --undo may delete it. left
-// is the rule without the check. Setup's were never edited, and are blank or a
-// copy of the glob rule that they hide. An older rule was edited to add the check.
+// addsNothing reports whether a rule exists only for the check, so that --undo may
+// delete it. left is the rule without the check. A rule that setup made has never
+// been edited, and is otherwise blank or a copy of the glob rule that it overrides.
+// One that was there before has been edited, when setup added the check.
 func addsNothing(raw json.RawMessage, left giteaRule, rules []rest.Whole[giteaRule]) (bool, error) {
 	if left.Created != left.Updated || !left.BindsAdmins {
 		return false, nil
@@ -242,7 +243,8 @@ func addsNothing(raw json.RawMessage, left giteaRule, rules []rest.Whole[giteaRu
 	return false, nil
 }
 
-// essence returns the settings of a rule that are switched on, less what tells a copy from its source.
+// essence returns the settings of a rule that are switched on, without those that
+// differ between a rule and setup's copy of it, such as the name and the dates.
 func essence(raw json.RawMessage, rule giteaRule) (map[string]string, error) {
 	rule.Name, rule.LegacyPattern, rule.Priority, rule.BindsAdmins = "", "", 0, false
 	fields, err := overlay(raw, rule)

@@ -61,8 +61,9 @@ func (g *gitea) ways(ctx context.Context, branch string, rule giteaRule) ([]Way,
 	return ways, nil
 }
 
-// possibleWriters adds to the writers those who may be one. An admin who doesn't
-// own the organization can't see into every team, and a doubt must not hide a way.
+// possibleWriters returns the writers, and those whose role can't be read: an admin
+// who doesn't own the organization can't see into every team. They count as
+// writers, so that the report misses nobody who could get around the gate.
 func (g *gitea) possibleWriters(ctx context.Context) ([]gate.Member, error) {
 	writers, err := g.writers(ctx)
 	if err != nil {

@@ -33,7 +33,8 @@ func (g *github) ways(ctx context.Context, branch string, guard guard) ([]Way, e
 		ways = append(ways, Way{everyone, fmt.Sprintf("post a green status named %s, and then merge into %s", g.context(branch), branch), fix})
 		pinned = guard.required
 	}
-	// Whoever can bypass all that is pinned can post a status for the rest.
+	// A check that is not pinned to the App takes anyone's status, so it is enough
+	// to bypass the pinned ones.
 	if who := bypassers(pinned, writers); len(who) > 0 {
 		var names []string
 		for _, r := range pinned {

@@ -82,8 +82,9 @@ func ask(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Option
 	return q, fmt.Errorf("%w, or name a commit with --base", remote.Unknown())
 }
 
-// snapshotBeside takes the snapshot, and meanwhile fills the cache of the attributes
-// at the commit rules. Each walks every file, which is most of the time in a large checkout.
+// snapshotBeside takes the snapshot, and meanwhile reads the .gitattributes files
+// of the commit rules into the cache. Both walk every file, which takes most of
+// the time in a large checkout.
 func snapshotBeside(ctx context.Context, c *checkout.Checkout, rules string) (checkout.Snapshot, error) {
 	var reading errgroup.Group
 	if rules != "" {

@@ -14,8 +14,8 @@ type Branches struct {
 	Tips    map[string]string // commit by branch name
 }
 
-// reach returns a way to read from the push URL, which need not be the URL that
-// the remote fetches from.
+// reach returns the runner and the remote's name with which git reads from the
+// push URL, which need not be the URL that the remote fetches from.
 func (c *Checkout) reach(d Destination) (git runner, remote string) {
 	if d.fetchesHere {
 		return c.quiet, d.Remote

@@ -39,7 +39,8 @@ func (c *Checkout) Snapshot(ctx context.Context) (s Snapshot, err error) {
 	if s.Tree, err = git.output(ctx, "write-tree"); err != nil {
 		return s, err
 	}
-	// What an unfinished merge brings from the target is not this change's.
+	// During a merge, its other parents become the snapshot's too, so that what they
+	// bring from the target doesn't count as part of this change.
 	merging, err := os.ReadFile(filepath.Join(c.gitDir, "MERGE_HEAD"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return s, err

@@ -58,7 +58,7 @@ func (p *publication) report(r result) error {
 	return nil
 }
 
-// explain is the whole procedure. It names no way around the gate.
+// explain prints why the change is gated, and how a person confirms it. It names no way around the gate.
 func (p *publication) explain(r result) {
 	term := p.term
 	term.Println(term.Red("A person must look at this change."), "Nothing was staged, committed or pushed.")

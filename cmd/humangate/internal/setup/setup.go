@@ -160,7 +160,7 @@ func plans(steps []admin.Step) (lines []string) {
 	return lines
 }
 
-// parted returns the steps that can be taken back, and those that must come last.
+// parted splits steps into those that can be taken back, and those that must come last.
 func parted(steps []admin.Step) (first, last []admin.Step) {
 	for _, step := range steps {
 		if step.Last {
