@@ -1,10 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"log/slog"
 	"time"
+
+	"humangate/bot/internal/retry"
 )
 
 const (
@@ -31,22 +34,10 @@ func (s *redisStore) Lock(ctx context.Context, name string) (*Lock, error) {
 			s.keep(lock, asked, pass)
 			return lock, nil
 		}
-		if err == nil {
-			err = sleep(ctx, lockPoll)
-		}
-		if err != nil {
+		if err != nil || !retry.Sleep(ctx, lockPoll) {
 			pass()
-			return nil, err
+			return nil, cmp.Or(err, ctx.Err())
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
 	}
 }
 
