@@ -57,7 +57,7 @@ var (
 	errDead     = errors.New("the process has died")
 )
 
-// Start starts a bot on the store that the last one left.
+// Start kills the bot if it runs, and starts another on the store that it left.
 func (s *story) Start() {
 	if old := s.process(); old != nil {
 		s.Kill()
@@ -94,6 +94,9 @@ func (s *story) Start() {
 
 // Kill ends the bot at once: nothing that it has begun takes effect any more.
 func (s *story) Kill() { s.process().kill() }
+
+// Down reports whether the bot is dead.
+func (s *story) Down() bool { return s.process().dead.Load() }
 
 func (s *story) process() *process {
 	defer s.locked()()

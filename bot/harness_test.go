@@ -258,6 +258,12 @@ func (s *story) request(method, path string, header http.Header, body []byte) *h
 	return reply
 }
 
+// Get reads one of the bot's routes with the API's token.
+func (s *story) Get(path string) (code int, body string) {
+	reply := s.request(http.MethodGet, path, bearer(apiToken), nil)
+	return reply.Code, reply.Body.String()
+}
+
 func bearer(token string) http.Header { return http.Header{"Authorization": {"Bearer " + token}} }
 
 // described is a delivery's event in words.

@@ -224,14 +224,23 @@ func (o *oracle) checkSettled() {
 			o.t.Errorf("unsettled status: #%d has %q by %q: %s", p.Number, status.Signal, status.By.Login, status.Description)
 		}
 	}
+}
+
+// checkForgeries wants the bot to post over each forged green that it has been told of.
+func (o *oracle) checkForgeries() {
+	statuses := o.Repo.Statuses()
 	for _, e := range o.events {
-		if e.Kind != forge.StatusPosted || e.Context != "humangate" || e.acked.IsZero() {
+		if e.Kind != forge.StatusPosted || e.acked.IsZero() {
 			continue
 		}
-		again := func(other *event) bool { return other.Commit == e.Commit && other.acked.IsZero() }
-		merged := func(p *pull) bool { return p.Live().Merged && p.Head() == e.Commit } // it keeps its status
-		if o.Repo.Status(e.Commit, e.Context).By.ID != o.Bot.ID && !slices.ContainsFunc(o.events, again) && !slices.ContainsFunc(o.pulls, merged) {
-			o.t.Errorf("unsettled status: the forged green on %.7s stands", e.Commit)
+		there := func(v view) bool { return v.sure() && v.at(e.Commit, e.Context) }
+		// Another branch's context is the bot's only once it has posted there, and a merged head keeps its status.
+		ours := e.Context == "humangate" || slices.ContainsFunc(o.pulls, func(p *pull) bool { return all(o.believed(p.Number, e.at, e.at), there) })
+		merged := slices.ContainsFunc(o.pulls, func(p *pull) bool { return p.Live().Merged && p.Head() == e.Commit })
+		if ours && !merged && !slices.ContainsFunc(statuses, func(s fakeforge.Status) bool {
+			return s.Commit == e.Commit && s.Context == e.Context && s.By.ID == o.Bot.ID && s.At.After(e.at) && s.At.Before(e.taken)
+		}) {
+			o.t.Errorf("green left standing: the forged one on %.7s, at %s", e.Commit, o.clock(e.taken))
 		}
 	}
 }

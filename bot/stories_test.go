@@ -52,9 +52,10 @@ func TestTheSweepFindsALostDenial(t *testing.T) {
 
 func TestACrashJustAfterPostingTheCardLeavesOneCard(t *testing.T) {
 	onBoth(t, nil, func(_ *testing.T, s *story) {
-		s.InjectOnce("CreateComment", fault{Crash: true, After: true, Restart: time.Second})
+		s.InjectOnce("CreateComment", fault{Crash: true, After: true})
 		pull := s.Open(files("src", 12))
-		s.Eventually("the restart", func() bool { return strings.Count(s.Journal(), "the bot starts") == 2 })
+		s.Eventually("the crash", s.Down)
+		s.Start()
 		pull.Approve(s.Maintainer)
 	})
 }
@@ -69,7 +70,25 @@ func TestAnOutageOfGitShowsAsAnErrorAndLosesNoReport(t *testing.T) {
 		}
 		pull.WaitSignal(gate.Error)
 		s.Inject(nil)
-		pull.WaitState("waiting")
+		if code, body := s.Get("/api/v1/gates/" + pull.WaitState("waiting").GateID); code != http.StatusOK || !strings.Contains(body, "it read a secret") {
+			t.Errorf("the gate is %d %s", code, body)
+		}
+	})
+}
+
+func TestAnApprovalExpiresOnTimeAcrossARestart(t *testing.T) {
+	onBoth(t, map[string]string{".humangate.yml": "approval_ttl: 2m\n"}, func(t *testing.T, s *story) {
+		s.Settings.Sweep = time.Hour
+		s.Start()
+		pull := s.Open(files("src", 12))
+		pull.Approve(s.Maintainer)
+		approved := time.Now()
+		s.Start()
+		pull.WaitSignal(gate.Failure)
+		if lasted := time.Since(approved).Round(10 * time.Second); lasted != 2*time.Minute {
+			t.Errorf("the approval lasted %s", lasted)
+		}
+		pull.WaitState("expired")
 	})
 }
 
