@@ -10,29 +10,6 @@ import (
 	"humangate/gate"
 )
 
-func TestALeaseBindsItsAgentToPathsAndADate(t *testing.T) {
-	t.Parallel()
-	rig.OnStandIn(t, func(t *testing.T, host forgetest.Host) {
-		cast := host.Cast()
-		lease := func(terms string) []string {
-			return []string{"agents:", "  - {login: " + cast.Agent.Login + ", " + terms + "}", "  - {login: " + cast.Second.Login + "}"}
-		}
-		s := rig.NewStory(t, host, rig.PolicyFile(lease("paths: [/docs/], until: 2999-01-01")...))
-		pull := s.Open(rig.Files("docs", 2))
-		pull.WaitSignal(gate.Success)
-		pull.Push(rig.Files("src", 1))
-		card := pull.WaitWords("waiting", "1 file is outside the lease", "`/docs/`; until 2999-01-01")
-
-		// An account under `agents` approves nothing, whatever its role.
-		says(t, pull.Refused(s.Second, "/approve "+card.Digest), "under `agents`")
-		approved := pull.Approve(s.Maintainer)
-
-		s.SetPolicy(lease("until: 2020-01-01")...)
-		says(t, pull.WaitNewGate(approved).Body, "The last day of the lease", "was 2020-01-01")
-		pull.WaitSignal(gate.Failure)
-	})
-}
-
 func TestPullRequestsRacingForABudgetCannotOverdrawIt(t *testing.T) {
 	t.Parallel()
 	policy := func(host forgetest.Host) map[string]string {

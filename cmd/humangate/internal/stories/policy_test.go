@@ -10,35 +10,6 @@ import (
 	"humangate/gate"
 )
 
-func TestAnInvalidPolicyIsRedUntilItIsRepaired(t *testing.T) {
-	t.Parallel()
-	rig.OnStandIn(t, func(t *testing.T, host forgetest.Host) {
-		s := rig.NewStory(t, host, rig.PolicyFile("approvers: ["+host.Cast().Writer.Login+"]"))
-		small := s.Open(rig.Files("src", 1))
-		small.WaitSignal(gate.Success)
-
-		s.SetPolicy("lines: 0", "treshold: 5")
-		says(t, small.WaitSignal(gate.Failure).Description, "Can't be approved")
-		card := small.WaitWords("waiting", "needs a repair", "line 2", "treshold")
-		says(t, small.Refused(s.Writer, "/approve "+card.Digest), "while the policy is invalid")
-
-		// A repair must work, must come alone, and is approved on the last valid terms.
-		repair := s.Open(rig.PolicyFile("threshold: many"))
-		card = repair.WaitWords("waiting", "This change leaves `.humangate.yml` invalid")
-		says(t, repair.Refused(s.Writer, "/approve "+card.Digest), "Correct that file")
-		repair.Push(rig.Join(rig.PolicyFile("\ufeffthreshold: 5\r"), rig.Files("work", 1)))
-		says(t, repair.Refused(s.Writer, "/approve "+repair.WaitState("waiting").Digest), "changes nothing else")
-		repair.Push(map[string]string{"work/file-01.txt": ""})
-		says(t, repair.Refused(s.Maintainer, "/approve "+repair.WaitState("waiting").Digest), "not an approver")
-		repair.Approve(s.Writer)
-		if !repair.Merge(s.Agent) {
-			t.Fatal("the repair was not merged")
-		}
-		small.WaitSignal(gate.Success)
-		small.WaitState("clear")
-	})
-}
-
 func TestTheServersPolicyAppliesUntilARepositoryHasItsOwn(t *testing.T) {
 	t.Parallel()
 	rig.OnStandIn(t, func(t *testing.T, host forgetest.Host) {

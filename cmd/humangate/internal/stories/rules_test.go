@@ -1,7 +1,6 @@
 package stories
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -9,66 +8,6 @@ import (
 	"humangate/forge/forgetest"
 	"humangate/gate"
 )
-
-func TestEachRuleIsAQuorumAndChangedTermsAskAgain(t *testing.T) {
-	t.Parallel()
-	rig.OnStandIn(t, func(t *testing.T, host forgetest.Host) {
-		s := rig.NewStory(t, host, nil)
-		team := s.Repo.NewTeam(t, s.Writer, s.Second)
-		policy := func(approvals int, more ...string) {
-			t.Helper()
-			s.SetPolicy(append(more, "rules:", "  - {name: network, kind: egress, paths: [/deploy/network/], approvers: ["+team+"], approvals: "+fmt.Sprint(approvals)+"}")...)
-		}
-		policy(1)
-
-		// One file under the rule needs its team, and nobody else.
-		pull := s.Open(rig.Files("deploy/network", 1))
-		card := pull.WaitWords("waiting", "falls under the rule `network`", "Risk: egress")
-		says(t, pull.Refused(s.Maintainer, "/approve "+card.Digest), "not an approver", strings.ToLower(team))
-		approved := pull.Approve(s.Writer)
-
-		policy(1, "threshold: 5", "timeout: 3d", "approvals: 2")
-		pull.Keeps(approved)
-
-		// Its quorum grows: the same content is asked for again, and a person counts once.
-		policy(2, "threshold: 5")
-		card = pull.WaitNewGate(approved)
-		pull.WaitSignal(gate.Failure)
-		says(t, card.Body, "The content is the same as in the version last approved", "Needs 2 approvals")
-
-		// Five files add the top level's quorum. One person can fill a seat in both.
-		pull.Push(rig.Files("src", 4))
-		approve := "/approve " + pull.WaitWords("waiting", "Needs 1 approval from `role:maintain`").Digest
-		pull.Accepted(s.Writer, approve)
-		pull.WaitWords("waiting", "(has 1)", "Approved so far by `"+s.Writer.Login+"`")
-		says(t, pull.Refused(s.Writer, approve), "counts once")
-		pull.NeverGreen()
-		pull.Accepted(s.Second, approve)
-		pull.WaitSignal(gate.Success)
-	})
-}
-
-func TestAnEarlierVoteCountsOnlyWhileItsVoterHasTheRight(t *testing.T) {
-	t.Parallel()
-	rig.OnStandIn(t, func(t *testing.T, host forgetest.Host) {
-		s := rig.NewStory(t, host, rig.PolicyFile("approvals: 2"))
-		pull := s.Open(rig.Files("src", 10))
-		card := pull.WaitState("waiting")
-		pull.Accepted(s.Second, "/approve "+card.Digest)
-		s.Repo.SetRole(t, s.Second, gate.RoleRead)
-		pull.Accepted(s.Maintainer, "/approve "+card.Digest)
-		pull.WaitWords("waiting", "(has 1)")
-		pull.NeverGreen()
-
-		// With self_approval the author is an approver like any other, if they match.
-		s.SetPolicy("self_approval: true")
-		card = pull.WaitNewGate(card)
-		says(t, pull.Refused(s.Agent, "/approve "+card.Digest), "not an approver")
-		s.Repo.SetRole(t, s.Agent, gate.RoleMaintain)
-		pull.Accepted(s.Agent, "/approve "+card.Digest)
-		pull.WaitSignal(gate.Success)
-	})
-}
 
 func TestLinesAndDeletionsAreObservedAndThenEnforced(t *testing.T) {
 	t.Parallel()

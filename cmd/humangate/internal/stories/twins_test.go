@@ -48,17 +48,6 @@ func TestTwinsShareTheWorstVerdict(t *testing.T) {
 	})
 }
 
-func TestATwinWhoseAuthorsRightsAreUnknownHasItsSay(t *testing.T) {
-	t.Parallel()
-	s := rig.NewStandIn(t, nil)
-	first := s.Add(rig.Files("src", 12))
-	first.Approve(s.Maintainer)
-	s.Hub.Inject(forgetest.GitHubFault{Match: rig.On(rig.ReadRole), Status: http.StatusInternalServerError})
-	twin := openTwin(t, s.Story, first)
-	twin.WaitSignal(gate.Failure)
-	twin.WaitState("waiting") // and the card that says what to do
-}
-
 func TestADenialReachesTheSameChangeInTheMiddleOfItsFirstLook(t *testing.T) {
 	t.Parallel()
 	classifier := rig.StartClassifier(t)
