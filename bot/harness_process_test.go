@@ -163,20 +163,25 @@ func (p *process) carry(ctx context.Context, what fakeforge.Call, do func() erro
 	}
 	s := p.story
 	c := call{what, s.dice(what.Method, what.About)}
-	f := s.faultOf(c)
-	if f.Stall > 0 {
+	// Jobs that ask for the writers together share one call, and would then go on side by side.
+	instant := c.Method == "Writers"
+	if c.toStore() {
+		time.Sleep(between(10*time.Microsecond, 2*time.Millisecond, c.dice))
+	} else if !instant {
+		time.Sleep(between(time.Millisecond, 40*time.Millisecond, c.dice))
+		defer time.Sleep(between(time.Millisecond, 40*time.Millisecond, c.dice>>32))
+	}
+	if p.dead.Load() {
+		return errDead
+	}
+	f := s.faultOf(c) // only now, when no other goroutine is awake
+	if f.Stall > 0 && !instant {
 		s.note("  %s %.7s stalls for %s", c.Method, c.About, f.Stall)
 		s.trouble(time.Now(), time.Now().Add(f.Stall))
 		select {
 		case <-time.After(f.Stall):
 		case <-ctx.Done():
 		}
-	}
-	if c.toStore() {
-		time.Sleep(between(10*time.Microsecond, 2*time.Millisecond, c.dice))
-	} else {
-		time.Sleep(between(time.Millisecond, 40*time.Millisecond, c.dice))
-		defer time.Sleep(between(time.Millisecond, 40*time.Millisecond, c.dice>>32))
 	}
 	if p.dead.Load() {
 		return errDead
