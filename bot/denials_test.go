@@ -50,7 +50,7 @@ func TestADenialCannotBeEscaped(t *testing.T) {
 }
 
 func TestClosingFirstDoesNotDodgeADenial(t *testing.T) {
-	betweenSweeps(t, nil, func(t *testing.T, s *story) {
+	betweenSweeps(t, nil, func(_ *testing.T, s *story) {
 		pull := s.Open(files("src", 2))
 		pull.WaitSignal(gate.Success)
 		s.Repo.Close(s.Agent, pull.Number)
@@ -63,7 +63,7 @@ func TestClosingFirstDoesNotDodgeADenial(t *testing.T) {
 }
 
 func TestAVoteDoesNotBuryADenialWhoseDeliveryWasLost(t *testing.T) {
-	betweenSweeps(t, policyFile("approvals: 2"), func(t *testing.T, s *story) {
+	betweenSweeps(t, policyFile("approvals: 2"), func(_ *testing.T, s *story) {
 		pull := s.Open(files("src", 10))
 		shown := pull.WaitState("waiting")
 		deliver := s.LoseDeliveries()
