@@ -148,8 +148,11 @@ func (d Dispatcher) statusPosted(ctx context.Context, job *store.Job, tx *store.
 	for _, claim := range claims {
 		repo.ID().Pull(claim.Number).Post(tx, note)
 	}
-	if len(claims) > 0 && ctx.Err() == nil {
-		return nil // if the post failed, their own jobs try again
+	if len(claims) > 0 && err != nil && ctx.Err() == nil {
+		// The pull requests must hear of it now. But their looks post nothing if the store
+		// failed before it learnt of the forgery, so the status is read again too.
+		repo.ID().ScheduleRechecks(tx, records.RepoNote{Verify: &id})
+		return nil
 	}
 	return err
 }
