@@ -13,7 +13,7 @@ import (
 
 // consultClassifier adds the classifier's opinion, if a trial shows that the verdict
 // hangs on it. An answer is kept by hash, and a lock makes twins share one question.
-func (g gatherer) consultClassifier(ctx context.Context, snap snapshot, f *facts) (err error) {
+func (g *gatherer) consultClassifier(ctx context.Context, snap *snapshot, f *facts) (err error) {
 	if f.Opinion.Unasked = g.classifier.IsSet(); !f.Opinion.Unasked {
 		return nil
 	}

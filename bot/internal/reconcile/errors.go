@@ -14,7 +14,7 @@ type (
 	saveError    struct{ undecided }
 	publishError struct {
 		cause
-		stored decision
+		stored *decision
 	}
 
 	// commentError is inside a publishError when the status is out, and the card or an answer is not.
@@ -24,7 +24,7 @@ type (
 // undecided is a failure before the decision is known to be stored.
 type undecided struct {
 	cause
-	snap  snapshot
+	snap  *snapshot
 	facts *facts // as far as they were gathered
 }
 

@@ -64,7 +64,7 @@ type gatherer struct {
 
 // gather returns all that the rules need. With an error it returns what it had
 // found until then. Either way the facts must be released.
-func (g gatherer) gather(ctx context.Context, snap snapshot) (f *facts, err error) {
+func (g *gatherer) gather(ctx context.Context, snap *snapshot) (f *facts, err error) {
 	defer catchPanic(&err)
 	f = &facts{repo: snap.repo, Facts: gate.Facts{Forge: snap.id.Forge, RepoID: snap.id.ID,
 		CanMerge: g.canMerge, Pages: g.links.Pages, Policy: snap.policy.Policy, Seed: rand.Text()}}
@@ -78,7 +78,7 @@ func (g gatherer) gather(ctx context.Context, snap snapshot) (f *facts, err erro
 		g.log.Warn("word has come of tampering that has been dealt with",
 			"repository", f.repo.FullName(), "number", snap.id.Number, "by", late.By.Login, "what", late.Tamper)
 	}
-	for _, add := range []func(context.Context, snapshot, *facts) error{g.readPull, g.inspect, g.completePeople, g.readDenial, g.consultClassifier, g.readBudget} {
+	for _, add := range []func(context.Context, *snapshot, *facts) error{g.readPull, g.inspect, g.completePeople, g.readDenial, g.consultClassifier, g.readBudget} {
 		if err := add(ctx, snap, f); err != nil {
 			return f, err
 		}
@@ -89,7 +89,7 @@ func (g gatherer) gather(ctx context.Context, snap snapshot) (f *facts, err erro
 // readPull gets the pull request and people's roles from the forge, and the policy
 // and the change from git. The three run side by side: git starts on a guess at
 // the head and the target, and fetches again if the forge then names others.
-func (g gatherer) readPull(ctx context.Context, snap snapshot, f *facts) error {
+func (g *gatherer) readPull(ctx context.Context, snap *snapshot, f *facts) error {
 	var side sync.WaitGroup
 	var fetchErr, rolesErr error
 	defer side.Wait()
@@ -149,7 +149,7 @@ func needs(repo forge.Repo, pull gate.Pull, policy gate.Policy) need {
 }
 
 // fetch replaces the facts' mirror with one that has what is needed.
-func (g gatherer) fetch(ctx context.Context, f *facts, repo forge.Repo, n need) (err error) {
+func (g *gatherer) fetch(ctx context.Context, f *facts, repo forge.Repo, n need) (err error) {
 	f.release()
 	var commits []string
 	branches := []string{n.defaultBranch}
@@ -161,7 +161,7 @@ func (g gatherer) fetch(ctx context.Context, f *facts, repo forge.Repo, n need) 
 }
 
 // fetchPolicy reads today's policy, and needs nothing of the pull request for that.
-func (g gatherer) fetchPolicy(ctx context.Context, snap snapshot, f *facts) error {
+func (g *gatherer) fetchPolicy(ctx context.Context, snap *snapshot, f *facts) error {
 	if err := g.fetch(ctx, f, f.repo, need{defaultBranch: f.repo.DefaultBranch}); err != nil {
 		return err
 	}
@@ -169,7 +169,7 @@ func (g gatherer) fetchPolicy(ctx context.Context, snap snapshot, f *facts) erro
 }
 
 // readChange reads the policy and, if it gates the target, the change.
-func (g gatherer) readChange(ctx context.Context, snap snapshot, f *facts, have need) (err error) {
+func (g *gatherer) readChange(ctx context.Context, snap *snapshot, f *facts, have need) (err error) {
 	if err := readPolicy(ctx, snap, f); err != nil || !f.Judged() {
 		return err
 	}
@@ -184,7 +184,7 @@ func (g gatherer) readChange(ctx context.Context, snap snapshot, f *facts, have 
 	return err
 }
 
-func readPolicy(ctx context.Context, snap snapshot, f *facts) error {
+func readPolicy(ctx context.Context, snap *snapshot, f *facts) error {
 	tip := f.mirror.Tips[f.repo.DefaultBranch]
 	if tip == "" {
 		return errors.New("the default branch has no commit")
@@ -199,7 +199,7 @@ func readPolicy(ctx context.Context, snap snapshot, f *facts) error {
 }
 
 // completePeople adds what only the policy makes worth asking: teams, and earlier logins.
-func (g gatherer) completePeople(ctx context.Context, _ snapshot, f *facts) (err error) {
+func (g *gatherer) completePeople(ctx context.Context, _ *snapshot, f *facts) (err error) {
 	if f.Pull.Author.Formerly, err = g.people.TrackLogins(ctx, &f.learned, f.Pull.Author); err != nil {
 		return err
 	}
@@ -207,7 +207,7 @@ func (g gatherer) completePeople(ctx context.Context, _ snapshot, f *facts) (err
 }
 
 // readDenial finds out whether the same change was denied on another pull request.
-func (g gatherer) readDenial(ctx context.Context, snap snapshot, f *facts) error {
+func (g *gatherer) readDenial(ctx context.Context, snap *snapshot, f *facts) error {
 	if !f.Judged() {
 		return nil
 	}
@@ -222,7 +222,7 @@ func (g gatherer) readDenial(ctx context.Context, snap snapshot, f *facts) error
 // readBudget reads the author's reservations. Where a budget is in play it takes
 // their lock, so that two pull requests can't both get its last files. It comes
 // last, so that nothing slow happens under that lock.
-func (g gatherer) readBudget(ctx context.Context, snap snapshot, f *facts) (err error) {
+func (g *gatherer) readBudget(ctx context.Context, snap *snapshot, f *facts) (err error) {
 	key := records.Ledger(snap.id.RepoID, f.Pull.Author.ID)
 	if snap.decision.Value.Budget != nil || slices.ContainsFunc(f.Policy.Agents, func(l gate.Lease) bool { return l.Per > 0 }) {
 		if f.budgetLock, err = g.store.Lock(ctx, string(key)); err != nil {

@@ -19,7 +19,7 @@ import (
 // whose delivery was lost. That costs calls, so it is done only when the inbox
 // asks for it, or the pull request may have a past that the store has lost.
 // It leaves all inputs in the order of their arrival.
-func (g gatherer) inspect(ctx context.Context, snap snapshot, f *facts) error {
+func (g *gatherer) inspect(ctx context.Context, snap *snapshot, f *facts) error {
 	found := f.findings
 	defer func() { slices.SortStableFunc(found.Inputs, func(a, b gate.Input) int { return a.At.Compare(b.At) }) }()
 	if !found.Inspect && (snap.swept || snap.decision.Found()) || !f.Judged() && found.Card.ID == 0 {
@@ -48,7 +48,7 @@ func (g gatherer) inspect(ctx context.Context, snap snapshot, f *facts) error {
 	return nil
 }
 
-func (g gatherer) inspectStatus(ctx context.Context, snap snapshot, f *facts) error {
+func (g *gatherer) inspectStatus(ctx context.Context, snap *snapshot, f *facts) error {
 	id := status.ID(f.repo, f.Pull.Head, f.Pull.Target)
 	shown, err := g.forge.Status(ctx, f.repo, id.Commit, id.Context)
 	if err != nil {
@@ -69,7 +69,7 @@ func (g gatherer) inspectStatus(ctx context.Context, snap snapshot, f *facts) er
 
 // deleteDoubles is the one write to the forge that comes before the decision. It
 // depends on no verdict, and a false card must be gone before its note is used up.
-func (g gatherer) deleteDoubles(ctx context.Context, job *store.Job, repo forge.Repo, ids []int64) error {
+func (g *gatherer) deleteDoubles(ctx context.Context, job *store.Job, repo forge.Repo, ids []int64) error {
 	for _, id := range ids {
 		var stillOurs store.Tx
 		stillOurs.Hold(job.Lock)
@@ -86,7 +86,7 @@ func (g gatherer) deleteDoubles(ctx context.Context, job *store.Job, repo forge.
 // addLostCommands takes in, once each, the commands that no delivery brought.
 // pastLost says that they may have been applied by a store that is gone, so only
 // those that tighten count.
-func (g gatherer) addLostCommands(ctx context.Context, snap snapshot, f *facts, comments []forge.Comment, pastLost bool) error {
+func (g *gatherer) addLostCommands(ctx context.Context, snap *snapshot, f *facts, comments []forge.Comment, pastLost bool) error {
 	var lost []gate.Input
 	for _, in := range f.findings.Overdue(comments, snap.decision.Value.DecidedAt, min(g.sweep, 2*time.Minute), pastLost) {
 		if delivered, err := records.Delivered(snap.id.RepoID, in.Comment).Load(ctx, g.store); err != nil {

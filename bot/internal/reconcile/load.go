@@ -14,7 +14,8 @@ import (
 
 var errForgotten = errors.New("the repository has been forgotten")
 
-// snapshot is what the store had on a pull request when the look began.
+// snapshot is what the store had on a pull request when the look began. No step
+// changes it. It goes by pointer, as facts do, because copies would swell every worker's stack.
 type snapshot struct {
 	job *store.Job
 	id  records.PullID
@@ -36,8 +37,8 @@ type loader struct {
 }
 
 // load comes before the forge is asked anything, so that every note in the inbox is older than the facts.
-func (l loader) load(ctx context.Context, job *store.Job, id records.PullID) (snapshot, error) {
-	s := snapshot{job: job, id: id, now: time.Now()}
+func (l *loader) load(ctx context.Context, job *store.Job, id records.PullID) (*snapshot, error) {
+	s := &snapshot{job: job, id: id, now: time.Now()}
 	known, repoErr := id.Repo().Get(ctx, l.store)
 	sweep, sweepErr := id.Sweep().Get(ctx, l.store)
 	if err := errors.Join(repoErr, sweepErr); err != nil {
@@ -61,7 +62,7 @@ func (l loader) load(ctx context.Context, job *store.Job, id records.PullID) (sn
 }
 
 // guess returns the pull request as it is best known without asking the forge.
-func (s snapshot) guess() gate.Pull {
+func (s *snapshot) guess() gate.Pull {
 	if !s.decision.Found() || slices.ContainsFunc(s.inbox, func(n records.Item[records.Note]) bool { return n.Value.Hint != nil }) {
 		return s.published.Announced.Pull
 	}
@@ -69,7 +70,7 @@ func (s snapshot) guess() gate.Pull {
 }
 
 // arrived returns when the oldest delivery in the inbox came, or zero.
-func (s snapshot) arrived() time.Time {
+func (s *snapshot) arrived() time.Time {
 	for _, note := range s.inbox {
 		if note.Value.Hint != nil || note.Value.Input != nil {
 			return note.Value.At
@@ -79,7 +80,7 @@ func (s snapshot) arrived() time.Time {
 }
 
 // interrupted reports whether an earlier look ended in the middle of a comment, which may still be on its way.
-func (s snapshot) interrupted() bool {
+func (s *snapshot) interrupted() bool {
 	card := s.published.Card
 	return len(s.published.Outbox) > 0 || card.Creating || card.ID != 0 && card.Shows == ""
 }

@@ -16,7 +16,7 @@ const pullChanged = "the pull request has changed since. Read its status, and as
 
 // merge merges head if this look has found it green, twins and all, or else
 // returns why not. It adds to next the look that must follow a merge.
-func (p publisher) merge(ctx context.Context, d decision, head string, next *store.Tx) (refusal string, err error) {
+func (p *publisher) merge(ctx context.Context, d *decision, head string, next *store.Tx) (refusal string, err error) {
 	id, repo, pull := d.snap.id, d.facts.repo, d.facts.Pull
 	switch {
 	case pull.Merged:
@@ -54,7 +54,7 @@ func (p publisher) merge(ctx context.Context, d decision, head string, next *sto
 
 // checkOvertaken returns [comments.ErrLater] if a command, an edit or a push has
 // come since the look began. That must be judged before any merge.
-func (p publisher) checkOvertaken(ctx context.Context, d decision) error {
+func (p *publisher) checkOvertaken(ctx context.Context, d *decision) error {
 	notes, err := d.snap.id.Inbox().Range(ctx, p.store, store.Span{})
 	if err != nil {
 		return err

@@ -33,7 +33,7 @@ type publisher struct {
 }
 
 // publish posts the status first, then the card and the answers, and ends the job.
-func (p publisher) publish(ctx context.Context, d decision) (err error) {
+func (p *publisher) publish(ctx context.Context, d *decision) (err error) {
 	defer catchPanic(&err)
 	defer p.source.Quota(d.facts.repo)
 	posted, err := p.postStatus(ctx, d, d.facts.findings.Shown)
@@ -66,7 +66,7 @@ func gateID(record gate.Record) string {
 }
 
 // postStatus shows the verdict. shown is what an inspection saw in its place, if that is still current.
-func (p publisher) postStatus(ctx context.Context, d decision, shown *gate.Status) (status.Result, error) {
+func (p *publisher) postStatus(ctx context.Context, d *decision, shown *gate.Status) (status.Result, error) {
 	record := d.outcome.Record
 	v := newVerdict(d.snap, d.facts, record, p.links.Decide(d.facts.repo, d.snap.id.Number, gateID(record)))
 	if why := d.journal.Failing.Card; why != "" && record.State != "" && !record.State.Green() {
@@ -82,7 +82,7 @@ func (p publisher) postStatus(ctx context.Context, d decision, shown *gate.Statu
 
 // postComments writes the card, and then answers the commands, even if the card
 // can't be written. It adds to next the looks that its writes call for.
-func (p publisher) postComments(ctx context.Context, d decision, next *store.Tx) (err error) {
+func (p *publisher) postComments(ctx context.Context, d *decision, next *store.Tx) (err error) {
 	defer catchPanic(&err)
 	f, id, record := d.facts, d.snap.id, d.outcome.Record
 	card := comments.Card{Record: record, Git: f.mirror, MayExist: !d.snap.swept,
@@ -103,7 +103,7 @@ func (p publisher) postComments(ctx context.Context, d decision, next *store.Tx)
 }
 
 // scheduleNextLook adds to tx the next look that needs no delivery.
-func (p publisher) scheduleNextLook(ctx context.Context, d decision, tx *store.Tx) error {
+func (p *publisher) scheduleNextLook(ctx context.Context, d *decision, tx *store.Tx) error {
 	pull, job, now := d.facts.Pull, d.snap.id.Job(), time.Now()
 	if pull.Closed {
 		unlistOpen(tx, d.snap.id)
@@ -137,7 +137,7 @@ func (p publisher) scheduleNextLook(ctx context.Context, d decision, tx *store.T
 }
 
 // branchesMoved reports whether the target or the default branch has moved since the look began.
-func (p publisher) branchesMoved(ctx context.Context, d decision) (bool, error) {
+func (p *publisher) branchesMoved(ctx context.Context, d *decision) (bool, error) {
 	for _, branch := range slices.Compact([]string{d.facts.Pull.Target, d.facts.DefaultBranch}) {
 		if at, err := records.Moved(d.snap.id.RepoID, branch).Get(ctx, p.store); err != nil || at.After(d.snap.now) {
 			return err == nil, err

@@ -106,7 +106,7 @@ func (r *Reconciler) reconcile(ctx context.Context, job *store.Job, id records.P
 }
 
 // decide applies the rules.
-func decide(snap snapshot, f *facts) (_ gate.Outcome, err error) {
+func decide(snap *snapshot, f *facts) (_ gate.Outcome, err error) {
 	defer catchPanic(&err)
 	return gate.Decide(snap.decision.Value, f.Facts, f.findings.Inputs, snap.now), nil
 }

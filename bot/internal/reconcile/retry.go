@@ -37,7 +37,7 @@ func cutOff(ctx context.Context, why error) bool {
 }
 
 // afterUndecided is for a look that has no stored decision.
-func (r retrier) afterUndecided(ctx context.Context, why error, snap snapshot, f *facts) error {
+func (r *retrier) afterUndecided(ctx context.Context, why error, snap *snapshot, f *facts) error {
 	if cutOff(ctx, why) {
 		return why
 	}
@@ -64,7 +64,7 @@ func (r retrier) afterUndecided(ctx context.Context, why error, snap snapshot, f
 }
 
 // afterStored is for a look whose decision is stored, and not wholly on the forge.
-func (r retrier) afterStored(ctx context.Context, why error, d decision) error {
+func (r *retrier) afterStored(ctx context.Context, why error, d *decision) error {
 	var tx store.Tx
 	if cutOff(ctx, why) {
 		// What it was sending may yet land on top of a newer look's writes.
@@ -87,7 +87,7 @@ func (r retrier) afterStored(ctx context.Context, why error, d decision) error {
 }
 
 // report counts and logs a failure, and returns the log for that pull request.
-func (r retrier) report(why error, snap snapshot, f *facts) *slog.Logger {
+func (r *retrier) report(why error, snap *snapshot, f *facts) *slog.Logger {
 	r.metrics.Failures.WithLabelValues(snap.id.Forge).Inc()
 	log := r.log.With("repository", f.repo.FullName(), "number", snap.id.Number)
 	log.Warn("a pull request could not be brought up to date; trying again", "error", why)
@@ -129,7 +129,7 @@ func (p retryPlan) carryOut(ctx context.Context, j *records.Journal, tx *store.T
 }
 
 // showError turns the status of a pull request that can't be judged into an error that says why.
-func (r retrier) showError(ctx context.Context, j *records.Journal, snap snapshot, f *facts, why string) error {
+func (r *retrier) showError(ctx context.Context, j *records.Journal, snap *snapshot, f *facts, why string) error {
 	if f.Pull.Number == 0 {
 		f.Pull = snap.guess()
 	}
@@ -156,8 +156,8 @@ func (r retrier) showError(ctx context.Context, j *records.Journal, snap snapsho
 
 // letGo withdraws the claims of a pull request that has been deleted, so that its
 // verdict binds no twin. Its record and inbox stay, in case a sweep finds it again.
-func (r retrier) letGo(ctx context.Context, j *records.Journal, repo forge.Repo) error {
-	result, err := r.publisher.statuses.Publish(ctx, j, status.Verdict{Repo: records.Repo{Forge: j.ID.Forge, Repo: repo}, Number: j.ID.Number})
+func (r *retrier) letGo(ctx context.Context, j *records.Journal, repo forge.Repo) error {
+	result, err := r.publisher.statuses.Publish(ctx, j, &status.Verdict{Repo: records.Repo{Forge: j.ID.Forge, Repo: repo}, Number: j.ID.Number})
 	var tx store.Tx
 	if err != nil || result.Unfinished != nil {
 		j.ID.Job().Schedule(&tx, time.Now().Add(time.Minute))

@@ -21,7 +21,7 @@ const answerMemory = time.Hour
 
 // decision is an outcome that has been stored, with what it was made from.
 type decision struct {
-	snap    snapshot
+	snap    *snapshot
 	facts   *facts
 	outcome gate.Outcome
 	journal *records.Journal
@@ -37,7 +37,7 @@ type saver struct {
 
 // save stores, in one transaction, the outcome, the notes that it has used up,
 // and what the forge is now owed.
-func (s saver) save(ctx context.Context, snap snapshot, f *facts, out gate.Outcome) (_ decision, err error) {
+func (s *saver) save(ctx context.Context, snap *snapshot, f *facts, out gate.Outcome) (_ *decision, err error) {
 	defer catchPanic(&err)
 	defer f.unlockBudget()
 	id, tx, now := snap.id, &f.learned, time.Now()
@@ -72,14 +72,14 @@ func (s saver) save(ctx context.Context, snap snapshot, f *facts, out gate.Outco
 	}
 	journal := &records.Journal{Published: owed(snap, f, out), ID: id, Job: snap.job, Store: s.store}
 	if err := journal.Save(ctx, tx); err != nil {
-		return decision{}, err
+		return nil, err
 	}
 	s.announce(place, out.Events)
-	return decision{snap, f, out, journal}, nil
+	return &decision{snap, f, out, journal}, nil
 }
 
 // owed returns the record of what the forge shows, with what the outcome owes it.
-func owed(snap snapshot, f *facts, out gate.Outcome) records.Published {
+func owed(snap *snapshot, f *facts, out gate.Outcome) records.Published {
 	p := snap.published
 	p.Card, p.Traces, p.Outbox = f.findings.Card, f.findings.Traces, slices.Clone(p.Outbox)
 	tamper.Admit(&p.Traces.Close, records.Trace{At: f.Pull.ClosedAt}, snap.now) // so that its late delivery ends no later gate
@@ -97,8 +97,8 @@ func owed(snap snapshot, f *facts, out gate.Outcome) records.Published {
 }
 
 // newVerdict returns what a record has to say on the pull request's statuses.
-func newVerdict(snap snapshot, f *facts, record gate.Record, link string) status.Verdict {
-	v := status.Verdict{Repo: records.Repo{Forge: f.Forge, Repo: f.repo}, Number: snap.id.Number, Pull: f.Pull,
+func newVerdict(snap *snapshot, f *facts, record gate.Record, link string) *status.Verdict {
+	v := &status.Verdict{Repo: records.Repo{Forge: f.Forge, Repo: f.repo}, Number: snap.id.Number, Pull: f.Pull,
 		State: record.State, Link: link, Groups: snap.groups, Policy: f.Policy}
 	if record.State != "" {
 		v.Status = record.Status(link)
@@ -115,7 +115,7 @@ func listOpen(tx *store.Tx, id records.PullID, pull gate.Pull, record gate.Recor
 func unlistOpen(tx *store.Tx, id records.PullID) { id.Open().Remove(tx, strconv.Itoa(id.Number)) }
 
 // announce tells the log and the metrics what the audit trail has.
-func (s saver) announce(place records.Place, events []gate.Event) {
+func (s *saver) announce(place records.Place, events []gate.Event) {
 	for _, e := range events {
 		s.metrics.Audited(e)
 		log := s.log.With("repository", place.Repository, "number", place.Number, "state", e.To)

@@ -56,7 +56,7 @@ func (s *scene) pull(number int, head string) gate.Pull {
 }
 
 func (s *scene) try(pull gate.Pull, state gate.State) (Result, error) {
-	v := Verdict{Repo: s.Known, Number: pull.Number, Pull: pull, State: state, Groups: s.groups}
+	v := &Verdict{Repo: s.Known, Number: pull.Number, Pull: pull, State: state, Groups: s.groups}
 	if state.Green() {
 		v.Status = gate.NewStatus(gate.Success, string(state), "")
 	} else if state != "" {

@@ -30,10 +30,10 @@ type Verdict struct {
 	Shown  *gate.Status    // what an inspection has just seen on the head, if there was one
 }
 
-func (v Verdict) head() records.StatusID { return ID(v.Repo.Repo, v.Pull.Head, v.Pull.Target) }
+func (v *Verdict) head() records.StatusID { return ID(v.Repo.Repo, v.Pull.Head, v.Pull.Target) }
 
 // group returns the group of the pull request's that has a status, if there is one.
-func (v Verdict) group(id records.StatusID) (records.Group, bool) {
+func (v *Verdict) group(id records.StatusID) (records.Group, bool) {
 	for _, g := range v.Groups {
 		if ID(v.Repo.Repo, g.Head, g.Target) == id {
 			return g, slices.Contains(g.Members, v.Number) && v.Policy.Gates(g.Target, v.Repo.Repo.DefaultBranch)
@@ -43,14 +43,14 @@ func (v Verdict) group(id records.StatusID) (records.Group, bool) {
 }
 
 // claims reports whether the verdict has a say in a status.
-func (v Verdict) claims(id records.StatusID) bool {
+func (v *Verdict) claims(id records.StatusID) bool {
 	_, queued := v.group(id)
 	return queued || v.Status.Signal != "" && id == v.head()
 }
 
 // AddStatuses returns have with the statuses added that the verdict claims. The
 // result must be stored before [Publisher.Publish], so that no claim is ever forgotten.
-func (v Verdict) AddStatuses(have []records.ClaimedStatus) []records.ClaimedStatus {
+func (v *Verdict) AddStatuses(have []records.ClaimedStatus) []records.ClaimedStatus {
 	ids := []records.StatusID{v.head()}
 	for _, g := range v.Groups {
 		ids = append(ids, ID(v.Repo.Repo, g.Head, g.Target))
@@ -66,7 +66,7 @@ func (v Verdict) AddStatuses(have []records.ClaimedStatus) []records.ClaimedStat
 
 // claim returns the verdict as a claim on one of its statuses. A group is never
 // judged as a batch: each member puts its own verdict on it, so a later /deny reaches it too.
-func (v Verdict) claim(on records.ClaimedStatus) records.Claim {
+func (v *Verdict) claim(on records.ClaimedStatus) records.Claim {
 	claim := gate.Claim{Number: v.Number, State: v.State, Status: v.Status}
 	if on.StatusID == v.head() {
 		return records.Claim{Claim: claim}
@@ -90,7 +90,7 @@ type Result struct {
 
 // Publish puts the verdict on those of the journal's statuses that it claims,
 // and withdraws from the rest. It drops the withdrawn ones from the journal.
-func (p Publisher) Publish(ctx context.Context, j *records.Journal, v Verdict) (result Result, err error) {
+func (p Publisher) Publish(ctx context.Context, j *records.Journal, v *Verdict) (result Result, err error) {
 	var kept, stale []records.ClaimedStatus
 	for _, on := range j.Statuses {
 		if !v.claims(on.StatusID) {
@@ -113,7 +113,7 @@ func (p Publisher) Publish(ctx context.Context, j *records.Journal, v Verdict) (
 	return result, err
 }
 
-func (p Publisher) claim(ctx context.Context, job *store.Job, v Verdict, on records.ClaimedStatus) (result Result, err error) {
+func (p Publisher) claim(ctx context.Context, job *store.Job, v *Verdict, on records.ClaimedStatus) (result Result, err error) {
 	claim, atHead := v.claim(on), on.StatusID == v.head()
 	err = p.update(ctx, job, v.Repo, on.StatusID, func(s *records.SharedStatus, _ *store.Tx) (gate.Status, error) {
 		i := slices.IndexFunc(s.Claims, by(v.Number))
@@ -138,7 +138,7 @@ func (p Publisher) claim(ctx context.Context, job *store.Job, v Verdict, on reco
 
 // withdraw takes the pull request's claim off a status, and has any twins looked
 // at. A commit that was merged keeps what it shows.
-func (p Publisher) withdraw(ctx context.Context, job *store.Job, v Verdict, on records.ClaimedStatus) error {
+func (p Publisher) withdraw(ctx context.Context, job *store.Job, v *Verdict, on records.ClaimedStatus) error {
 	return p.update(ctx, job, v.Repo, on.StatusID, func(s *records.SharedStatus, tx *store.Tx) (gate.Status, error) {
 		s.Claims = slices.DeleteFunc(s.Claims, by(v.Number))
 		for _, twin := range s.Claims {
