@@ -173,6 +173,7 @@ func TestWhenAFailureIsTriedAgainAndShown(t *testing.T) {
 		"new":                        {errBroken, 0, true, time.Second / 2, false},
 		"lasting":                    {errBroken, 16 * time.Second, true, 4 * time.Second, true},
 		"old":                        {errBroken, time.Hour, true, time.Minute, true},
+		"a conflict after an outage": {store.ErrConflict, time.Hour, true, time.Second / 2, true},
 		"only a push can end it":     {git.ErrNoMergeBase, 0, true, sweep, true},
 		"a limit on git alone":       {limited, 0, true, time.Hour, true},
 		"a limit on the API as well": {limited, time.Minute, false, time.Hour, false},

@@ -21,6 +21,8 @@ import (
 // lasting is how long a failure goes on before the status shows it.
 const lasting = 15 * time.Second
 
+const firstRetry = 500 * time.Millisecond
+
 // retrier ends a look that has failed. It schedules the next try, and shows a failure that lasts.
 type retrier struct {
 	gatherer  gatherer
@@ -105,8 +107,11 @@ type retryPlan struct {
 // limit may be git's alone, and so leave room for a status.
 func planRetry(why error, since, now time.Time, sweep time.Duration, apiWorks bool) retryPlan {
 	age := now.Sub(since)
-	soon := now.Add(retry.Backoff(age, 500*time.Millisecond, time.Minute))
+	soon := now.Add(retry.Backoff(age, firstRetry, time.Minute))
 	plan := retryPlan{show: age >= lasting, next: soon, soon: soon}
+	if errors.Is(why, store.ErrConflict) {
+		plan.next = now.Add(firstRetry) // nothing is broken: another job has just stored something
+	}
 	if errors.Is(why, git.ErrNoMergeBase) || errors.Is(why, git.ErrTooLarge) {
 		plan.show, plan.next = true, now.Add(sweep) // only a push can end it
 	}
