@@ -94,11 +94,13 @@ func (o *oracle) checkAnswers() {
 		views := o.believed(n, e.at, e.taken)
 		open := all(views, view.sure)
 		tightens := e.verb == "/deny" || e.verb == "/gate"
+		// A late delivery of a command that a sweep has found is no reason to look, so it cuts no pause short.
+		due := latest(e.taken, o.calm(e.at, prompt))
 		switch {
 		case e.verb == editedIn, !open && !all(views, func(v view) bool { return v.Number == 0 || v.Target == "main" }):
 			// Edits are ignored, and so are commands where nothing is gated.
-		case e.accepted.After(e.taken), len(e.replies) > 0 && e.replies[0].After(e.taken):
-			o.t.Errorf("lost command: the comment %d was acknowledged, and had no answer by %s", id, o.clock(e.taken))
+		case e.accepted.After(due), len(e.replies) > 0 && e.replies[0].After(due):
+			o.t.Errorf("lost command: the comment %d was acknowledged, and had no answer by %s", id, o.clock(due))
 		case accepted:
 		case len(e.replies) > 0:
 			if tightens && open && o.isApprover(e.Sender, n, span{e.at, e.taken}, true) {
@@ -156,16 +158,25 @@ func (o *oracle) mayHold(e *event, number int) bool {
 func (o *oracle) checkGates() {
 	for _, g := range o.gates {
 		causes := func(e *event) bool {
-			if e.at.After(g.at) || e.over().Before(g.at) {
+			if e.at.After(g.at) || e.over().Before(g.at) && !o.stands(e, g.at) {
 				return false
 			}
 			before, after := o.viewIn(e.before, g.number), o.viewIn(e.after, g.number)
-			return o.mayHold(e, g.number) || before.terms() != after.terms() || before.trips != after.trips
+			return o.mayHold(e, g.number) || before.terms() != after.terms() || before.trips != after.trips ||
+				before.denial != after.denial && slices.ContainsFunc(o.events, (*event).tightens)
 		}
 		if !slices.ContainsFunc(o.events, causes) {
 			o.t.Errorf("needless question: nothing explains the gate %s of #%d at %s", g.digest, g.number, o.clock(g.at))
 		}
 	}
+}
+
+// stands reports whether an event is a forged status that was still there just before a time. The
+// bot passes over one under a context that it hasn't used on that commit yet, and finds it later.
+func (o *oracle) stands(e *event, at time.Time) bool {
+	return e.Kind == forge.StatusPosted && all(o.Repo.Statuses(), func(s fakeforge.Status) bool {
+		return s.Commit != e.Commit || s.Context != e.Context || !s.At.After(e.at) || o.calm(s.At, prompt).After(at)
+	})
 }
 
 // checkCards never wants two cards, nor one that still offers a gate when the bot must know that it is over.

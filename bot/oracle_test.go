@@ -62,6 +62,8 @@ type view struct {
 	policy  policy
 	judged  bool   // it is open, and its target is gated or may be
 	change  string // its target and content
+	denial  string // what a denial of it holds elsewhere: its change or, if nothing in that counts, its scratch files
+	breaks  bool   // it leaves the policy invalid
 	trips   bool   // a rule does
 	blocked bool   // nobody can approve it
 }
@@ -308,12 +310,15 @@ func (o *oracle) view(p gate.Pull, at tips) view {
 			v.change += fmt.Sprintf(" %q", edit)
 		}
 		if edit.Path == policyPath {
-			v.trips, v.blocked = true, !policyOf(edit.New).valid
+			v.trips, v.breaks = true, !policyOf(edit.New).valid
 		}
+	}
+	if v.denial = v.change; counted == 0 {
+		v.denial += fmt.Sprintf(" %q", edits)
 	}
 	repairs := p.Target == "main" && len(edits) == 1 && edits[0].Path == policyPath
 	v.trips = v.trips || !v.policy.valid || counted >= v.policy.threshold
-	v.blocked = v.blocked || !v.policy.valid && !repairs
+	v.blocked = v.breaks || !v.policy.valid && !repairs
 	o.views[key] = v
 	return v
 }
@@ -380,7 +385,7 @@ func (o *oracle) findHolds() {
 // findSameChanges holds the other pull requests that the bot must have seen with a denied change.
 func (o *oracle) findSameChanges(deny *event, known time.Time) {
 	denied := o.believed(deny.Pull.Number, deny.at, known)
-	same := func(v view) bool { return v.sure() && v.change == denied[0].change }
+	same := func(v view) bool { return v.sure() && v.denial == denied[0].denial }
 	if !all(denied, same) {
 		return
 	}
@@ -441,7 +446,10 @@ func (o *oracle) isApprover(who gate.Person, number int, during span, always boo
 // ended reports whether the bot must know, at a time, that a gate on these terms is over.
 func (o *oracle) ended(g shownGate, on terms, at time.Time) bool {
 	fits := func(at time.Time) bool {
-		return slices.ContainsFunc(o.believed(g.number, at, at), func(v view) bool { return v.terms() == on })
+		return slices.ContainsFunc(o.believed(g.number, at, at), func(v view) bool {
+			// Nobody can approve a change that breaks the policy, so its gate need not end with today's policy.
+			return v.terms() == on || v.breaks && v.change == on.change && v.judged == on.judged
+		})
 	}
 	closes := func(e *event) bool { return e.Kind == forge.PullClosed && e.Pull.Number == g.number }
 	return !fits(g.at) ||
