@@ -46,6 +46,10 @@ soak:
 	cd bot && seq 0 $$(($(CORES) - 1)) | GOMAXPROCS=1 xargs -n 1 -P $(CORES) ../bin/test/soak \
 		-test.run '^TestRandomHistories$$' -seed $(SEED) -histories $(HISTORIES) -shards $(CORES) -shard
 
+# The linter's cache finds results by a file's content, but holds them under its
+# full path. Those of another checkout would be judged by that checkout's nolint
+# comments, if it still exists, so each path has a cache of its own.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache$(CURDIR)
 lint:
 	@unformatted=$$(gofmt -l .) && [ -z "$$unformatted" ] || { echo "run gofmt -w on:" $$unformatted >&2; exit 1; }
 	go vet -tags spec ./...
