@@ -69,7 +69,7 @@ func assemble(p parts) (*bot, error) {
 func newNotifier(p parts, all services) *notify.Notifier {
 	c := p.settings
 	delay, on := c.Notifications()
-	n := &notify.Notifier{Store: p.store, Log: p.log, Delay: delay, Link: all.gateLink}
+	n := &notify.Notifier{Store: p.store, Log: p.log, Metrics: p.metrics, Delay: delay, Links: all.Links}
 	if !on {
 		return n
 	}
@@ -85,11 +85,9 @@ func newNotifier(p parts, all services) *notify.Notifier {
 	for _, connected := range p.forges {
 		n.Channels = append(n.Channels, notify.Mention(connected.forge))
 	}
-	var names []string
 	for _, channel := range n.Channels {
-		names = append(names, channel.Name)
+		p.metrics.ExpectChannel(channel.Name)
 	}
-	n.Metrics = p.metrics.Channels(names)
 	p.metrics.WatchQueue(p.store, records.NotifyQueue)
 	return n
 }

@@ -11,9 +11,8 @@ import (
 	"time"
 
 	"humangate/bot"
-	"humangate/bot/internal/live"
+	"humangate/bot/internal/bottest"
 	"humangate/bot/internal/store"
-	"humangate/forge/git"
 	"humangate/internal/forgetest/fakeforge"
 )
 
@@ -75,14 +74,7 @@ func (s *story) Start() {
 	ctx, stop := context.WithCancel(context.Background())
 	p := &process{story: s, store: kept, stop: stop}
 	client := s.Forge.Client(p.carry)
-	fetch := func(ctx context.Context, want git.Want) (*live.Mirror, error) {
-		objects, err := client.Fetch(ctx, want)
-		if err != nil {
-			return nil, err
-		}
-		return &live.Mirror{Objects: objects, Tips: objects.Tips, Release: func() {}}, nil
-	}
-	routes, run, err := bot.AssembleOn(client.Adapter(), s.Forge.Traits, fetch, wiredStore{kept, p}, &settings, slog.New(journalLog{process: p}))
+	routes, run, err := bot.AssembleOn(client.Adapter(), s.Forge.Traits, bottest.Git(client), wiredStore{kept, p}, &settings, slog.New(journalLog{process: p}))
 	if err != nil {
 		panic(err)
 	}

@@ -77,10 +77,3 @@ func (all services) Links(at records.Place, gateID string) (pull, page string) {
 func (all services) Missing(ctx context.Context, repo records.Repo, number int) bool {
 	return all[repo.Forge] != nil && all[repo.Forge].source.Missing(ctx, repo.Repo, number)
 }
-
-func (all services) gateLink(repo records.Repo, number int, gateID string) string {
-	if s := all[repo.Forge]; s != nil {
-		return s.links.Decide(repo.Repo, number, gateID)
-	}
-	return ""
-}

@@ -32,7 +32,7 @@ var layers = []struct{ folder, imports string }{
 	{"bot/internal/records", "gate config forge bot/internal/store"},
 	{"bot/internal/tamper", "gate forge bot/internal/records"},
 	{"bot/internal/metrics", "gate bot/internal/store"},
-	{"bot/internal/worker", "bot/internal/store"},
+	{"bot/internal/worker", "bot/internal/store bot/internal/retry"},
 	{"bot/internal/classifier", "gate internal/..."},
 	{"bot/internal/bottest", inBot("live") + " internal/forgetest/..."},
 	{"bot/internal/live", inBot()},

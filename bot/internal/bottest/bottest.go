@@ -45,15 +45,20 @@ func New(t *testing.T, kind fakeforge.Kind) *Scene {
 	client := f.Client(nil)
 	s := &Scene{Cast: f.Cast, Repo: f.NewRepo(map[string]string{"README.md": "hello\n"}), Forge: client.Adapter(), Store: kept, Metrics: metrics.New(), t: t}
 	s.Known = records.Repo{Forge: kind.Name, Repo: s.Repo.Ref()}
-	s.Source = &live.Source{Forge: s.Forge, Metrics: s.Metrics, Git: func(ctx context.Context, want git.Want) (*live.Mirror, error) {
+	s.Source = &live.Source{Forge: s.Forge, Metrics: s.Metrics, Git: Git(client)}
+	s.Commit(s.Known.Save)
+	return s
+}
+
+// Git returns the fake forge's objects as the bot fetches them.
+func Git(client fakeforge.Client) live.Git {
+	return func(ctx context.Context, want git.Want) (*live.Mirror, error) {
 		objects, err := client.Fetch(ctx, want)
 		if err != nil {
 			return nil, err
 		}
 		return &live.Mirror{Objects: objects, Tips: objects.Tips, Release: func() {}}, nil
-	}}
-	s.Commit(s.Known.Save)
-	return s
+	}
 }
 
 // Must ends the test on an error.

@@ -32,6 +32,8 @@ type Metrics struct {
 	calls          *prometheus.CounterVec
 	gates          *prometheus.CounterVec
 	timeToDecision prometheus.Histogram
+	notifications  *prometheus.CounterVec
+	channelFailing *prometheus.GaugeVec
 }
 
 // New returns the metrics, all at zero.
@@ -51,6 +53,9 @@ func New() *Metrics {
 		Help: "From a delivery's arrival until the status is right.", Buckets: prometheus.ExponentialBuckets(0.05, 2, 13)}, []string{"forge"})
 	m.timeToDecision = m.make.NewHistogram(prometheus.HistogramOpts{Name: "time_to_decision_seconds",
 		Help: "From a gate's opening until a person decides.", Buckets: prometheus.ExponentialBuckets(15, 3, 11)})
+	m.notifications = m.counter("notifications_total", "Tries to send a message, by result: sent or failed.", "channel", "result")
+	m.channelFailing = m.make.NewGaugeVec(prometheus.GaugeOpts{Name: "notification_channel_failing",
+		Help: "1 if the channel's latest try failed."}, []string{"channel"})
 	return m
 }
 
@@ -70,6 +75,23 @@ func (m *Metrics) Expect(forge string) {
 	for _, code := range []string{"400", "401", "413", "503"} {
 		m.Rejected.WithLabelValues(forge, code)
 	}
+}
+
+// ExpectChannel is Expect for a notification channel.
+func (m *Metrics) ExpectChannel(channel string) {
+	m.notifications.WithLabelValues(channel, "sent")
+	m.notifications.WithLabelValues(channel, "failed")
+	m.channelFailing.WithLabelValues(channel)
+}
+
+// Notified counts one try to send a message, which failed if err is set.
+func (m *Metrics) Notified(channel string, err error) {
+	result, failing := "sent", 0.0
+	if err != nil {
+		result, failing = "failed", 1
+	}
+	m.channelFailing.WithLabelValues(channel).Set(failing)
+	m.notifications.WithLabelValues(channel, result).Inc()
 }
 
 // Calls returns what counts a forge's API requests.

@@ -7,6 +7,7 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -54,11 +55,12 @@ func (c Channel) takes(id records.PullID, r gate.Record) bool {
 type Notifier struct {
 	Store    store.Store
 	Log      *slog.Logger
-	Metrics  metrics.Channels
+	Metrics  *metrics.Metrics
 	Delay    time.Duration // how long a gate must stand
 	Channels []Channel
-	// Link returns where a person decides a gate, or "" if this process doesn't serve that forge.
-	Link func(repo records.Repo, number int, gateID string) string
+	// Links returns the address of a pull request, and of its gate's page if there
+	// is one. Both are empty if this process doesn't serve that forge.
+	Links func(at records.Place, gateID string) (pull, page string)
 }
 
 // waits reports whether r has a gate that a person can and should answer.
@@ -141,8 +143,8 @@ func (n *Notifier) look(ctx context.Context, job *store.Job, notice records.Noti
 		told = records.Told{GateID: g.ID}
 	}
 	i := slices.IndexFunc(n.Channels, func(c Channel) bool { return c.Name == notice.Channel })
-	link := n.Link(repo, notice.Pull.Number, g.ID)
-	if i < 0 || link == "" {
+	pull, page := n.Links(records.Place{PullID: notice.Pull, Repository: repo.Repo.FullName()}, g.ID)
+	if i < 0 || pull == "" {
 		return now.Add(time.Minute), nil // it keeps, for a replica or a later start that has the setting
 	}
 	channel := n.Channels[i]
@@ -156,7 +158,7 @@ func (n *Notifier) look(ctx context.Context, job *store.Job, notice records.Noti
 		return now.Add(time.Second), nil
 	}
 
-	message := Message{Repo: repo.Repo, Link: link, record: record, Reminder: told.Sent, Unsure: !told.Begun.IsZero()}
+	message := Message{Repo: repo.Repo, Link: cmp.Or(page, pull), record: record, Reminder: told.Sent, Unsure: !told.Begun.IsZero()}
 	if !message.Unsure {
 		told.Begun = now
 	}
@@ -180,7 +182,7 @@ func (n *Notifier) look(ctx context.Context, job *store.Job, notice records.Noti
 // send reports whether the message is done with.
 func (n *Notifier) send(ctx context.Context, c Channel, m Message) bool {
 	err := c.Send(ctx, m)
-	n.Metrics.Tried(c.Name, err)
+	n.Metrics.Notified(c.Name, err)
 	log := n.Log.With("channel", c.Name, "repository", m.Repo.FullName(), "number", m.Number(), "gate", m.record.Gate.ID)
 	switch {
 	case err == nil:

@@ -44,8 +44,10 @@ func story(t *testing.T, channels []string, tell func(*world)) {
 		defer s.Close()
 		w := &world{t: t, start: time.Now(), policy: gate.DefaultPolicy()}
 		w.policy.Timeout, w.policy.Approvers = 20*time.Minute, []string{"maintainer"}
-		w.Notifier = &Notifier{Store: s, Log: slog.New(slog.DiscardHandler), Metrics: metrics.New().Channels(channels), Delay: time.Minute,
-			Link: func(_ records.Repo, _ int, id string) string { return "https://gate.example.com/gates/" + id }}
+		w.Notifier = &Notifier{Store: s, Log: slog.New(slog.DiscardHandler), Metrics: metrics.New(), Delay: time.Minute,
+			Links: func(_ records.Place, id string) (string, string) {
+				return "https://forge.example.com/pulls/1", "https://gate.example.com/gates/" + id
+			}}
 		for _, name := range channels {
 			c := Channel{Name: name, Send: func(ctx context.Context, m Message) error { return w.hear(ctx, name, m) }}
 			if name == "gitea" || name == "github" {

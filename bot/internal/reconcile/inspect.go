@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
+	"humangate/bot/internal/comments"
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/status"
 	"humangate/bot/internal/store"
@@ -18,10 +18,8 @@ import (
 // inspect reads the forge's status and comments, to find tampering, and commands
 // whose delivery was lost. That costs calls, so it is done only when the inbox
 // asks for it, or the pull request may have a past that the store has lost.
-// It leaves all inputs in the order of their arrival.
 func (g *gatherer) inspect(ctx context.Context, snap *snapshot, f *facts) error {
 	found := f.findings
-	defer func() { slices.SortStableFunc(found.Inputs, func(a, b gate.Input) int { return a.At.Compare(b.At) }) }()
 	if !found.Inspect && (snap.swept || snap.decision.Found()) || !f.Judged() && found.Card.ID == 0 {
 		return nil
 	}
@@ -30,22 +28,22 @@ func (g *gatherer) inspect(ctx context.Context, snap *snapshot, f *facts) error 
 			return err
 		}
 	}
-	comments, err := g.forge.Comments(ctx, f.repo, snap.id.Number)
+	thread := comments.Thread{Forge: g.forge, Repo: f.repo, Number: snap.id.Number}
+	listed, err := thread.List(ctx)
 	if err != nil {
-		return fmt.Errorf("listing the comments: %w", err)
-	}
-	unexplained, forgotten := found.AddComments(comments)
-	if err := g.deleteDoubles(ctx, snap.job, f.repo, found.Doubles(comments)); err != nil {
 		return err
 	}
-	if err := g.addLostCommands(ctx, snap, f, comments, unexplained || forgotten || !snap.decision.Found()); err != nil {
+
+	unexplained, forgotten := found.AddComments(listed)
+	if err := g.deleteDoubles(ctx, snap.job, f.repo, found.Doubles(listed)); err != nil {
 		return err
 	}
-	if forgotten {
-		trial := gate.Decide(snap.decision.Value, f.Facts, found.Inputs, snap.now)
-		found.DoubtClear(trial.Record, g.links.Pull(f.repo, snap.id.Number))
+	if err := g.addLostCommands(ctx, snap, f, listed, unexplained || forgotten || !snap.decision.Found()); err != nil || !forgotten {
+		return err
 	}
-	return nil
+	trial, err := decide(snap, f)
+	found.DoubtClear(trial.Record, g.links.Pull(f.repo, snap.id.Number))
+	return err
 }
 
 func (g *gatherer) inspectStatus(ctx context.Context, snap *snapshot, f *facts) error {
@@ -86,9 +84,9 @@ func (g *gatherer) deleteDoubles(ctx context.Context, job *store.Job, repo forge
 // addLostCommands takes in, once each, the commands that no delivery brought.
 // pastLost says that they may have been applied by a store that is gone, so only
 // those that tighten count.
-func (g *gatherer) addLostCommands(ctx context.Context, snap *snapshot, f *facts, comments []forge.Comment, pastLost bool) error {
+func (g *gatherer) addLostCommands(ctx context.Context, snap *snapshot, f *facts, listed []forge.Comment, pastLost bool) error {
 	var lost []gate.Input
-	for _, in := range f.findings.Overdue(comments, snap.decision.Value.DecidedAt, min(g.sweep, 2*time.Minute), pastLost) {
+	for _, in := range f.findings.Overdue(listed, snap.decision.Value.DecidedAt, min(g.sweep, 2*time.Minute), pastLost) {
 		if delivered, err := records.Delivered(snap.id.RepoID, in.Comment).Load(ctx, g.store); err != nil {
 			return err
 		} else if delivered.Found() {

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"humangate/bot/internal/live"
@@ -105,10 +106,11 @@ func (r *Reconciler) reconcile(ctx context.Context, job *store.Job, id records.P
 	return nil
 }
 
-// decide applies the rules.
+// decide applies the rules, to the inputs in the order of their arrival.
 func decide(snap *snapshot, f *facts) (_ gate.Outcome, err error) {
 	defer catchPanic(&err)
-	return gate.Decide(snap.decision.Value, f.Facts, f.findings.Inputs, snap.now), nil
+	inputs := slices.SortedStableFunc(slices.Values(f.findings.Inputs), func(a, b gate.Input) int { return a.At.Compare(b.At) })
+	return gate.Decide(snap.decision.Value, f.Facts, inputs, snap.now), nil
 }
 
 // Run does a pull request's job, and ends it with the next look scheduled, if one

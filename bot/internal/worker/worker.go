@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"humangate/bot/internal/retry"
 	"humangate/bot/internal/store"
 )
 
@@ -115,11 +116,7 @@ func (p Pool) do(jobs context.Context, job *store.Job) {
 	tx.Finish(job)
 	tx.Schedule(p.Queue, job.ID, time.Now().Add(pause))
 	if err := p.Store.Commit(jobs, &tx); err != nil && !errors.Is(err, store.ErrLockLost) {
-		// Unlocking makes the job due again at once.
-		select {
-		case <-time.After(pause):
-		case <-jobs.Done():
-		}
+		retry.Sleep(jobs, pause) // unlocking makes the job due again at once
 	}
 }
 
