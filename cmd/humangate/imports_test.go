@@ -19,6 +19,7 @@ import (
 var layers = []struct{ folder, imports string }{
 	{"gate", "gate/..."},
 	{"internal/forgetest", "gate config forge forge/git"},
+	{"internal/stats", "gate"},
 	{"internal", ""},
 	{"config", "gate config/..."},
 	{"forge/forgetest", "gate forge/..."},
@@ -36,7 +37,7 @@ var layers = []struct{ folder, imports string }{
 	{"bot/internal/classifier", "gate internal/..."},
 	{"bot/internal/bottest", inBot("live") + " internal/forgetest/..."},
 	{"bot/internal/live", inBot()},
-	{"bot/internal/stats", inBot()},
+	{"bot/internal/tally", inBot()},
 	{"bot/internal/signin", inBot()},
 	{"bot/internal/passkeys", inBot()},
 	{"bot/internal/status", inBot()},
@@ -48,7 +49,7 @@ var layers = []struct{ folder, imports string }{
 	{"bot/internal/fanout", inBot("live", "status", "tamper", "mergequeue")},
 	{"bot/internal/reconcile", inBot("live", "status", "tamper", "comments", "people", "classifier")},
 	{"bot/internal/notify", inBot("comments", "worker")},
-	{"bot/internal/web", inBot("web/...", "live", "people", "sweep", "stats", "signin", "passkeys")},
+	{"bot/internal/web", inBot("web/...", "live", "people", "sweep", "tally", "signin", "passkeys")},
 	{"bot/internal", ""}, // so a new package must be given its place above
 	{"bot", "gate config forge/... bot/... internal/..."},
 	{"cmd", "gate config forge/... bot/... cmd/... internal/..."},
@@ -58,7 +59,7 @@ var layers = []struct{ folder, imports string }{
 // inBot returns what a package of the bot may import: what lies below all of them, and some others.
 func inBot(others ...string) string {
 	others = append(others, "store", "retry", "records", "metrics")
-	return "gate config forge forge/git internal/rest bot/internal/" + strings.Join(others, " bot/internal/")
+	return "gate config forge forge/git internal/rest internal/stats bot/internal/" + strings.Join(others, " bot/internal/")
 }
 
 // testSupport is imported by tests and by itself, and never reaches the program.

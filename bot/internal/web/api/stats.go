@@ -7,7 +7,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"humangate/bot/internal/records"
-	"humangate/bot/internal/stats"
+	"humangate/bot/internal/tally"
 )
 
 func (a API) stats(c echo.Context) error {
@@ -15,12 +15,12 @@ func (a API) stats(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	period := stats.Query{Since: q.Since.Time, Until: q.Until.Time}
+	period := tally.Query{Since: q.Since.Time, Until: q.Until.Time}
 	if period.Until.IsZero() {
 		period.Until = time.Now()
 	}
 	if period.Since.IsZero() {
-		period.Since = period.Until.Add(-stats.DefaultPeriod)
+		period.Since = period.Until.Add(-tally.DefaultPeriod)
 	}
 	switch {
 	case !period.Since.Before(period.Until):
@@ -30,7 +30,7 @@ func (a API) stats(c echo.Context) error {
 	case q.Forge != "":
 		return refuse(http.StatusBadRequest, "here forge only says where repo is, and needs it")
 	}
-	answer, err := stats.Compute(c.Request().Context(), a.Store, period)
+	answer, err := tally.Compute(c.Request().Context(), a.Store, period)
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"humangate/bot/internal/stats"
+	"humangate/internal/stats"
 )
 
 // measure is something that can be charted.

@@ -11,10 +11,11 @@ import (
 	"time"
 
 	"humangate/bot/internal/records"
-	"humangate/bot/internal/stats"
 	"humangate/bot/internal/store"
+	"humangate/bot/internal/tally"
 	"humangate/forge"
 	"humangate/gate"
+	"humangate/internal/stats"
 )
 
 const day = 24 * time.Hour
@@ -40,7 +41,7 @@ type statsRow struct {
 }
 
 func (h overviewHandler) stats(r *request) error {
-	page := statsPage{Periods: periods, Period: int(stats.DefaultPeriod / day)}
+	page := statsPage{Periods: periods, Period: int(tally.DefaultPeriod / day)}
 	if days, _ := strconv.Atoi(r.QueryParam("days")); slices.Contains(periods, days) {
 		page.Period = days
 	}
@@ -50,14 +51,14 @@ func (h overviewHandler) stats(r *request) error {
 	}
 	now := time.Now().UTC()
 	// Not nil, which would mean every repository.
-	query := stats.Query{Since: now.Truncate(day).AddDate(0, 0, 1-page.Period), Until: now, Repos: []records.RepoID{}}
+	query := tally.Query{Since: now.Truncate(day).AddDate(0, 0, 1-page.Period), Until: now, Repos: []records.RepoID{}}
 	for _, repo := range page.Repos {
 		if page.Repo == 0 || page.Repo == repo.Repo.ID {
 			query.Repos = append(query.Repos, repo.ID())
 		}
 	}
 	var err error
-	if page.Stats, err = stats.Compute(r.ctx, h.store, query); err != nil {
+	if page.Stats, err = tally.Compute(r.ctx, h.store, query); err != nil {
 		return err
 	}
 	page.draw()

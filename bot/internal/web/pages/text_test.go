@@ -12,8 +12,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"humangate/bot/internal/stats"
 	"humangate/gate"
+	"humangate/internal/stats"
 )
 
 // TestMain seeds the property tests.

@@ -1,28 +1,19 @@
-// Package botapi reads the bot's JSON API.
+// Package botapi reads the bot's JSON API, and carries every other request to the bot too.
 package botapi
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
-	"time"
 
 	"humangate/config"
 	"humangate/internal/rest"
+	"humangate/internal/stats"
 )
 
-const (
-	maxAnswer = 256 << 20
-	pageSize  = 100
-)
-
-// The token goes to the configured address and nowhere else, so no redirect is followed.
-var direct = rest.Direct(time.Minute)
+const pageSize = 100
 
 // Client reads one bot. What it returns keeps the bot's JSON, so that an older
 // command prints all that a newer bot has sent.
@@ -52,8 +43,8 @@ func (c *Client) Audit(ctx context.Context, f Filter, limit int) (events []rest.
 }
 
 // Stats returns the statistics of a period.
-func (c *Client) Stats(ctx context.Context, f Filter) (rest.Whole[Stats], error) {
-	return get[rest.Whole[Stats]](ctx, c, "stats", f.values())
+func (c *Client) Stats(ctx context.Context, f Filter) (rest.Whole[stats.Stats], error) {
+	return get[rest.Whole[stats.Stats]](ctx, c, "stats", f.values())
 }
 
 func list[T any](ctx context.Context, c *Client, route string, f Filter, limit int) (items []rest.Whole[T], more bool, err error) {
@@ -82,22 +73,15 @@ func get[T any](ctx context.Context, c *Client, route string, query url.Values) 
 		return answer, err
 	}
 	request.Header.Set("Authorization", "Bearer "+c.settings.APIToken.Reveal())
-	response, err := direct.Do(request)
-	if err != nil {
-		return answer, fmt.Errorf("the bot at %s doesn't answer: %w", bot, errors.Unwrap(err))
-	}
-	defer response.Body.Close()
-	body := json.NewDecoder(io.LimitReader(response.Body, maxAnswer))
-	var refusal struct{ Message string }
-	switch {
-	case response.StatusCode == http.StatusOK && body.Decode(&answer) == nil:
-		return answer, nil
-	case response.StatusCode == http.StatusOK || body.Decode(&refusal) != nil || refusal.Message == "":
-		return answer, fmt.Errorf("%s answers %s, but not as the bot does; check HUMANGATE_PUBLIC_URL", bot, response.Status)
-	case response.StatusCode == http.StatusUnauthorized:
-		return answer, errors.New("the bot refuses HUMANGATE_API_TOKEN; set it as the bot has it")
-	case refusal.Message == http.StatusText(http.StatusNotFound):
-		return answer, fmt.Errorf("%s has no API; start the bot with HUMANGATE_API_TOKEN, or check HUMANGATE_PUBLIC_URL", bot)
-	}
-	return answer, errors.New(refusal.Message)
+	return Send[T](request, bot, func(reply *http.Response, said string) string {
+		switch {
+		case said == "":
+			return fmt.Sprintf("%s answers %s, but not as the bot does; check HUMANGATE_PUBLIC_URL", bot, reply.Status)
+		case reply.StatusCode == http.StatusUnauthorized:
+			return "the bot refuses HUMANGATE_API_TOKEN; set it as the bot has it"
+		case said == http.StatusText(http.StatusNotFound):
+			return bot + " has no API; start the bot with HUMANGATE_API_TOKEN, or check HUMANGATE_PUBLIC_URL"
+		}
+		return said
+	})
 }

@@ -63,36 +63,3 @@ type Event struct {
 	Place
 	gate.Event
 }
-
-// Stats is the statistics of a period.
-type Stats struct {
-	Since, Until time.Time
-	Summary
-	Repositories []struct {
-		Repository string
-		Summary
-	}
-}
-
-// Summary is the figures of one repository, or of all. A share or a time is nil if there was nothing to measure.
-type Summary struct {
-	PullRequests int      `json:"pull_requests"`
-	GatedShare   *float64 `json:"gated_share"`
-
-	Gated, Gates, Approved, Narrowed, Denied, Expired int
-
-	ApprovalRate *float64      `json:"approval_rate"`
-	Median       *gate.Seconds `json:"median_seconds_to_decision"`
-	P90          *gate.Seconds `json:"p90_seconds_to_decision"`
-
-	Causes []struct {
-		Cause gate.Cause
-		Gates int
-	}
-	Folders []struct {
-		Repository string
-		Folder     gate.Path
-		Gates      int
-	}
-	Advice string
-}

@@ -11,8 +11,8 @@ import (
 
 	"humangate/bot"
 	"humangate/cmd/humangate/internal/admin"
+	"humangate/cmd/humangate/internal/botapi"
 	"humangate/cmd/humangate/internal/cli"
-	"humangate/cmd/humangate/internal/operator"
 )
 
 // Run prints the report. It changes no setting, and exits 1 if the gate doesn't work.
@@ -112,7 +112,7 @@ func (e *exam) setup() string { return "humangate setup " + e.repo.URL }
 
 func (e *exam) checkBot(ctx context.Context) (running bot.OperatorBot, up bool) {
 	running, err := e.repo.Greet(ctx)
-	refusal, answered := errors.AsType[*operator.Error](err)
+	refusal, answered := errors.AsType[*botapi.Error](err)
 	switch {
 	case answered && refusal.Status == http.StatusServiceUnavailable && strings.Contains(refusal.Message, "store"):
 		e.add("bot", passed, "it answers", "")

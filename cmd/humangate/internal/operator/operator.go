@@ -6,23 +6,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"time"
 
 	"humangate/bot"
+	"humangate/cmd/humangate/internal/botapi"
 	"humangate/config"
-	"humangate/internal/rest"
 )
 
 // Patience is how long a command waits for the bot.
 const Patience = 20 * time.Second
-
-const maxAnswer = 16 << 20
-
-// A request is good for one use, so none is repeated, and a redirect would hand it to someone else.
-var direct = rest.Direct(0)
 
 // Forge is a forge that the bot serves.
 type Forge struct {
@@ -64,16 +58,8 @@ func (c *Client) SecretName() string {
 	return "HUMANGATE_" + strings.ToUpper(c.forge.Name) + "_WEBHOOK_SECRET"
 }
 
-// Error is any answer but a success.
-type Error struct {
-	Status  int
-	Message string
-}
-
-func (e *Error) Error() string { return e.Message }
-
 // Ask puts a question to the route of that name, and waits for at most
-// [Patience]. If there was a reply but no answer, the error is an [*Error].
+// [Patience]. If there was a reply but no answer, the error is a [*botapi.Error].
 func Ask[Answer, Question any](ctx context.Context, c *Client, name string, question Question) (answer Answer, err error) {
 	body, err := json.Marshal(question)
 	if err != nil {
@@ -85,33 +71,19 @@ func Ask[Answer, Question any](ctx context.Context, c *Client, name string, ques
 	if err != nil {
 		return answer, err
 	}
-	response, err := direct.Do(request)
-	if err != nil {
-		return answer, fmt.Errorf("the bot at %s doesn't answer: %w", c.url, errors.Unwrap(err)) // always a *url.Error
-	}
-	defer response.Body.Close()
-	reply := json.NewDecoder(io.LimitReader(response.Body, maxAnswer))
-	if response.StatusCode != http.StatusOK {
-		return answer, c.refusal(response, reply)
-	}
-	if err := reply.Decode(&answer); err != nil {
-		return answer, &Error{response.StatusCode, fmt.Sprintf("what answers at %s is not the bot; check HUMANGATE_PUBLIC_URL", c.url)}
-	}
-	return answer, nil
+	return botapi.Send[Answer](request, c.url, c.explain)
 }
 
-func (c *Client) refusal(response *http.Response, reply *json.Decoder) *Error {
-	var said struct{ Message string }
-	e := &Error{Status: response.StatusCode}
+func (c *Client) explain(reply *http.Response, said string) string {
 	switch {
-	case e.Status == http.StatusNotFound:
-		e.Message = fmt.Sprintf("%s has no operator routes for %s; check HUMANGATE_PUBLIC_URL, that the bot serves this forge, and that a proxy passes /operator/ on", c.url, c.forge.Name)
-	case reply.Decode(&said) != nil || said.Message == "":
-		e.Message = fmt.Sprintf("%s answers %s in place of the bot; check HUMANGATE_PUBLIC_URL, and that the bot runs", c.url, response.Status)
-	case e.Status == http.StatusUnauthorized:
-		e.Message = fmt.Sprintf("the bot refuses a request signed with %s: %s", c.SecretName(), said.Message)
-	default:
-		e.Message = "the bot says: " + said.Message
+	case reply.StatusCode == http.StatusOK:
+		return fmt.Sprintf("what answers at %s is not the bot; check HUMANGATE_PUBLIC_URL", c.url)
+	case reply.StatusCode == http.StatusNotFound:
+		return fmt.Sprintf("%s has no operator routes for %s; check HUMANGATE_PUBLIC_URL, that the bot serves this forge, and that a proxy passes /operator/ on", c.url, c.forge.Name)
+	case said == "":
+		return fmt.Sprintf("%s answers %s in place of the bot; check HUMANGATE_PUBLIC_URL, and that the bot runs", c.url, reply.Status)
+	case reply.StatusCode == http.StatusUnauthorized:
+		return fmt.Sprintf("the bot refuses a request signed with %s: %s", c.SecretName(), said)
 	}
-	return e
+	return "the bot says: " + said
 }

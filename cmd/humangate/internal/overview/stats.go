@@ -7,9 +7,9 @@ import (
 
 	"github.com/xhit/go-str2duration/v2"
 
-	"humangate/cmd/humangate/internal/botapi"
 	"humangate/cmd/humangate/internal/cli"
 	"humangate/gate"
+	"humangate/internal/stats"
 )
 
 // Stats shows how often the gate has asked, what people answered, and why it asked.
@@ -33,7 +33,7 @@ func Stats(ctx context.Context, term *cli.Terminal, o *Options) error {
 	}
 	var rows [][]string
 	for _, repo := range s.Repositories {
-		rows = append(rows, figuresRow(repo.Repository, repo.Summary))
+		rows = append(rows, figuresRow(repo.Name, repo.Summary))
 	}
 	if len(rows) > 1 {
 		rows = append(rows, figuresRow("all", s.Summary))
@@ -44,7 +44,7 @@ func Stats(ctx context.Context, term *cli.Terminal, o *Options) error {
 	return nil
 }
 
-func figuresRow(name string, s botapi.Summary) []string {
+func figuresRow(name string, s stats.Summary) []string {
 	return []string{name, strconv.Itoa(s.PullRequests), withShare(s.Gated, s.GatedShare), withShare(s.Approved, s.ApprovalRate),
 		strconv.Itoa(s.Narrowed), strconv.Itoa(s.Denied), strconv.Itoa(s.Expired), wait(s.Median), wait(s.P90)}
 }
@@ -65,7 +65,7 @@ func wait(seconds *gate.Seconds) string {
 	return str2duration.String(seconds.Duration())
 }
 
-func showCauses(term *cli.Terminal, s botapi.Summary) {
+func showCauses(term *cli.Terminal, s stats.Summary) {
 	var causes, folders [][]string
 	for _, c := range s.Causes {
 		causes = append(causes, []string{strconv.Itoa(c.Gates), string(c.Cause)})
@@ -78,12 +78,12 @@ func showCauses(term *cli.Terminal, s botapi.Summary) {
 }
 
 // showAdvice names each repository that asks too often, or else speaks of them all.
-func showAdvice(term *cli.Terminal, s botapi.Stats) {
+func showAdvice(term *cli.Terminal, s stats.Stats) {
 	named := false
 	for _, repo := range s.Repositories {
 		if repo.Advice != "" {
 			named = true
-			term.Printf("\n%s\n", term.Yellow(gate.Visible(repo.Repository+": "+repo.Advice)))
+			term.Printf("\n%s\n", term.Yellow(gate.Visible(repo.Name+": "+repo.Advice)))
 		}
 	}
 	if !named && s.Advice != "" {

@@ -16,6 +16,7 @@ import (
 	"humangate/cmd/humangate/internal/rig"
 	"humangate/forge/forgetest"
 	"humangate/gate"
+	"humangate/internal/stats"
 )
 
 type apiError struct{ Message string }
@@ -166,8 +167,8 @@ agents: [{login: ` + rig.GitHub(t).Cast().Agent.Login + `, paths: ["*"], budget:
 	}
 	equalJSON(t, "the risk", readAPI[apiGate](t, s, "/gates/"+denied.GateID).Risk, apiRisk{[]string{}, []string{}, true, true})
 	equalJSON(t, "a void gate's options", readAPI[apiGate](t, s, "/gates/"+voided.GateID).Options, []string{})
-	stats := readAPI[botapi.Stats](t, s, "/stats?repo="+repo)
-	equalJSON(t, "the statistics", []float64{*stats.GatedShare, *stats.ApprovalRate, float64(stats.Gates)}, []float64{0.75, 0.5, 4})
+	figures := readAPI[stats.Stats](t, s, "/stats?repo="+repo)
+	equalJSON(t, "the statistics", []float64{*figures.GatedShare, *figures.ApprovalRate, float64(figures.Gates)}, []float64{0.75, 0.5, 4})
 
 	run := func(code int, args ...string) string {
 		t.Helper()

@@ -1,4 +1,4 @@
-package stats
+package tally
 
 import (
 	"context"
@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"humangate/internal/stats"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -57,17 +59,17 @@ func (a *trail) write(repo records.RepoID, number int, events ...gate.Event) {
 	records.Place{PullID: repo.Pull(number), Repository: "acme/" + repo.Forge}.Record(&a.tx, a.now, events...)
 }
 
-func (a *trail) compute(q Query) Stats {
+func (a *trail) compute(q Query) stats.Stats {
 	a.t.Helper()
 	if err := a.Commit(a.t.Context(), &a.tx); err != nil {
 		a.t.Fatal(err)
 	}
 	a.tx, a.read = store.Tx{}, 0
-	stats, err := Compute(a.t.Context(), a, q)
+	got, err := Compute(a.t.Context(), a, q)
 	if err != nil {
 		a.t.Fatal(err)
 	}
-	return stats
+	return got
 }
 
 func opened(cause gate.Cause, folder gate.Path) gate.Event {
@@ -96,14 +98,16 @@ func TestEachGateCountsOnceByItsAnswer(t *testing.T) {
 	a.write(site, 8, gate.Event{Type: gate.EventObserved, Causes: []gate.Cause{gate.CauseProtected}})
 	a.write(site, 0, gate.Event{Type: "about no pull request"})
 
-	want := Summary{
-		Figures: Figures{PullRequests: 8, Gated: 6, GatedShare: new(0.75), Gates: 6, Approved: 1, Narrowed: 1, Denied: 2, Expired: 1,
+	want := stats.Summary{
+		Figures: stats.Figures{PullRequests: 8, Gated: 6, GatedShare: new(0.75), Gates: 6, Approved: 1, Narrowed: 1, Denied: 2, Expired: 1,
 			ApprovalRate: new(0.2), Median: new(gate.Seconds(20)), P90: new(gate.Seconds(30))},
-		Causes:  []Cause{{gate.CauseThreshold, 4}, {gate.CauseProtected, 2}, {gate.CauseHold, 1}},
-		Folders: []Folder{{"acme/gitea", "src/", 5}, {"acme/gitea", ".github/", 1}},
+		Causes:  []stats.Cause{{Cause: gate.CauseThreshold, Gates: 4}, {Cause: gate.CauseProtected, Gates: 2}, {Cause: gate.CauseHold, Gates: 1}},
+		Folders: []stats.Folder{{Repository: "acme/gitea", Folder: "src/", Gates: 5}, {Repository: "acme/gitea", Folder: ".github/", Gates: 1}},
 	}
 	got := a.compute(Query{})
-	if diff := cmp.Diff(Stats{Summary: want, Repositories: []Repository{{site, "acme/gitea", want}}, Days: []Day{{"2027-01-01", want.Figures}}}, got); diff != "" {
+	whole := stats.Stats{Summary: want, Repositories: []stats.Repository{{Forge: site.Forge, ID: site.ID, Name: "acme/gitea", Summary: want}},
+		Days: []stats.Day{{Date: "2027-01-01", Figures: want.Figures}}}
+	if diff := cmp.Diff(whole, got); diff != "" {
 		t.Error(diff)
 	}
 }

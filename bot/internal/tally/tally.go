@@ -1,9 +1,11 @@
-package stats
+package tally
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"humangate/internal/stats"
 
 	"humangate/bot/internal/records"
 	"humangate/gate"
@@ -72,8 +74,8 @@ func (t *tally) countGated(e records.Event) {
 	}
 }
 
-func (t *tally) figures() Figures {
-	f := Figures{PullRequests: len(t.gated), Gates: t.gates}
+func (t *tally) figures() stats.Figures {
+	f := stats.Figures{PullRequests: len(t.gated), Gates: t.gates}
 	for _, gated := range t.gated {
 		if gated {
 			f.Gated++
@@ -106,24 +108,24 @@ func percentile(sorted []gate.Seconds, percent int) *gate.Seconds {
 	return &sorted[(len(sorted)*percent+99)/100-1]
 }
 
-func (t *tally) summary(names map[records.RepoID]string) Summary {
-	s := Summary{Figures: t.figures(), Causes: []Cause{}, Folders: []Folder{}}
+func (t *tally) summary(names map[records.RepoID]string) stats.Summary {
+	s := stats.Summary{Figures: t.figures(), Causes: []stats.Cause{}, Folders: []stats.Folder{}}
 	for cause, n := range t.causes {
-		s.Causes = append(s.Causes, Cause{cause, n})
+		s.Causes = append(s.Causes, stats.Cause{Cause: cause, Gates: n})
 	}
-	slices.SortFunc(s.Causes, func(a, b Cause) int { return cmp.Or(b.Gates-a.Gates, cmp.Compare(a.Cause, b.Cause)) })
+	slices.SortFunc(s.Causes, func(a, b stats.Cause) int { return cmp.Or(b.Gates-a.Gates, cmp.Compare(a.Cause, b.Cause)) })
 	for a, n := range t.folders {
-		s.Folders = append(s.Folders, Folder{names[a.repo], a.folder, n})
+		s.Folders = append(s.Folders, stats.Folder{Repository: names[a.repo], Folder: a.folder, Gates: n})
 	}
-	slices.SortFunc(s.Folders, func(a, b Folder) int {
+	slices.SortFunc(s.Folders, func(a, b stats.Folder) int {
 		return cmp.Or(b.Gates-a.Gates, cmp.Compare(a.Repository, b.Repository), cmp.Compare(a.Folder, b.Folder))
 	})
 	s.Folders = s.Folders[:min(len(s.Folders), mostFolders)]
-	s.Advice = s.advice()
+	s.Advice = advice(s)
 	return s
 }
 
-func (s Summary) advice() string {
+func advice(s stats.Summary) string {
 	if n := s.Answered(); n < adviceMinGates || 100*s.Approved < adviceMinPercent*n {
 		return ""
 	}
