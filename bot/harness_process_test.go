@@ -215,15 +215,15 @@ type wiredStore struct {
 	process *process
 }
 
-func (w wiredStore) Get(ctx context.Context, keys ...string) (values [][]byte, err error) {
-	err = w.process.carry(ctx, fakeforge.Call{Method: "store.Get", About: strings.Join(keys, " ")}, func() (err error) {
-		values, err = w.Store.Get(ctx, keys...)
+func (w wiredStore) Get(ctx context.Context, key string) (value []byte, err error) {
+	err = w.process.carry(ctx, fakeforge.Call{Method: "store.Get", About: key}, func() (err error) {
+		value, err = w.Store.Get(ctx, key)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return values, nil
+	return value, nil
 }
 
 func (w wiredStore) Range(ctx context.Context, list string, span store.Span) (entries []store.Entry, err error) {

@@ -55,11 +55,11 @@ func (f brokenForge) CreateComment(ctx context.Context, repo forge.Repo, number 
 	return f.Forge.CreateComment(ctx, repo, number, body)
 }
 
-func (s brokenStore) Get(ctx context.Context, keys ...string) ([][]byte, error) {
+func (s brokenStore) Get(ctx context.Context, key string) ([]byte, error) {
 	if *s.broken == "Get" {
 		return nil, errBroken
 	}
-	return s.Store.Get(ctx, keys...)
+	return s.Store.Get(ctx, key)
 }
 
 func (s brokenStore) Commit(ctx context.Context, tx *store.Tx) error {

@@ -52,12 +52,12 @@ type Loaded[T any] struct {
 
 // Load reads the record.
 func (k Key[T]) Load(ctx context.Context, s store.Store) (Loaded[T], error) {
-	raws, err := s.Get(ctx, string(k))
-	if err != nil || raws[0] == nil {
+	raw, err := s.Get(ctx, string(k))
+	if err != nil || raw == nil {
 		return Loaded[T]{key: k}, err
 	}
-	value, err := decode[T](string(k), raws[0])
-	return Loaded[T]{value, k, raws[0]}, err
+	value, err := decode[T](string(k), raw)
+	return Loaded[T]{value, k, raw}, err
 }
 
 // Get returns the record's value, which is zero if there is none.

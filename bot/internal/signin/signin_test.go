@@ -43,11 +43,11 @@ type watchedStore struct {
 	onLock func()
 }
 
-func (s *watchedStore) Get(ctx context.Context, keys ...string) ([][]byte, error) {
+func (s *watchedStore) Get(ctx context.Context, key string) ([]byte, error) {
 	if s.onGet != nil {
-		s.onGet(keys[0])
+		s.onGet(key)
 	}
-	return s.Store.Get(ctx, keys...)
+	return s.Store.Get(ctx, key)
 }
 
 func (s *watchedStore) Lock(ctx context.Context, name string) (*store.Lock, error) {
@@ -211,7 +211,7 @@ func TestTheStoreGivesNoSessionOrTokenAway(t *testing.T) {
 	key, session := s.stored(secret)
 	raw, err := s.store.Get(t.Context(), string(key))
 	check(t, err)
-	if all := string(key) + string(raw[0]) + string(session.Sealed); strings.Contains(all, secret) || strings.Contains(all, tokenMark) {
+	if all := string(key) + string(raw) + string(session.Sealed); strings.Contains(all, secret) || strings.Contains(all, tokenMark) {
 		t.Errorf("the store has a secret in %q", all)
 	}
 	s.wantSignedOut(strings.TrimPrefix(string(key), string(records.SessionBySum(""))))

@@ -124,15 +124,12 @@ func record(file *bbolt.Tx, key string) []byte {
 	return stored[timeBytes:]
 }
 
-func (s *fileStore) Get(ctx context.Context, keys ...string) ([][]byte, error) {
-	values := make([][]byte, len(keys))
-	err := s.view(ctx, func(file *bbolt.Tx) error {
-		for i, key := range keys {
-			values[i] = bytes.Clone(record(file, key))
-		}
+func (s *fileStore) Get(ctx context.Context, key string) (value []byte, err error) {
+	err = s.view(ctx, func(file *bbolt.Tx) error {
+		value = bytes.Clone(record(file, key))
 		return nil
 	})
-	return values, err
+	return value, err
 }
 
 func (s *fileStore) Range(ctx context.Context, list string, span Span) ([]Entry, error) {

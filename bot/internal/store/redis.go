@@ -144,27 +144,14 @@ func (s *redisStore) Warnings(ctx context.Context) []string {
 	return warnings
 }
 
-func (s *redisStore) Get(ctx context.Context, keys ...string) ([][]byte, error) {
-	values := make([][]byte, len(keys))
-	if len(keys) == 0 {
-		return values, nil
-	}
-	full := make([]string, len(keys))
-	for i, key := range keys {
-		full[i] = recordPrefix + key
-	}
+func (s *redisStore) Get(ctx context.Context, key string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
-	replies, err := s.client.MGet(ctx, full...).Result()
-	if err != nil {
-		return nil, redisError(err)
+	value, err := s.client.Get(ctx, recordPrefix+key).Result()
+	if errors.Is(err, redis.Nil) {
+		return nil, nil
 	}
-	for i, reply := range replies {
-		if value, ok := reply.(string); ok {
-			values[i] = []byte(value)
-		}
-	}
-	return values, nil
+	return []byte(value), redisError(err)
 }
 
 func (s *redisStore) Range(ctx context.Context, list string, span Span) ([]Entry, error) {

@@ -22,8 +22,8 @@ import (
 // Store is safe for concurrent use. What Commit has acknowledged is as durable
 // as the store can make it.
 type Store interface {
-	// Get returns the record under each key, or nil where there is none.
-	Get(ctx context.Context, keys ...string) ([][]byte, error)
+	// Get returns the record under key, or nil if there is none.
+	Get(ctx context.Context, key string) ([]byte, error)
 	// Range returns entries of a list. Its cost doesn't depend on what is outside the span.
 	Range(ctx context.Context, list string, span Span) ([]Entry, error)
 	// Commit applies tx. If a condition fails it changes nothing, and returns

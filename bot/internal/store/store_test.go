@@ -92,9 +92,9 @@ func (s *subject) refuses(want error, build func(*Tx)) {
 
 func (s *subject) get(key string) []byte {
 	s.t.Helper()
-	values, err := s.Get(s.ctx, key)
+	value, err := s.Get(s.ctx, key)
 	s.ok(err)
-	return values[0]
+	return value
 }
 
 func (s *subject) keys(list string, span Span) string {
@@ -154,15 +154,10 @@ func TestRecords(t *testing.T) {
 			tx.Put("é {*}\n", []byte("last"))
 			tx.Add("list", "k", []byte("x"))
 		})
-		got, err := s.Get(s.ctx, "large", "", "empty", "gone", "é {*}\n", "list")
-		s.ok(err)
-		for i, want := range [][]byte{large, []byte("no name"), {}, nil, []byte("last"), nil} {
-			if !bytes.Equal(got[i], want) || (got[i] == nil) != (want == nil) {
-				t.Errorf("value %d is %#.20v, want %#.20v", i, got[i], want)
+		for key, want := range map[string][]byte{"large": large, "": []byte("no name"), "empty": {}, "gone": nil, "é {*}\n": []byte("last"), "list": nil} {
+			if got := s.get(key); !bytes.Equal(got, want) || (got == nil) != (want == nil) {
+				t.Errorf("the record %q is %#.20v, want %#.20v", key, got, want)
 			}
-		}
-		if got, err := s.Get(s.ctx); len(got) != 0 || err != nil {
-			t.Errorf("no keys give %q, %v", got, err)
 		}
 	})
 }
@@ -268,7 +263,7 @@ func TestNoUpdateIsLostUnderConditionsOrLocks(t *testing.T) {
 			if err != nil {
 				return err
 			}
-			return s.try(func(tx *Tx) { guard(tx, old[0]); tx.Put(key, append(slices.Clone(old[0]), 'x')) })
+			return s.try(func(tx *Tx) { guard(tx, old); tx.Put(key, append(slices.Clone(old), 'x')) })
 		}
 		var workers sync.WaitGroup
 		for range 20 {
