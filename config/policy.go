@@ -10,6 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/samber/lo"
 
 	"humangate/gate"
 )
@@ -210,22 +211,17 @@ func agent(v value) string {
 
 func approvers(v value) []string {
 	const what = "a login, org/team, role:write, role:maintain or role:admin"
-	var all []string
-	seen := map[string]bool{}
-	list(v, func(v value) string {
+	all := list(v, func(v value) string {
 		approver := login(v, what)
 		if !loginOrTeam.MatchString(approver) && !slices.Contains(roles, approver) {
 			v.want(what)
-		}
-		if !seen[approver] {
-			seen[approver], all = true, append(all, approver)
 		}
 		return approver
 	})
 	if len(all) == 0 {
 		v.fail("nobody could approve; name %s", what)
 	}
-	return all
+	return lo.Uniq(all)
 }
 
 func branch(v value) string {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // Secret is a setting that no format verb, log handler or encoder shows. The
@@ -22,12 +24,7 @@ func NewSecret(text string) Secret {
 }
 
 // Reveal returns the value, or "" if there is none.
-func (s Secret) Reveal() string {
-	if s.value == nil {
-		return ""
-	}
-	return *s.value
-}
+func (s Secret) Reveal() string { return lo.FromPtr(s.value) }
 
 // IsSet reports whether there is a value.
 func (s Secret) IsSet() bool { return s.value != nil }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
+	"github.com/samber/lo"
 	"github.com/xhit/go-str2duration/v2"
 )
 
@@ -87,10 +88,7 @@ func (v value) child(node ast.Node, key string, line int) value {
 
 // mapping reads v's keys in the file's order, and returns those that it found.
 func (v value) mapping(fields []field) map[string]value {
-	keys := make([]string, len(fields))
-	for i, f := range fields {
-		keys[i] = f.key
-	}
+	keys := lo.Map(fields, func(f field, _ int) string { return f.key })
 	node, ok := v.node.(ast.MapNode)
 	if !ok {
 		v.want(`"key: value" with keys such as ` + strings.Join(keys[:2], " and "))

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"humangate/cmd/humangate/internal/calibrate"
-	"humangate/cmd/humangate/internal/checkout"
 	"humangate/cmd/humangate/internal/cli"
 )
 
@@ -17,7 +16,5 @@ func (calibrateCmd) Help() string {
 }
 
 func (c calibrateCmd) Run(ctx context.Context, term *cli.Terminal) error {
-	return checkout.With(ctx, func(here *checkout.Checkout) error {
-		return calibrate.Run(ctx, term, here, c.Options)
-	})
+	return inCheckout(ctx, term, calibrate.Run, c.Options)
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"humangate/cmd/humangate/internal/check"
 	"humangate/cmd/humangate/internal/checkout"
@@ -17,7 +18,14 @@ func (checkCmd) Help() string {
 }
 
 func (c checkCmd) Run(ctx context.Context, term *cli.Terminal) error {
-	return checkout.With(ctx, func(here *checkout.Checkout) error {
-		return check.Run(ctx, term, here, c.Options)
-	})
+	return inCheckout(ctx, term, check.Run, c.Options)
+}
+
+// inCheckout runs a command in the checkout that holds the current folder.
+func inCheckout[O any](ctx context.Context, term *cli.Terminal, run func(context.Context, *cli.Terminal, *checkout.Checkout, O) error, options O) error {
+	here, err := checkout.Open(ctx, ".")
+	if err != nil {
+		return err
+	}
+	return errors.Join(run(ctx, term, here, options), here.Close())
 }

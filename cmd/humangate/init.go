@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 
-	"humangate/cmd/humangate/internal/checkout"
 	"humangate/cmd/humangate/internal/cli"
 	"humangate/cmd/humangate/internal/propose"
 )
@@ -17,7 +16,5 @@ func (initCmd) Help() string {
 }
 
 func (c initCmd) Run(ctx context.Context, term *cli.Terminal) error {
-	return checkout.With(ctx, func(here *checkout.Checkout) error {
-		return propose.Run(ctx, term, here, c.Options)
-	})
+	return inCheckout(ctx, term, propose.Run, c.Options)
 }

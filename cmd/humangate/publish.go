@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 
-	"humangate/cmd/humangate/internal/checkout"
 	"humangate/cmd/humangate/internal/cli"
 	"humangate/cmd/humangate/internal/publish"
 )
@@ -17,7 +16,5 @@ func (publishCmd) Help() string {
 }
 
 func (c publishCmd) Run(ctx context.Context, term *cli.Terminal) error {
-	return checkout.With(ctx, func(here *checkout.Checkout) error {
-		return publish.Run(ctx, term, here, c.Options)
-	})
+	return inCheckout(ctx, term, publish.Run, c.Options)
 }

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/samber/lo"
 )
 
 const (
@@ -127,13 +129,10 @@ func (m *Mirrors) repackSoon(busy *mirror) error {
 // packs returns the names of the packs, without an extension.
 func (m *mirror) packs() ([]string, error) {
 	entries, err := os.ReadDir(filepath.Join(m.dir, packFolder))
-	var names []string
-	for _, e := range entries {
-		if name, ok := strings.CutSuffix(e.Name(), ".idx"); ok && strings.HasPrefix(name, "pack-") {
-			names = append(names, name)
-		}
-	}
-	return names, err
+	return lo.FilterMap(entries, func(e os.DirEntry, _ int) (string, bool) {
+		name, ok := strings.CutSuffix(e.Name(), ".idx")
+		return name, ok && strings.HasPrefix(name, "pack-")
+	}), err
 }
 
 // splitPacks returns as large the packs that are each bigger than all smaller ones

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/cenkalti/backoff/v5"
+	"github.com/samber/lo"
 
 	"humangate/forge"
 	"humangate/gate"
@@ -64,10 +65,7 @@ func (r remote) discover(ctx context.Context) (service, error) {
 
 // tips returns the commit of each of the branches that exists.
 func (r remote) tips(ctx context.Context, branches []string) (tips map[string]string, err error) {
-	args := make([]string, len(branches))
-	for i, branch := range branches {
-		args[i] = "ref-prefix refs/heads/" + branch
-	}
+	args := lo.Map(branches, func(branch string, _ int) string { return "ref-prefix refs/heads/" + branch })
 	err = r.request(ctx, r.service.url, r.command("ls-refs", args), func(reply *bufio.Reader, _ *url.URL) error {
 		tips = map[string]string{}
 		return r.readPackets(reply, maxListBytes, func(packet []byte) error {

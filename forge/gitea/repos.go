@@ -12,6 +12,7 @@ import (
 
 	sdk "code.gitea.io/sdk/gitea"
 	"github.com/cenkalti/backoff/v5"
+	"github.com/samber/lo"
 
 	"humangate/forge"
 	"humangate/forge/internal/adapter"
@@ -63,13 +64,7 @@ func (f *Forge) OpenPulls(ctx context.Context, repo forge.Repo) ([]int, error) {
 	numbers, err := list(func(page sdk.ListOptions) ([]int, *sdk.Response, error) {
 		pulls, resp, err := f.api(ctx).ListRepoPullRequests(repo.Owner, repo.Name,
 			sdk.ListPullRequestsOptions{ListOptions: page, State: sdk.StateOpen, Sort: "oldest"})
-		var numbers []int
-		for _, p := range pulls {
-			if p != nil {
-				numbers = append(numbers, int(p.Index))
-			}
-		}
-		return numbers, resp, err
+		return lo.Map(lo.Compact(pulls), func(p *sdk.PullRequest, _ int) int { return int(p.Index) }), resp, err
 	})
 	slices.Sort(numbers)
 	return slices.Compact(numbers), adapter.Failed("listing the pull requests", err)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	sdk "github.com/google/go-github/v66/github"
+	"github.com/samber/lo"
 
 	"humangate/forge"
 	"humangate/forge/internal/adapter"
@@ -124,11 +125,7 @@ type numbered struct {
 }
 
 func readNumbers(reply []numbered) ([]int, int, error) {
-	numbers := make([]int, len(reply))
-	for i, p := range reply {
-		numbers[i] = p.Number
-	}
-	return numbers, 8 * len(numbers), nil
+	return lo.Map(reply, func(p numbered, _ int) int { return p.Number }), 8 * len(reply), nil
 }
 
 // OpenPulls returns the numbers of the open pull requests, in rising order.

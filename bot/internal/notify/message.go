@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/samber/lo"
 
 	"humangate/forge"
 	"humangate/gate"
@@ -89,16 +90,11 @@ func mentions(r gate.Record) []string {
 	}
 	var names []string
 	for i, q := range g.Terms.Quorums {
-		if i < len(g.Progress) && g.Progress[i] >= q.Approvals {
-			continue
-		}
-		for _, approver := range q.Approvers {
-			if len(names) < maxMentions && !needless(approver) && !slices.Contains(names, approver) {
-				names = append(names, approver)
-			}
+		if lo.NthOrEmpty(g.Progress, i) < q.Approvals {
+			names = lo.Union(names, slices.DeleteFunc(slices.Clone(q.Approvers), needless))
 		}
 	}
-	return names
+	return names[:min(len(names), maxMentions)]
 }
 
 // Comment returns the message as a comment on the pull request, where the card says the rest.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/go-webauthn/webauthn/webauthn"
+	"github.com/samber/lo"
 
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/store"
@@ -27,11 +28,7 @@ func (r *ring) WebAuthnName() string        { return r.Account.Login }
 func (r *ring) WebAuthnDisplayName() string { return r.Account.Login + " on " + r.Account.Forge }
 
 func (r *ring) WebAuthnCredentials() []webauthn.Credential {
-	credentials := make([]webauthn.Credential, len(r.Passkeys))
-	for i, p := range r.Passkeys {
-		credentials[i] = p.Credential
-	}
-	return credentials
+	return lo.Map(r.Passkeys, func(p records.Passkey, _ int) webauthn.Credential { return p.Credential })
 }
 
 func (r *ring) index(id string) int {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/jellydator/ttlcache/v3"
+	"github.com/samber/lo"
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/singleflight"
 
@@ -139,13 +140,8 @@ func (d *Directory) TrackLogins(ctx context.Context, tx *store.Tx, author gate.P
 	return formerly, err
 }
 
-func others(logins []string, login string) (rest []string) {
-	for _, old := range logins {
-		if !strings.EqualFold(old, login) {
-			rest = append(rest, old)
-		}
-	}
-	return rest
+func others(logins []string, login string) []string {
+	return slices.DeleteFunc(slices.Clone(logins), func(old string) bool { return strings.EqualFold(old, login) })
 }
 
 // RecentWriters is Writers, a few minutes old at most. It lets a card say when
@@ -180,10 +176,7 @@ func (d *Directory) Writers(ctx context.Context, repo forge.Repo, teams []string
 		if err != nil && !errors.Is(err, forge.ErrForbidden) {
 			return nil, fmt.Errorf("listing the team %s: %w", team, err)
 		}
-		in := map[int64]bool{}
-		for _, member := range members {
-			in[member.ID] = true
-		}
+		in := lo.SliceToMap(members, func(p gate.Person) (int64, bool) { return p.ID, true })
 		for i, writer := range writers {
 			if err != nil {
 				writers[i].TeamsHidden = append(writer.TeamsHidden, team)

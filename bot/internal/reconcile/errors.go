@@ -1,10 +1,5 @@
 package reconcile
 
-import (
-	"fmt"
-	"runtime/debug"
-)
-
 // An error's type says which step failed. It carries what the steps before had
 // returned, which is all that dealing with the failure may rest on.
 type (
@@ -32,11 +27,3 @@ type undecided struct {
 type cause struct{ error }
 
 func (c cause) Unwrap() error { return c.error }
-
-// catchPanic, deferred, makes a panic in a step a failure like any other. Else an
-// earlier green would stand for as long as the panic recurs.
-func catchPanic(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("a fault in the bot, which its log has\npanic: %v\n%s", cause, debug.Stack())
-	}
-}

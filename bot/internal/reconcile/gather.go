@@ -13,6 +13,7 @@ import (
 	"humangate/bot/internal/live"
 	"humangate/bot/internal/people"
 	"humangate/bot/internal/records"
+	"humangate/bot/internal/retry"
 	"humangate/bot/internal/store"
 	"humangate/bot/internal/tamper"
 	"humangate/config"
@@ -65,7 +66,7 @@ type gatherer struct {
 // gather returns all that the rules need. With an error it returns what it had
 // found until then. Either way the facts must be released.
 func (g *gatherer) gather(ctx context.Context, snap *snapshot) (f *facts, err error) {
-	defer catchPanic(&err)
+	defer retry.CatchPanic(&err)
 	f = &facts{repo: snap.repo, Facts: gate.Facts{Forge: snap.id.Forge, RepoID: snap.id.ID,
 		CanMerge: g.canMerge, Pages: g.links.Pages, Policy: snap.policy.Policy, Seed: rand.Text()}}
 	defer func() { g.source.Quota(f.repo) }()

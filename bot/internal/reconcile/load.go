@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/store"
 	"humangate/forge"
@@ -71,12 +73,8 @@ func (s *snapshot) guess() gate.Pull {
 
 // arrived returns when the oldest delivery in the inbox came, or zero.
 func (s *snapshot) arrived() time.Time {
-	for _, note := range s.inbox {
-		if note.Value.Hint != nil || note.Value.Input != nil {
-			return note.Value.At
-		}
-	}
-	return time.Time{}
+	oldest, _ := lo.Find(s.inbox, func(n records.Item[records.Note]) bool { return n.Value.Hint != nil || n.Value.Input != nil })
+	return oldest.Value.At
 }
 
 // interrupted reports whether an earlier look ended in the middle of a comment, which may still be on its way.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"humangate/bot/internal/comments"
 	"humangate/bot/internal/live"
 	"humangate/bot/internal/metrics"
@@ -34,7 +36,7 @@ type publisher struct {
 
 // publish posts the status first, then the card and the answers, and ends the job.
 func (p *publisher) publish(ctx context.Context, d *decision) (err error) {
-	defer catchPanic(&err)
+	defer retry.CatchPanic(&err)
 	defer p.source.Quota(d.facts.repo)
 	posted, err := p.postStatus(ctx, d, d.facts.findings.Shown)
 	if err != nil {
@@ -58,17 +60,10 @@ func (p *publisher) publish(ctx context.Context, d *decision) (err error) {
 	return d.journal.Finish(ctx, &next)
 }
 
-func gateID(record gate.Record) string {
-	if record.Gate == nil {
-		return ""
-	}
-	return record.Gate.ID
-}
-
 // postStatus shows the verdict. shown is what an inspection saw in its place, if that is still current.
 func (p *publisher) postStatus(ctx context.Context, d *decision, shown *gate.Status) (status.Result, error) {
 	record := d.outcome.Record
-	v := newVerdict(d.snap, d.facts, record, p.links.Decide(d.facts.repo, d.snap.id.Number, gateID(record)))
+	v := newVerdict(d.snap, d.facts, record, p.links.Decide(d.facts.repo, d.snap.id.Number, lo.FromPtr(record.Gate).ID))
 	if why := d.journal.Failing.Card; why != "" && record.State != "" && !record.State.Green() {
 		v.State, v.Status = "", cantJudge(why, v.Link) // until the card is out, so that the status doesn't flicker
 	}
@@ -83,10 +78,10 @@ func (p *publisher) postStatus(ctx context.Context, d *decision, shown *gate.Sta
 // postComments writes the card, and then answers the commands, even if the card
 // can't be written. It adds to next the looks that its writes call for.
 func (p *publisher) postComments(ctx context.Context, d *decision, next *store.Tx) (err error) {
-	defer catchPanic(&err)
+	defer retry.CatchPanic(&err)
 	f, id, record := d.facts, d.snap.id, d.outcome.Record
 	card := comments.Card{Record: record, Git: f.mirror, MayExist: !d.snap.swept,
-		View: gate.View{CanMerge: f.CanMerge, PageURL: p.links.Page(gateID(record))},
+		View: gate.View{CanMerge: f.CanMerge, PageURL: p.links.Page(lo.FromPtr(record.Gate).ID)},
 		Writers: func(ctx context.Context) ([]gate.Member, error) {
 			return p.people.RecentWriters(ctx, f.repo, record.Gate.Terms.Teams())
 		}}

@@ -21,6 +21,7 @@ import (
 	"humangate/bot/internal/metrics"
 	"humangate/bot/internal/people"
 	"humangate/bot/internal/records"
+	"humangate/bot/internal/retry"
 	"humangate/bot/internal/status"
 	"humangate/bot/internal/store"
 	"humangate/config"
@@ -108,7 +109,7 @@ func (r *Reconciler) reconcile(ctx context.Context, job *store.Job, id records.P
 
 // decide applies the rules, to the inputs in the order of their arrival.
 func decide(snap *snapshot, f *facts) (_ gate.Outcome, err error) {
-	defer catchPanic(&err)
+	defer retry.CatchPanic(&err)
 	inputs := slices.SortedStableFunc(slices.Values(f.findings.Inputs), func(a, b gate.Input) int { return a.At.Compare(b.At) })
 	return gate.Decide(snap.decision.Value, f.Facts, inputs, snap.now), nil
 }

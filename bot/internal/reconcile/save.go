@@ -10,6 +10,7 @@ import (
 	"humangate/bot/internal/comments"
 	"humangate/bot/internal/metrics"
 	"humangate/bot/internal/records"
+	"humangate/bot/internal/retry"
 	"humangate/bot/internal/status"
 	"humangate/bot/internal/store"
 	"humangate/bot/internal/tamper"
@@ -38,7 +39,7 @@ type saver struct {
 // save stores, in one transaction, the outcome, the notes that it has used up,
 // and what the forge is now owed.
 func (s *saver) save(ctx context.Context, snap *snapshot, f *facts, out gate.Outcome) (_ *decision, err error) {
-	defer catchPanic(&err)
+	defer retry.CatchPanic(&err)
 	defer f.unlockBudget()
 	id, tx, now := snap.id, &f.learned, time.Now()
 	place := records.Place{PullID: id, Repository: f.repo.FullName()}

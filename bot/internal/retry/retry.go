@@ -1,8 +1,10 @@
-// Package retry paces work that keeps failing.
+// Package retry is for work that fails: it paces further tries, and counts a panic as a failure.
 package retry
 
 import (
 	"context"
+	"fmt"
+	"runtime/debug"
 	"time"
 )
 
@@ -24,5 +26,13 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 		return true
 	case <-ctx.Done():
 		return false
+	}
+}
+
+// CatchPanic is to be deferred. It makes a panic a failure like any other, which
+// would else end every job, and leave an earlier green standing.
+func CatchPanic(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("a fault in the bot, which its log has\npanic: %v\n%s", cause, debug.Stack())
 	}
 }

@@ -85,10 +85,7 @@ func grantError(err error) error {
 }
 
 func (p *Provider) whose(ctx context.Context, token string) (gate.Person, error) {
-	user, err := get[struct {
-		ID    int64  `json:"id"`
-		Login string `json:"login"`
-	}](ctx, p, "/user", token)
+	user, err := get[gate.Person](ctx, p, "/user", token)
 	if err == nil && (user.ID <= 0 || user.Login == "") {
 		err = errors.New("the forge named no account")
 	}

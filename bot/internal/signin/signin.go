@@ -20,6 +20,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/samber/lo"
 	"golang.org/x/oauth2"
 
 	"humangate/bot/internal/records"
@@ -41,12 +42,7 @@ type Sessions struct {
 
 // Provider returns the provider with that name, or nil.
 func (s Sessions) Provider(name string) *Provider {
-	for _, p := range s.Providers {
-		if p.Name == name {
-			return p
-		}
-	}
-	return nil
+	return lo.FindOrElse(s.Providers, nil, func(p *Provider) bool { return p.Name == name })
 }
 
 // Visitor is a person who is signed in. It is safe for concurrent use.

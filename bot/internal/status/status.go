@@ -14,6 +14,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/store"
 	"humangate/forge"
@@ -59,11 +61,7 @@ func Wanted(s records.SharedStatus) gate.Status {
 	case s.Count >= mostPosts:
 		return gate.NewStatus(gate.Error, "This commit has had too many statuses. Push a new commit", "")
 	}
-	claims := make([]gate.Claim, len(s.Claims))
-	for i, claim := range s.Claims {
-		claims[i] = claim.Claim
-	}
-	status := gate.Worst(claims)
+	status := gate.Worst(lo.Map(s.Claims, func(c records.Claim, _ int) gate.Claim { return c.Claim }))
 	for _, claim := range s.Claims {
 		for _, member := range claim.Group {
 			if status.Signal == gate.Success && !slices.ContainsFunc(s.Claims, by(member)) {

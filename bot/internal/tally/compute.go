@@ -9,10 +9,11 @@ import (
 	"slices"
 	"time"
 
-	"humangate/internal/stats"
+	"github.com/samber/lo"
 
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/store"
+	"humangate/internal/stats"
 )
 
 // DefaultPeriod is how far back statistics go by default.
@@ -29,10 +30,7 @@ type Query struct {
 func Compute(ctx context.Context, s store.Store, q Query) (stats.Stats, error) {
 	lists := []records.List[records.Event]{records.Audit}
 	if q.Repos != nil {
-		lists = nil
-		for _, repo := range q.Repos {
-			lists = append(lists, repo.Audit())
-		}
+		lists = lo.Map(q.Repos, func(repo records.RepoID, _ int) records.List[records.Event] { return repo.Audit() })
 	}
 	ts := tallies{all: newTally(), repos: map[records.RepoID]*tally{}, days: map[string]*tally{}, names: map[records.RepoID]string{}}
 	for _, list := range lists {

@@ -8,13 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"humangate/internal/stats"
-
 	"github.com/google/go-cmp/cmp"
 
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/store"
 	"humangate/gate"
+	"humangate/internal/stats"
 )
 
 var (

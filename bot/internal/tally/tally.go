@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"humangate/internal/stats"
+	"github.com/samber/lo"
 
 	"humangate/bot/internal/records"
 	"humangate/gate"
+	"humangate/internal/stats"
 )
 
 const (
@@ -75,16 +76,8 @@ func (t *tally) countGated(e records.Event) {
 }
 
 func (t *tally) figures() stats.Figures {
-	f := stats.Figures{PullRequests: len(t.gated), Gates: t.gates}
-	for _, gated := range t.gated {
-		if gated {
-			f.Gated++
-		}
-	}
-	answers := map[gate.EventType]int{}
-	for _, answer := range t.answers {
-		answers[answer]++
-	}
+	f := stats.Figures{PullRequests: len(t.gated), Gated: lo.Count(lo.Values(t.gated), true), Gates: t.gates}
+	answers := lo.CountValues(lo.Values(t.answers))
 	f.Approved, f.Narrowed = answers[gate.EventApproved], answers[gate.EventNarrowed]
 	f.Denied, f.Expired = answers[gate.EventDenied], answers[gate.EventExpired]
 	f.GatedShare, f.ApprovalRate = share(f.Gated, f.PullRequests), share(f.Approved, f.Answered())

@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"sync"
 	"time"
+
+	"github.com/samber/lo"
 
 	"humangate/bot/internal/retry"
 	"humangate/bot/internal/store"
@@ -87,13 +87,7 @@ func (p Pool) Run(ctx context.Context) {
 // crowded returns the lanes that have their share: PerLane workers, or else
 // three for each that is free.
 func (p Pool) crowded(busy map[string]int, free int) []string {
-	var lanes []string
-	for lane, n := range busy {
-		if n >= cmp.Or(p.PerLane, 3*free) || free == 1 {
-			lanes = append(lanes, lane)
-		}
-	}
-	return lanes
+	return lo.Keys(lo.PickBy(busy, func(_ string, n int) bool { return n >= cmp.Or(p.PerLane, 3*free) || free == 1 }))
 }
 
 func (p Pool) do(jobs context.Context, job *store.Job) {
@@ -122,10 +116,6 @@ func (p Pool) do(jobs context.Context, job *store.Job) {
 
 // work keeps a panic in one job from ending all the others.
 func (p Pool) work(ctx context.Context, job *store.Job) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
+	defer retry.CatchPanic(&err)
 	return p.Work(ctx, job)
 }

@@ -4,6 +4,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
@@ -11,6 +12,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -108,15 +110,9 @@ func (a API) findRepo(ctx context.Context, forgeName, name string) (records.Repo
 		return records.Repo{}, refuse(http.StatusNotFound,
 			"the bot knows no repository %q; write it as owner/name, and check that its webhook has delivered", name)
 	}
-	// A deleted repository is remembered for a while. Ids grow, so the highest has the name now.
-	newest := found[0]
-	for _, repo := range found[1:] {
-		if repo.Forge != newest.Forge {
-			return records.Repo{}, refuse(http.StatusBadRequest, "both forges have a repository %q; say which forge", name)
-		}
-		if repo.Repo.ID > newest.Repo.ID {
-			newest = repo
-		}
+	if slices.ContainsFunc(found, func(repo records.Repo) bool { return repo.Forge != found[0].Forge }) {
+		return records.Repo{}, refuse(http.StatusBadRequest, "both forges have a repository %q; say which forge", name)
 	}
-	return newest, nil
+	// A deleted repository is remembered for a while. Ids grow, so the highest has the name now.
+	return slices.MaxFunc(found, func(a, b records.Repo) int { return cmp.Compare(a.Repo.ID, b.Repo.ID) }), nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/labstack/echo/v4"
+	"github.com/samber/lo"
 
 	"humangate/bot/internal/passkeys"
 	"humangate/bot/internal/records"
@@ -56,9 +57,6 @@ func (a API) audit(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	answer := auditPage{Events: []event{}, Next: next}
-	for _, item := range found {
-		answer.Events = append(answer.Events, event{item.Key, item.Value})
-	}
-	return c.JSON(http.StatusOK, answer)
+	events := lo.Map(found, func(item records.Item[records.Event], _ int) event { return event{item.Key, item.Value} })
+	return c.JSON(http.StatusOK, auditPage{Events: events, Next: next})
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"humangate/bot/internal/records"
 	"humangate/gate"
 )
@@ -122,9 +124,7 @@ func (a API) card(stored records.Gate) card {
 		c.Run = r.Reports[i].Runs[len(r.Reports[i].Runs)-1]
 	}
 	for i, q := range g.Terms.Quorums {
-		if c.Quorums = append(c.Quorums, quorum{Quorum: q}); i < len(g.Progress) {
-			c.Quorums[i].Have = g.Progress[i]
-		}
+		c.Quorums = append(c.Quorums, quorum{q, lo.NthOrEmpty(g.Progress, i)})
 	}
 	return c
 }
@@ -140,18 +140,9 @@ func riskOf(r gate.Record) risk {
 	k := risk{Taint: []string{}, Sources: []string{}, Kinds: append([]string{}, r.Kinds...), Egress: slices.Contains(r.Kinds, "egress")}
 	k.Destructive = slices.ContainsFunc(r.Change.Files, func(f gate.File) bool { return f.Counted() && f.Op == gate.Deleted })
 	for _, report := range r.Reports {
-		k.Taint, k.Sources = union(k.Taint, report.Taint), union(k.Sources, report.Sources)
+		k.Taint, k.Sources = lo.Union(k.Taint, report.Taint), lo.Union(k.Sources, report.Sources)
 	}
 	return k
-}
-
-func union(have, more []string) []string {
-	for _, item := range more {
-		if !slices.Contains(have, item) {
-			have = append(have, item)
-		}
-	}
-	return have
 }
 
 // optionsOf returns the decisions that a person can still make on the gate.
@@ -182,10 +173,7 @@ func decisionsOf(g *gate.Gate) []decision {
 
 // filesOf lists the counted files, and then the rest.
 func filesOf(r gate.Record) []file {
-	mustGo := map[gate.Path]bool{}
-	for _, f := range r.MustGo() {
-		mustGo[f.Path] = true
-	}
+	mustGo := lo.SliceToMap(r.MustGo(), func(f gate.File) (gate.Path, bool) { return f.Path, true })
 	files := make([]file, 0, len(r.Change.Files))
 	for _, counted := range []bool{true, false} {
 		for _, f := range r.Change.Files {

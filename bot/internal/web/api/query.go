@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/labstack/echo/v4"
+	"github.com/samber/lo"
 
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/store"
@@ -71,14 +72,9 @@ func (w words) allow(word string) bool { return len(w) == 0 || slices.Contains(w
 
 // checkWords refuses the parameter name if it has a word that is none of values.
 func checkWords[T ~string](w words, name string, values ...T) error {
-	known := make([]string, len(values))
-	for i, value := range values {
-		known[i] = string(value)
-	}
-	for _, word := range w {
-		if !slices.Contains(known, word) {
-			return refuse(http.StatusBadRequest, "%s has %q; write any of %s", name, word, strings.Join(known, ", "))
-		}
+	known := lo.Map(values, func(value T, _ int) string { return string(value) })
+	if unknown := lo.Without(w, known...); len(unknown) > 0 {
+		return refuse(http.StatusBadRequest, "%s has %q; write any of %s", name, unknown[0], strings.Join(known, ", "))
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/labstack/echo/v4"
+	"github.com/samber/lo"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -58,7 +59,7 @@ func (a API) report(c echo.Context) error {
 
 	var tx store.Tx
 	pull.PostInput(&tx, gate.Input{ID: "report/" + rand.Text(), At: time.Now(), Report: &gate.Report{
-		Source: source, Runs: listOf(r.Run), Taint: r.Taint, Sources: r.Sources, Reasons: listOf(r.Reason), Escalate: r.Escalate}})
+		Source: source, Runs: lo.Compact([]string{r.Run}), Taint: r.Taint, Sources: r.Sources, Reasons: lo.Compact([]string{r.Reason}), Escalate: r.Escalate}})
 	if err := a.Store.Commit(ctx, &tx); err != nil {
 		return err
 	}
@@ -83,11 +84,4 @@ func readReport(body io.Reader) (*report, error) {
 		return nil, refuse(http.StatusBadRequest, "the report is malformed; %s", shape)
 	}
 	return nil, refuse(http.StatusBadRequest, "the report is malformed (%v); %s", err, shape)
-}
-
-func listOf(text string) []string {
-	if text == "" {
-		return nil
-	}
-	return []string{text}
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"humangate/bot/internal/live"
 	"humangate/bot/internal/passkeys"
 	"humangate/bot/internal/people"
@@ -177,10 +179,7 @@ func voters(policy gate.Policy, writers []gate.Member) []Quorum {
 		}
 		quorums = append(quorums, Quorum{Quorum: q})
 	}
-	var record gate.Record
-	for _, lease := range policy.Agents {
-		record.Agents = append(record.Agents, lease.Login)
-	}
+	record := gate.Record{Agents: lo.Map(policy.Agents, func(lease gate.Lease, _ int) string { return lease.Login })}
 	for i := range quorums {
 		q := &quorums[i]
 		record.Gate = &gate.Gate{Terms: gate.Terms{Quorums: []gate.Quorum{q.Quorum}}}

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/store"
 	"humangate/gate"
@@ -107,10 +109,7 @@ func (d differ) view(r *request, g *shownGate, ticks bool) (*diffView, error) {
 	if err != nil {
 		return nil, err
 	}
-	mustGo := map[gate.Path]bool{}
-	for _, f := range g.MustGo() {
-		mustGo[f.Path] = true
-	}
+	mustGo := lo.SliceToMap(g.MustGo(), func(f gate.File) (gate.Path, bool) { return f.Path, true })
 	for i := first; i < end; i++ {
 		f := fileView{File: l.files[i], Index: i}
 		f.How, f.Tick = cmp.Or(how[f.Path], string(f.Op)), v.Ticks != "" && f.Hashed

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"humangate/bot/internal/passkeys"
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/store"
@@ -148,10 +150,7 @@ func (h gateHandler) fill(r *request, page *gatePage) (err error) {
 	g := page.shownGate
 	page.Risks = risks(g.Record)
 	for i, q := range g.Gate.Terms.Quorums {
-		page.Quorums = append(page.Quorums, quorum{Quorum: q})
-		if i < len(g.Gate.Progress) {
-			page.Quorums[i].Has = g.Gate.Progress[i]
-		}
+		page.Quorums = append(page.Quorums, quorum{q, lo.NthOrEmpty(g.Gate.Progress, i)})
 	}
 	if page.Buttons, err = h.buttons(r, g); err != nil {
 		return err
@@ -242,19 +241,10 @@ func withDeniers(r gate.Record, policy gate.Policy) gate.Record {
 // risks names what could do harm, whichever rules have tripped.
 func risks(r gate.Record) []string {
 	found := slices.Clone(r.Kinds)
-	deleted, protected := 0, 0
-	for _, f := range r.Change.Files {
-		if f.Counted() && f.Op == gate.Deleted {
-			deleted++
-		}
-		if f.Class == gate.Protected {
-			protected++
-		}
-	}
-	if protected > 0 {
+	if protected := lo.CountBy(r.Change.Files, func(f gate.File) bool { return f.Class == gate.Protected }); protected > 0 {
 		found = append(found, plural(protected, "protected file"))
 	}
-	if deleted > 0 {
+	if deleted := lo.CountBy(r.Change.Files, func(f gate.File) bool { return f.Counted() && f.Op == gate.Deleted }); deleted > 0 {
 		found = append(found, plural(deleted, "deletion"))
 	}
 	if slices.ContainsFunc(r.Reports, func(r gate.Report) bool { return len(r.Taint) > 0 }) {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/samber/lo"
 	"golang.org/x/sync/errgroup"
 
 	"humangate/bot/internal/records"
@@ -49,12 +50,8 @@ func (h overviewHandler) inbox(r *request) error {
 	var page inboxPage
 	var mu sync.Mutex
 	page.Notice, err = h.eachReadable(r, slices.Collect(maps.Keys(open)), func(ctx context.Context, id records.RepoID, repo forge.Repo) error {
-		var teams []string
-		for _, g := range open[id] {
-			teams = append(teams, g.Record.Gate.Terms.Teams()...)
-		}
-		slices.Sort(teams)
-		me, err := h.forges[id.Forge].Member(ctx, repo, r.visitor.Person, slices.Compact(teams))
+		teams := lo.FlatMap(open[id], func(g records.Summary, _ int) []string { return g.Record.Gate.Terms.Teams() })
+		me, err := h.forges[id.Forge].Member(ctx, repo, r.visitor.Person, lo.Uniq(teams))
 		if err != nil {
 			return err
 		}

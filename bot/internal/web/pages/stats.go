@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/samber/lo"
+
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/store"
 	"humangate/bot/internal/tally"
@@ -70,10 +72,7 @@ func (h overviewHandler) listRepos(r *request, page *statsPage) error {
 	if err != nil {
 		return err
 	}
-	ids := make([]records.RepoID, len(all))
-	for i, item := range all {
-		ids[i] = item.Value.ID()
-	}
+	ids := lo.Map(all, func(item records.Item[records.Repo], _ int) records.RepoID { return item.Value.ID() })
 	var mu sync.Mutex
 	page.Notice, err = h.eachReadable(r, ids, func(_ context.Context, id records.RepoID, repo forge.Repo) error {
 		mu.Lock()

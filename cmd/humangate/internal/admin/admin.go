@@ -11,6 +11,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"humangate/bot"
 	"humangate/cmd/humangate/internal/cli"
 	"humangate/cmd/humangate/internal/operator"
@@ -205,12 +207,7 @@ func (r *Repo) writers(ctx context.Context) ([]gate.Member, error) {
 }
 
 func logins(members []gate.Member, least gate.Role) []string {
-	var names []string
-	for _, m := range members {
-		if m.Role >= least {
-			names = append(names, m.Login)
-		}
-	}
+	names := lo.FilterMap(members, func(m gate.Member, _ int) (string, bool) { return m.Login, m.Role >= least })
 	slices.Sort(names)
 	return names
 }

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"humangate/bot"
 	"humangate/cmd/humangate/internal/operator"
 	"humangate/config"
@@ -47,11 +49,7 @@ type giteaBranch struct {
 
 func (g *gitea) Branches(ctx context.Context) ([]string, error) {
 	branches, err := pages[giteaBranch](ctx, g.api, g.path("/branches"), giteaPage)
-	names := make([]string, len(branches))
-	for i, b := range branches {
-		names[i] = b.Name
-	}
-	return names, err
+	return lo.Map(branches, func(b giteaBranch, _ int) string { return b.Name }), err
 }
 
 type grant struct {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/samber/lo"
 
 	"humangate/internal/rest"
 )
@@ -191,16 +192,13 @@ func (g *gitea) unprotect(ctx context.Context, branches []string) ([]Step, error
 	var steps []Step
 	for _, rule := range rules {
 		left, name := rule.Value, rule.Value.Name
-		var ours []string
-		for _, context := range g.ourContexts(append(branches, name)) {
-			ours = append(ours, quoteGlob(context))
-		}
-		left.Contexts = without(left.Contexts, ours)
+		ours := lo.Map(g.ourContexts(append(branches, name)), func(context string, _ int) string { return quoteGlob(context) })
+		left.Contexts = lo.Without(left.Contexts, ours...)
 		if len(left.Contexts) == len(rule.Value.Contexts) {
 			continue
 		}
 		left.NeedsStatus = left.NeedsStatus && len(left.Contexts) > 0
-		plan := fmt.Sprintf("take the check %s out of the rule for %s", strings.Join(without(rule.Value.Contexts, left.Contexts), ", "), name)
+		plan := fmt.Sprintf("take the check %s out of the rule for %s", strings.Join(lo.Without(rule.Value.Contexts, left.Contexts...), ", "), name)
 		if left.onlyMerger(self.Login) {
 			left.LimitMerge, left.Mergers = false, []string{}
 			plan += ", and switch off its merge allow-list"

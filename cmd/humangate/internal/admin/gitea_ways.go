@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"humangate/gate"
 )
 
@@ -40,8 +42,7 @@ func (g *gitea) ways(ctx context.Context, branch string, rule giteaRule) ([]Way,
 	}
 	add(mergers, fmt.Sprintf("post a green status named %s, and then merge into %s", g.context(branch), branch), allowList)
 	if !rule.BindsAdmins {
-		admins := slices.DeleteFunc(logins(writers, gate.RoleAdmin), func(login string) bool { return !slices.Contains(mergers, login) })
-		add(admins, fmt.Sprintf("force a merge into %s while the check is red", branch),
+		add(lo.Intersect(logins(writers, gate.RoleAdmin), mergers), fmt.Sprintf("force a merge into %s while the check is red", branch),
 			fmt.Sprintf("in Settings, Branches, make administrators follow the rule %s", rule.Name))
 	}
 	if !rule.LimitPush || rule.KeysPush {
@@ -103,11 +104,9 @@ func (g *gitea) listed(ctx context.Context, writers []gate.Member, on bool, user
 		} else if err != nil {
 			return nil, err
 		}
-		for _, member := range members {
-			users = append(slices.Clip(users), member.Login)
-		}
+		users = slices.Concat(users, lo.Map(members, func(p gate.Person, _ int) string { return p.Login }))
 	}
-	return append(without(all, without(all, users)), unseen...), nil
+	return append(lo.Intersect(all, users), unseen...), nil
 }
 
 // team returns the members of one of the repository's teams. Searching the

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"humangate/config"
 	adapter "humangate/forge/github"
 	"humangate/internal/rest"
@@ -24,7 +26,7 @@ var (
 	}
 	githubEvents = []string{"issue_comment", "merge_group", "pull_request", "pull_request_review", "push", "repository", "status"}
 	// Only an App is sent the merge queue's events.
-	githubHookEvents = without(githubEvents, []string{"merge_group"})
+	githubHookEvents = lo.Without(githubEvents, "merge_group")
 )
 
 type github struct {
@@ -66,13 +68,10 @@ func (g *github) refs(ctx context.Context) ([]githubRef, error) {
 
 func (g *github) Branches(ctx context.Context) ([]string, error) {
 	refs, err := g.refs(ctx)
-	var names []string
-	for _, ref := range refs {
-		if name, ok := strings.CutPrefix(ref.Ref, "refs/heads/"); ok && !strings.HasPrefix(name, "gh-readonly-queue/") {
-			names = append(names, name)
-		}
-	}
-	return names, err
+	return lo.FilterMap(refs, func(ref githubRef, _ int) (string, bool) {
+		name, ok := strings.CutPrefix(ref.Ref, "refs/heads/")
+		return name, ok && !strings.HasPrefix(name, "gh-readonly-queue/")
+	}), err
 }
 
 func (g *github) Access(ctx context.Context) (Finding, error) {
@@ -106,13 +105,13 @@ func (in installation) finding() Finding {
 			lacking, words = append(lacking, name), append(words, fmt.Sprintf("the permission %s (%s)", name, needs))
 		}
 	}
-	for _, event := range without(githubEvents, in.Events) {
+	for _, event := range lo.Without(githubEvents, in.Events...) {
 		lacking, words = append(lacking, event), append(words, "the event "+event)
 	}
 	if lacking == nil {
 		return Finding{Text: "the App is installed, with the permissions and events that the bot needs"}
 	}
-	return Finding{Text: "the App lacks " + strings.Join(words, ", "), Minor: len(without(lacking, optional)) == 0,
+	return Finding{Text: "the App lacks " + strings.Join(words, ", "), Minor: len(lo.Without(lacking, optional...)) == 0,
 		Fix: "add that in the App's settings, and accept it at " + in.Page}
 }
 

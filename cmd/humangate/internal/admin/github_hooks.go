@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+
+	"github.com/samber/lo"
 )
 
 func (g *github) hooks() hookList { return hookList{g.Repo, g.path("/hooks"), githubPage} }
@@ -90,15 +92,12 @@ func (g *github) Probe(ctx context.Context, mayWrite bool) error {
 		return err
 	}
 	var sent githubDelivery
-	logged, err := Await(ctx, func() (bool, error) {
+	logged, err := Await(ctx, func() (found bool, _ error) {
 		now, err := recent()
-		for _, d := range now {
-			if isProbe(d) && !slices.ContainsFunc(before, func(old githubDelivery) bool { return old.ID == d.ID }) {
-				sent = d
-				return true, err
-			}
-		}
-		return false, err
+		sent, found = lo.Find(now, func(d githubDelivery) bool {
+			return isProbe(d) && !slices.ContainsFunc(before, func(old githubDelivery) bool { return old.ID == d.ID })
+		})
+		return found, err
 	})
 	switch {
 	case err != nil || sent.Code == http.StatusAccepted:

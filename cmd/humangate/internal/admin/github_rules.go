@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"humangate/internal/rest"
 )
 
@@ -210,10 +212,8 @@ func (g *github) ownRuleset(ctx context.Context, branch string) (Step, error) {
 	what += " and can't be force-pushed or deleted"
 	find := func(ctx context.Context) (int64, error) {
 		all, err := g.rulesets(ctx)
-		if i := slices.IndexFunc(all, func(r ruleset) bool { return r.Name == wanted.Name && r.SourceType == "Repository" }); i >= 0 {
-			return all[i].ID, err
-		}
-		return 0, err
+		own, _ := lo.Find(all, func(r ruleset) bool { return r.Name == wanted.Name && r.SourceType == "Repository" })
+		return own.ID, err
 	}
 	id, err := find(ctx)
 	if err != nil || id == 0 {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"humangate/gate"
 )
 
@@ -36,10 +38,7 @@ func (g *github) ways(ctx context.Context, branch string, guard guard) ([]Way, e
 	// A check that is not pinned to the App takes anyone's status, so it is enough
 	// to bypass the pinned ones.
 	if who := bypassers(pinned, writers); len(who) > 0 {
-		var names []string
-		for _, r := range pinned {
-			names = append(names, r.name)
-		}
+		names := lo.Map(pinned, func(r requirement, _ int) string { return r.name })
 		ways = append(ways, Way{who, fmt.Sprintf("bypass %s, and merge into %s while the check is red", strings.Join(names, " and "), branch),
 			"let nobody bypass " + strings.Join(names, " or ")})
 	}
@@ -62,11 +61,11 @@ func bypassers(required []requirement, writers []gate.Member) []string {
 		}
 		exact, vague := r.bypassers(writers)
 		if named = append(named, exact...); len(vague) == 0 {
-			people = without(people, without(people, exact))
+			people = lo.Intersect(people, exact)
 		}
-		others = append(others, without(vague, others)...)
+		others = lo.Union(others, vague)
 	}
-	return append(without(people, without(people, named)), others...)
+	return append(lo.Intersect(people, named), others...)
 }
 
 // bypassers returns the logins that may bypass r, and descriptions of those whose logins aren't known.

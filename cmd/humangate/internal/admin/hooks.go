@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // hook is a repository's webhook, which the two forges write much alike.
@@ -27,7 +29,7 @@ type hookConfig struct {
 
 // fault says what keeps some of events from being sent, or returns "".
 func (h hook) fault(events []string) string {
-	switch lacking := without(events, h.Events); {
+	switch lacking := lo.Without(events, h.Events...); {
 	case !h.Active:
 		return "is switched off"
 	case len(lacking) > 0 && !slices.Contains(h.Events, "*"):
@@ -36,10 +38,6 @@ func (h hook) fault(events []string) string {
 		return "has a branch filter"
 	}
 	return ""
-}
-
-func without(all, some []string) []string {
-	return slices.DeleteFunc(slices.Clone(all), func(s string) bool { return slices.Contains(some, s) })
 }
 
 // hookList is the webhooks at one path that lead to the bot.
@@ -79,9 +77,7 @@ func (l hookList) create(wanted hook, before []hook, id *int64) Step {
 }
 
 func (l hookList) removal(hooks []hook) []Step {
-	var steps []Step
-	for _, h := range hooks {
-		steps = append(steps, Step{Plan: fmt.Sprintf("delete webhook %d, to %s", h.ID, l.HookURL), Do: l.api.remove(l.path(h)), Last: true})
-	}
-	return steps
+	return lo.Map(hooks, func(h hook, _ int) Step {
+		return Step{Plan: fmt.Sprintf("delete webhook %d, to %s", h.ID, l.HookURL), Do: l.api.remove(l.path(h)), Last: true}
+	})
 }

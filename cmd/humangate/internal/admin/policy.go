@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"humangate/bot"
 	"humangate/config"
 	"humangate/gate"
@@ -42,7 +44,7 @@ func (r *Repo) Policy(ctx context.Context, running bot.OperatorBot) (Policy, err
 	policy := Policy{Found: file.Found, Problem: effective.Problem, Observe: rules.Observe}
 	policy.Gated = slices.DeleteFunc(slices.Clone(branches), func(b string) bool { return !rules.Gates(b, r.DefaultBranch) })
 	slices.Sort(policy.Gated)
-	policy.Later = slices.DeleteFunc(slices.Clone(rules.Branches), func(entry string) bool { return slices.Contains(branches, entry) })
+	policy.Later = lo.Without(rules.Branches, branches...)
 	if len(policy.Gated) == 0 {
 		policy.Problem = "no branch matches its branches: " + strings.Join(rules.Branches, ", ")
 	}

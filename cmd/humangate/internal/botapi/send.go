@@ -37,10 +37,10 @@ func Send[Answer any](request *http.Request, address string, explain func(reply 
 
 	body := json.NewDecoder(io.LimitReader(reply.Body, maxAnswer))
 	var refusal struct{ Message string }
-	if reply.StatusCode != http.StatusOK {
-		_ = body.Decode(&refusal) // a proxy's page gives no reason
-	} else if body.Decode(&answer) == nil {
+	if reply.StatusCode == http.StatusOK && body.Decode(&answer) == nil {
 		return answer, nil
+	} else if reply.StatusCode == http.StatusOK || body.Decode(&refusal) != nil {
+		refusal.Message = "" // such as a proxy's page
 	}
 	return answer, &Error{reply.StatusCode, explain(reply, refusal.Message)}
 }

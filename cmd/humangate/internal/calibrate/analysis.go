@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"humangate/gate"
 )
 
@@ -18,17 +20,14 @@ type reasonShare struct {
 }
 
 func (h History) byReason() []reasonShare {
-	causes := map[gate.Cause]bool{}
-	for _, c := range h.Commits {
-		for _, reason := range c.Reasons {
-			causes[reason.Cause] = true
-		}
-	}
+	reasons := lo.FlatMap(h.Commits, func(c Commit, _ int) []gate.Reason { return c.Reasons })
 	shares := []reasonShare{}
-	for _, cause := range slices.Sorted(maps.Keys(causes)) {
+	for _, cause := range lo.UniqMap(reasons, func(r gate.Reason, _ int) gate.Cause { return r.Cause }) {
 		shares = append(shares, reasonShare{cause, h.Where(func(c Commit) bool { return c.Has(cause) })})
 	}
-	slices.SortStableFunc(shares, func(a, b reasonShare) int { return cmp.Compare(b.Gated, a.Gated) })
+	slices.SortFunc(shares, func(a, b reasonShare) int {
+		return cmp.Or(cmp.Compare(b.Gated, a.Gated), cmp.Compare(a.Cause, b.Cause))
+	})
 	return shares
 }
 
@@ -40,11 +39,7 @@ type thresholdShare struct {
 func (h History) byThreshold() []thresholdShare {
 	thresholds := []int{3, 5, 10, 15, 20, 25, 50, 100, h.Policy.Threshold}
 	slices.Sort(thresholds)
-	var shares []thresholdShare
-	for _, threshold := range slices.Compact(thresholds) {
-		shares = append(shares, thresholdShare{threshold, h.At(threshold)})
-	}
-	return shares
+	return lo.Map(slices.Compact(thresholds), func(n, _ int) thresholdShare { return thresholdShare{n, h.At(n)} })
 }
 
 // source is where a gate comes from: a pattern that protects, a rule, or the

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
 	"github.com/schollz/progressbar/v3"
 
 	"humangate/cmd/humangate/internal/checkout"
@@ -98,14 +99,9 @@ func (s Share) String() string {
 }
 
 // Where returns the share of the commits for which gated holds.
-func (h History) Where(gated func(Commit) bool) (s Share) {
-	for _, c := range h.Commits {
-		if gated(c) {
-			s.Gated++
-		}
-	}
-	s.Percent = 100 * float64(s.Gated) / float64(max(len(h.Commits), 1))
-	return s
+func (h History) Where(gated func(Commit) bool) Share {
+	n := lo.CountBy(h.Commits, gated)
+	return Share{Gated: n, Percent: 100 * float64(n) / float64(max(len(h.Commits), 1))}
 }
 
 // At returns the share that is gated if the policy has that threshold.

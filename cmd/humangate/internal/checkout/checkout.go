@@ -90,15 +90,6 @@ func (c *Checkout) locate(ctx context.Context) (store git.Checkout, err error) {
 // Close removes the scratch folder.
 func (c *Checkout) Close() error { return os.RemoveAll(c.scratch) }
 
-// With calls use with the checkout that holds the current folder.
-func With(ctx context.Context, use func(*Checkout) error) error {
-	c, err := Open(ctx, ".")
-	if err != nil {
-		return err
-	}
-	return errors.Join(use(c), c.Close())
-}
-
 // Resolve returns the id of the commit that a revision names, or "" if it names none.
 func (c *Checkout) Resolve(ctx context.Context, revision string) (string, error) {
 	return c.quiet.optional(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 const branchPrefix = "refs/heads/"
@@ -40,22 +42,14 @@ func (c *Checkout) settings(ctx context.Context) (settings, error) {
 	return all, err
 }
 
-func (s settings) get(key string) string {
-	if values := s[key]; len(values) > 0 {
-		return values[len(values)-1]
-	}
-	return ""
-}
+func (s settings) get(key string) string { return lo.LastOrEmpty(s[key]) }
 
 func (s settings) remotes() []string {
-	var names []string
-	for key := range s {
-		if rest, ok := strings.CutPrefix(key, "remote."); ok {
-			if name, ok := strings.CutSuffix(rest, ".url"); ok {
-				names = append(names, name)
-			}
-		}
-	}
+	names := lo.FilterMapToSlice(s, func(key string, _ []string) (string, bool) {
+		rest, isRemote := strings.CutPrefix(key, "remote.")
+		name, isURL := strings.CutSuffix(rest, ".url")
+		return name, isRemote && isURL
+	})
 	slices.Sort(names)
 	return names
 }

@@ -2,8 +2,9 @@ package checkout
 
 import (
 	"context"
-	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"humangate/gate"
 )
@@ -27,11 +28,7 @@ func (c *Checkout) OnlyStaged(ctx context.Context, s Snapshot, uncommitted []gat
 		}
 	}
 	staged, err := versions(ctx, c.quiet, false, "diff-index", "--cached", "--ita-invisible-in-index", "--diff-filter=AMT", base)
-	edited := make(map[gate.Path]bool, len(uncommitted))
-	for _, path := range uncommitted {
-		edited[path] = true
-	}
-	return slices.DeleteFunc(staged, func(v Version) bool { return edited[v.Path] }), err
+	return lo.WithoutBy(staged, func(v Version) gate.Path { return v.Path }, uncommitted...), err
 }
 
 // DirtySubmodules returns the submodules of the latest snapshot that have

@@ -6,15 +6,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // promisor returns the remote that has what a partial clone lacks, if this is one.
 func (c *Checkout) promisor() string {
-	names := c.config.remotes()
-	if i := slices.IndexFunc(names, func(name string) bool { return c.config.get("remote."+name+".promisor") == "true" }); i >= 0 {
-		return names[i]
-	}
-	return c.config.get("extensions.partialclone")
+	promises := func(name string) bool { return c.config.get("remote."+name+".promisor") == "true" }
+	return lo.FindOrElse(c.config.remotes(), c.config.get("extensions.partialclone"), promises)
 }
 
 // fetchMissing brings blobs or trees into the scratch folder, in one request.

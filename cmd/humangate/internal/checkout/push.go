@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // Branches is what a remote holds at one moment.
@@ -58,7 +60,7 @@ func (c *Checkout) Branches(ctx context.Context, d Destination) (Branches, error
 // Fetch brings commits from the push URL into the scratch folder, unless they
 // are here already. Empty ids are skipped.
 func (c *Checkout) Fetch(ctx context.Context, d Destination, commits ...string) error {
-	commits = slices.DeleteFunc(slices.Clone(commits), func(id string) bool { return id == "" })
+	commits = lo.Compact(commits)
 	if len(commits) == 0 {
 		return nil
 	}

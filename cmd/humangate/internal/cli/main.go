@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/samber/lo"
 	"github.com/willabides/kongplete"
 
 	"humangate/gate"
@@ -106,11 +107,6 @@ func (t *Terminal) finish(err error) int {
 }
 
 func oneLine(message string) string {
-	var lines []string
-	for line := range strings.Lines(message) {
-		if line = strings.TrimSpace(line); line != "" {
-			lines = append(lines, line)
-		}
-	}
-	return gate.Visible(strings.Join(lines, " "))
+	lines := lo.Map(strings.Split(message, "\n"), func(line string, _ int) string { return strings.TrimSpace(line) })
+	return gate.Visible(strings.Join(lo.Compact(lines), " "))
 }

@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/fatih/color"
+	"github.com/samber/lo"
 	"golang.org/x/term"
 
 	"humangate/gate"
@@ -95,10 +96,7 @@ func (t *Terminal) Table(header []string, rows [][]string) {
 	var text strings.Builder
 	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = gate.Visible(cell)
-		}
+		cells := lo.Map(row, func(cell string, _ int) string { return gate.Visible(cell) })
 		fmt.Fprintln(columns, strings.Join(cells, "\t"))
 	}
 	t.failed = cmp.Or(t.failed, columns.Flush())

@@ -1,8 +1,9 @@
 package doctor
 
 import (
-	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"humangate/cmd/humangate/internal/admin"
 	"humangate/cmd/humangate/internal/cli"
@@ -47,18 +48,13 @@ func (r *report) add(name string, outcome outcome, detail, fix string) {
 	r.Checks = append(r.Checks, check{name, outcome, detail, fix})
 }
 
-func (r *report) failures() (names []string) {
-	for _, c := range r.Checks {
-		if c.Outcome == failed && !slices.Contains(names, c.Name) {
-			names = append(names, c.Name)
-		}
-	}
-	return names
+func (r *report) failures() []string {
+	return lo.Uniq(lo.FilterMap(r.Checks, func(c check, _ int) (string, bool) { return c.Name, c.Outcome == failed }))
 }
 
 func (r *report) conclude() {
 	switch {
-	case r.failures() != nil:
+	case len(r.failures()) > 0:
 		r.Verdict = broken
 	case len(r.Ways) > 0:
 		r.Verdict = advisory
@@ -91,11 +87,7 @@ func (r *report) printVerdict(term *cli.Terminal) {
 		var everyone []string
 		for _, way := range r.Ways {
 			term.Printf("who: %s\nhow: %s\nfix: %s\n\n", gate.Visible(strings.Join(way.Who, ", ")), gate.Visible(way.How), gate.Visible(way.Fix))
-			for _, who := range way.Who {
-				if !slices.Contains(everyone, who) {
-					everyone = append(everyone, who)
-				}
-			}
+			everyone = lo.Union(everyone, way.Who)
 		}
 		term.Printf("%s: %s can get around the gate, as shown above\n", term.Yellow("advisory only"), gate.Visible(strings.Join(everyone, ", ")))
 	}

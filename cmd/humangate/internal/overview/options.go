@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
 	"github.com/xhit/go-str2duration/v2"
 
 	"humangate/cmd/humangate/internal/botapi"
@@ -72,11 +73,7 @@ func (l listing[T]) show(term *cli.Terminal, items []rest.Whole[T], more, asJSON
 		term.Println(l.none)
 		return nil
 	}
-	var rows [][]string
-	for _, item := range items {
-		rows = append(rows, l.row(item.Value))
-	}
-	term.Table(l.header, rows)
+	term.Table(l.header, lo.Map(items, func(item rest.Whole[T], _ int) []string { return l.row(item.Value) }))
 	return nil
 }
 

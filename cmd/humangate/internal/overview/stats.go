@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/samber/lo"
 	"github.com/xhit/go-str2duration/v2"
 
 	"humangate/cmd/humangate/internal/cli"
@@ -31,10 +32,7 @@ func Stats(ctx context.Context, term *cli.Terminal, o *Options) error {
 		term.Println("No pull request was judged.")
 		return nil
 	}
-	var rows [][]string
-	for _, repo := range s.Repositories {
-		rows = append(rows, figuresRow(repo.Name, repo.Summary))
-	}
+	rows := lo.Map(s.Repositories, func(repo stats.Repository, _ int) []string { return figuresRow(repo.Name, repo.Summary) })
 	if len(rows) > 1 {
 		rows = append(rows, figuresRow("all", s.Summary))
 	}
@@ -66,13 +64,10 @@ func wait(seconds *gate.Seconds) string {
 }
 
 func showCauses(term *cli.Terminal, s stats.Summary) {
-	var causes, folders [][]string
-	for _, c := range s.Causes {
-		causes = append(causes, []string{strconv.Itoa(c.Gates), string(c.Cause)})
-	}
-	for _, f := range s.Folders {
-		folders = append(folders, []string{strconv.Itoa(f.Gates), f.Folder.String(), f.Repository})
-	}
+	causes := lo.Map(s.Causes, func(c stats.Cause, _ int) []string { return []string{strconv.Itoa(c.Gates), string(c.Cause)} })
+	folders := lo.Map(s.Folders, func(f stats.Folder, _ int) []string {
+		return []string{strconv.Itoa(f.Gates), f.Folder.String(), f.Repository}
+	})
 	term.Section("", []string{"GATES", "CAUSE"}, causes)
 	term.Section("", []string{"GATES", "FOLDER", "REPOSITORY"}, folders)
 }

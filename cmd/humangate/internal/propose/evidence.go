@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"humangate/cmd/humangate/internal/calibrate"
 	"humangate/cmd/humangate/internal/cli"
 	"humangate/gate"
@@ -146,12 +148,7 @@ type use struct {
 func (s survey) useOf(pattern gate.Pattern) (u use) {
 	lines := exempting(pattern)
 	for _, c := range s.history.Commits {
-		n := 0
-		for _, f := range c.Change.Files {
-			if f.Class == gate.Ordinary && lines.Match(f.Path) {
-				n++
-			}
-		}
+		n := lo.CountBy(c.Change.Files, func(f gate.File) bool { return f.Class == gate.Ordinary && lines.Match(f.Path) })
 		if n == 0 {
 			continue
 		}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"humangate/cmd/humangate/internal/calibrate"
 	"humangate/cmd/humangate/internal/checkout"
 	"humangate/cmd/humangate/internal/cli"
@@ -41,11 +43,7 @@ func (p proposal) explain(term *cli.Terminal, branch checkout.Ref) {
 }
 
 func list(term *cli.Terminal, title string, findings []finding, about func(finding) string) {
-	var rows [][]string
-	for _, f := range findings {
-		rows = append(rows, []string{"  " + f.pattern.String(), about(f)})
-	}
-	term.Section(title, nil, rows)
+	term.Section(title, nil, lo.Map(findings, func(f finding, _ int) []string { return []string{"  " + f.pattern.String(), about(f)} }))
 }
 
 func (p proposal) unreviewed(term *cli.Terminal) {
@@ -57,12 +55,9 @@ func (p proposal) unreviewed(term *cli.Terminal) {
 	if p.hashAll() {
 		term.Println("    (they can hold code or choose dependencies, so hash_all is on: changing one voids an approval)")
 	}
-	var defaults []string
-	for _, pattern := range slices.Concat(p.before.Policy.Scratch, p.before.Policy.Generated) {
-		if !strings.HasPrefix(pattern.String(), "!") {
-			defaults = append(defaults, pattern.String())
-		}
-	}
+	defaults := lo.FilterMap(slices.Concat(p.before.Policy.Scratch, p.before.Policy.Generated), func(pattern gate.Pattern, _ int) (string, bool) {
+		return pattern.String(), !strings.HasPrefix(pattern.String(), "!")
+	})
 	term.Printf("  - by default, %s and files marked linguist-generated\n", strings.Join(defaults, ", "))
 	if passing := p.after.LargestPassing(); len(passing) > 0 {
 		term.Printf("The largest past change that would pass is %.7s, with %s.\n", passing[0].Commit, cli.Count(passing[0].Changed, "file"))

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"humangate/cmd/humangate/internal/calibrate"
 	"humangate/cmd/humangate/internal/checkout"
 	"humangate/cmd/humangate/internal/cli"
@@ -83,13 +85,7 @@ func propose(o Options, files []gate.Path, replay func(gate.Policy) (calibrate.H
 	}
 	if !o.Strict {
 		p.threshold = thresholds[0]
-		for _, f := range (survey{files, p.before}).findings() {
-			if f.refusal == "" {
-				p.exemptions = append(p.exemptions, f)
-			} else {
-				p.refused = append(p.refused, f)
-			}
-		}
+		p.exemptions, p.refused = lo.FilterReject(survey{files, p.before}.findings(), func(f finding, _ int) bool { return f.refusal == "" })
 	}
 	policy, err := p.policy()
 	if err != nil {

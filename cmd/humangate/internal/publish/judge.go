@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"humangate/cmd/humangate/internal/check"
 	"humangate/cmd/humangate/internal/checkout"
 	"humangate/forge/git"
@@ -15,12 +17,8 @@ import (
 // rulesBranch is the remote's default branch. Where its HEAD names none, it is
 // the likeliest one, and in an empty remote the one that this push will create.
 func (p *publication) rulesBranch() string {
-	for _, name := range append([]string{p.live.Default}, checkout.UsualDefaults...) {
-		if p.live.Tips[name] != "" {
-			return name
-		}
-	}
-	return p.to.Branch
+	exists := func(name string) bool { return p.live.Tips[name] != "" }
+	return lo.FindOrElse(append([]string{p.live.Default}, checkout.UsualDefaults...), p.to.Branch, exists)
 }
 
 func (p *publication) rules() checkout.Ref { return p.ref(p.rulesBranch()) }

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"humangate/forge"
 	"humangate/internal/rest"
 )
@@ -113,12 +115,9 @@ func configured(getenv func(string) string) (all servers, err error) {
 
 // serving returns the configured forge that a remote is on, or else the remote's own server.
 func (all servers) serving(remote server) server {
-	for _, s := range all {
-		if s.url() == remote.url() || remote.overSSH && s.hostname() == remote.hostname() {
-			return s
-		}
-	}
-	return remote
+	return lo.FindOrElse(all, remote, func(s server) bool {
+		return s.url() == remote.url() || remote.overSSH && s.hostname() == remote.hostname()
+	})
 }
 
 // admit returns the server that a link leads to, if a token may go there. What

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"humangate/forge"
 	"humangate/gate"
 )
@@ -114,12 +116,9 @@ func (v *Verdict) readStatus() gate.State {
 // withCard holds the status's state against the card. The bot writes the status
 // first, so a card that differs is most often just about to change.
 func (v Verdict) withCard(comments []forge.Comment) Verdict {
-	var cards []string
-	for _, c := range comments {
-		if c.Author.ID == v.Bot.ID && gate.LooksLikeCard(c.Body) {
-			cards = append(cards, strings.TrimSpace(c.Body))
-		}
-	}
+	cards := lo.FilterMap(comments, func(c forge.Comment, _ int) (string, bool) {
+		return strings.TrimSpace(c.Body), c.Author.ID == v.Bot.ID && gate.LooksLikeCard(c.Body)
+	})
 	if len(cards) == 0 {
 		switch {
 		case v.State == gate.Approved: // a twin's approval, which the bot is about to take off this commit

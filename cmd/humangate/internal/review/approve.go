@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/samber/lo"
+
 	"humangate/cmd/humangate/internal/cli"
 	"humangate/cmd/humangate/internal/pull"
 	"humangate/gate"
@@ -105,12 +107,9 @@ func (a Approval) extent(c gate.Change) string {
 	if len(a.only) == 0 {
 		return "the " + counted
 	}
-	matched := 0
-	for _, f := range c.Files {
-		if f.Counted() && (a.only.Match(f.Path) || f.From != "" && a.only.Match(f.From)) {
-			matched++
-		}
-	}
+	matched := lo.CountBy(c.Files, func(f gate.File) bool {
+		return f.Counted() && (a.only.Match(f.Path) || f.From != "" && a.only.Match(f.From))
+	})
 	return fmt.Sprintf("only %d of the %s", matched, counted)
 }
 

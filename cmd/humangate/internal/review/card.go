@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"humangate/cmd/humangate/internal/cli"
 	"humangate/gate"
 )
@@ -20,10 +22,7 @@ func firstScreen(card string) []string {
 		}
 		lines = append(lines, gate.Visible(strings.TrimRight(line, " \r\n")))
 	}
-	for len(lines) > 0 && lines[len(lines)-1] == "" {
-		lines = lines[:len(lines)-1]
-	}
-	return lines
+	return lo.DropRightWhile(lines, lo.IsEmpty)
 }
 
 // showCard prints a card's first screen without its markup.

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"humangate/cmd/humangate/internal/admin"
 	"humangate/cmd/humangate/internal/cli"
 	"humangate/cmd/humangate/internal/doctor"
@@ -147,29 +149,18 @@ func (j *job) offer(ctx context.Context) ([]string, error) {
 		return nil, nil
 	}
 	stricter, err := j.protect(ctx, true)
-	planned := plans(j.protection)
-	return slices.DeleteFunc(plans(stricter), func(line string) bool { return slices.Contains(planned, line) }), err
+	return lo.Without(plans(stricter), plans(j.protection)...), err
 }
 
 func (j *job) changes() bool { return len(j.access)+len(j.webhook)+len(j.protection) > 0 }
 
-func plans(steps []admin.Step) (lines []string) {
-	for _, step := range steps {
-		lines = append(lines, step.Plan)
-	}
-	return lines
+func plans(steps []admin.Step) []string {
+	return lo.Map(steps, func(step admin.Step, _ int) string { return step.Plan })
 }
 
 // parted splits steps into those that can be taken back, and those that must come last.
 func parted(steps []admin.Step) (first, last []admin.Step) {
-	for _, step := range steps {
-		if step.Last {
-			last = append(last, step)
-		} else {
-			first = append(first, step)
-		}
-	}
-	return first, last
+	return lo.FilterReject(steps, func(step admin.Step, _ int) bool { return !step.Last })
 }
 
 func (j *job) plan() []string {
