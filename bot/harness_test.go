@@ -76,18 +76,21 @@ type entry struct {
 }
 
 // onBoth tells a story on the fake Gitea and on the fake GitHub. Each repository starts with files.
-func onBoth(t *testing.T, files map[string]string, tell func(*testing.T, *story)) {
+func onBoth(t *testing.T, files map[string]string, tell func(*testing.T, *story), adjust ...func(*config.Server)) {
 	t.Helper()
 	for _, kind := range []fakeforge.Kind{fakeforge.Gitea, fakeforge.GitHub} {
-		t.Run(kind.Name, func(t *testing.T) { on(t, kind, files, tell) })
+		t.Run(kind.Name, func(t *testing.T) { on(t, kind, files, tell, adjust...) })
 	}
 }
 
-// on tells a story on one kind of forge.
-func on(t *testing.T, kind fakeforge.Kind, files map[string]string, tell func(*testing.T, *story)) {
+// on tells a story on one kind of forge, adjusting the settings before the bot starts.
+func on(t *testing.T, kind fakeforge.Kind, files map[string]string, tell func(*testing.T, *story), adjust ...func(*config.Server)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		s := newStory(t, kind, 0, files)
+		for _, change := range adjust {
+			change(&s.Settings)
+		}
 		s.begin()
 		tell(t, s)
 	})

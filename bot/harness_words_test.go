@@ -5,27 +5,17 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
+	"humangate/config"
 	"humangate/gate"
-	"humangate/internal/forgetest/fakeforge"
 )
 
 // betweenSweeps is onBoth with a bot that sweeps only when it starts, so that
 // no sweep makes up for what a delivery or a timer should have done.
 func betweenSweeps(t *testing.T, files map[string]string, tell func(*testing.T, *story)) {
 	t.Helper()
-	for _, kind := range []fakeforge.Kind{fakeforge.Gitea, fakeforge.GitHub} {
-		t.Run(kind.Name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				s := newStory(t, kind, 0, files)
-				s.Settings.Sweep = 24 * time.Hour
-				s.begin()
-				tell(t, s)
-			})
-		})
-	}
+	onBoth(t, files, tell, func(settings *config.Server) { settings.Sweep = 24 * time.Hour })
 }
 
 // says fails the test unless text has every one of words.

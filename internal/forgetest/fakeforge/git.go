@@ -77,11 +77,7 @@ func (c *commit) policy() git.PolicyFile {
 	} else if file, ok := policies.Load(text); ok {
 		return file.(git.PolicyFile)
 	}
-	policy, err := config.ParsePolicy([]byte(text))
-	file := git.PolicyFile{Found: true, Text: []byte(text), Policy: policy}
-	if err != nil {
-		file.Policy, file.Problem = gate.DefaultPolicy(), err.Error()
-	}
+	file := git.PolicyFile(config.NewPolicyFile([]byte(text)))
 	policies.Store(text, file)
 	return file
 }
