@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"log/slog"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"humangate/bot/internal/store"
 	"humangate/forge"
 	"humangate/forge/git"
+	"humangate/gate"
 	"humangate/internal/forgetest/fakeforge"
 )
 
@@ -96,6 +98,14 @@ func (s *Scene) Journal(number int) *records.Journal {
 func (s *Scene) Open(branch string, files map[string]string) (number int) {
 	s.Repo.Push(s.Agent, branch, s.Repo.Commit(s.Repo.Tip("main"), files))
 	return s.Repo.Open(s.Agent, branch, "main", false)
+}
+
+// Gate returns a gate of the first pull request, in a state, for the test to store.
+func (s *Scene) Gate(state gate.State) records.Gate {
+	return records.Gate{
+		Place:  records.Place{PullID: s.Known.ID().Pull(1), Repository: s.Known.Repo.FullName()},
+		Record: gate.Record{State: state, Pull: gate.Pull{Number: 1}, Gate: &gate.Gate{ID: strings.Repeat("a", 32)}},
+	}
 }
 
 // Inbox returns the notes that wait for a pull request.

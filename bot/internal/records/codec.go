@@ -52,12 +52,7 @@ type Loaded[T any] struct {
 
 // Load reads the record.
 func (k Key[T]) Load(ctx context.Context, s store.Store) (Loaded[T], error) {
-	raw, err := s.Get(ctx, string(k))
-	if err != nil || raw == nil {
-		return Loaded[T]{key: k}, err
-	}
-	value, err := decode[T](string(k), raw)
-	return Loaded[T]{value, k, raw}, err
+	return Loaded[T]{key: k}.Reload(ctx, s)
 }
 
 // Get returns the record's value, which is zero if there is none.
@@ -79,6 +74,17 @@ func (k Key[T]) Delete(tx *store.Tx) { tx.Delete(string(k)) }
 
 // Found reports whether there was a record.
 func (l Loaded[T]) Found() bool { return l.raw != nil }
+
+// Reload reads the record again, and decodes it only if it has changed.
+func (l Loaded[T]) Reload(ctx context.Context, s store.Store) (Loaded[T], error) {
+	raw, err := s.Get(ctx, string(l.key))
+	if err != nil || raw == nil {
+		return Loaded[T]{key: l.key}, err
+	} else if !l.Found() || string(raw) != string(l.raw) {
+		l.Value, err = decode[T](string(l.key), raw)
+	}
+	return Loaded[T]{l.Value, l.key, raw}, err
+}
 
 // Expect makes tx fail if the record has changed since it was read.
 func (l Loaded[T]) Expect(tx *store.Tx) { tx.Expect(string(l.key), l.raw) }

@@ -57,9 +57,8 @@ func (a API) gates(c echo.Context) error {
 	if !q.State.allow(ended) {
 		summaries = a.live(ctx, q.span())
 	}
-	found, next, err := page(summaries, q.Limit, func(s records.Summary) bool {
-		return q.covers(s.Place) && q.State.allow(stateOf(s.Record)) && q.Outcome.allow(string(s.Record.State))
-	})
+	wanted := func(r gate.Record) bool { return q.State.allow(stateOf(r)) && q.Outcome.allow(string(r.State)) }
+	found, next, err := page(summaries, q.Limit, func(s records.Summary) bool { return q.covers(s.Place) && wanted(s.Record) })
 	if err != nil {
 		return err
 	}
@@ -68,7 +67,7 @@ func (a API) gates(c echo.Context) error {
 		g, err := records.GateByID(item.Value.Record.Gate.ID).Load(ctx, a.Store)
 		if err != nil {
 			return err
-		} else if g.Found() {
+		} else if g.Found() && wanted(g.Value.Record) { // it may have changed since its summary was read
 			answer.Gates = append(answer.Gates, a.card(g.Value).shortened(listedFiles))
 		}
 	}

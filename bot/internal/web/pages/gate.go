@@ -27,9 +27,10 @@ var errNoGate = refuse(http.StatusNotFound, "No such gate", "There is no such ga
 // shownGate is a gate that the visitor may see.
 type shownGate struct {
 	gate.Record
-	place records.Place
-	repo  forge.Repo
-	forge Forge
+	stored records.Loaded[records.Gate] // as it was when the request began
+	place  records.Place
+	repo   forge.Repo
+	forge  Forge
 }
 
 // withGate hands handle the gate that the route names. One that the visitor
@@ -39,17 +40,18 @@ func withGate(s store.Store, forges map[string]Forge, handle func(*request, *sho
 		if !gateID.MatchString(r.Param("id")) {
 			return errNoGate
 		}
-		stored, err := records.GateByID(r.Param("id")).Get(r.ctx, s)
+		stored, err := records.GateByID(r.Param("id")).Load(r.ctx, s)
 		if err != nil {
 			return err
 		}
-		repo, ok, err := readable(r.ctx, s, forges, r.visitor, stored.RepoID)
+		id := stored.Value.PullID
+		repo, ok, err := readable(r.ctx, s, forges, r.visitor, id.RepoID)
 		if err != nil {
 			return err
 		} else if !ok {
 			return errNoGate
 		}
-		return handle(r, &shownGate{stored.Record, records.Place{PullID: stored.PullID, Repository: repo.FullName()}, repo, forges[stored.Forge]})
+		return handle(r, &shownGate{stored.Value.Record, stored, records.Place{PullID: id, Repository: repo.FullName()}, repo, forges[id.Forge]})
 	}
 }
 
@@ -115,12 +117,10 @@ func (h gateHandler) show(r *request, g *shownGate) (err error) {
 		case answer == nil:
 			return r.render(http.StatusAccepted, "sent", "Sent", g)
 		}
-		// Read the gate again: the answer was stored in the transaction that changed it.
-		stored, err := records.GateByID(g.Gate.ID).Get(r.ctx, h.store)
-		if err != nil {
-			return err
-		}
-		g.Record, page.Notice = stored.Record, answerNotice(*answer)
+		page.Notice = answerNotice(*answer)
+	}
+	if err := h.readLatest(r, page); err != nil {
+		return err
 	}
 	if g.Ended() {
 		now, err := g.place.Decision().Get(r.ctx, h.store)
@@ -146,6 +146,21 @@ func (h gateHandler) show(r *request, g *shownGate) (err error) {
 	return r.render(http.StatusOK, "gate", g.Repository()+" #"+strconv.Itoa(g.Pull.Number), page)
 }
 
+// readLatest reads the history, and then the gate once more. An event or an answer is stored in
+// the transaction that changes the gate, so in this order the gate shows all that they tell of.
+func (h gateHandler) readLatest(r *request, page *gatePage) error {
+	history, err := page.place.History().Range(r.ctx, h.store, store.Span{Reverse: true, Limit: historyShown + 1})
+	if err != nil {
+		return err
+	}
+	for _, item := range history[:min(historyShown, len(history))] {
+		page.History = append(page.History, item.Value)
+	}
+	latest, err := page.stored.Reload(r.ctx, h.store)
+	page.Record, page.Older = latest.Value.Record, len(history) > historyShown
+	return err
+}
+
 func (h gateHandler) fill(r *request, page *gatePage) (err error) {
 	g := page.shownGate
 	page.Risks = risks(g.Record)
@@ -155,14 +170,6 @@ func (h gateHandler) fill(r *request, page *gatePage) (err error) {
 	if page.Buttons, err = h.buttons(r, g); err != nil {
 		return err
 	}
-	history, err := g.place.History().Range(r.ctx, h.store, store.Span{Reverse: true, Limit: historyShown + 1})
-	if err != nil {
-		return err
-	}
-	for _, item := range history[:min(historyShown, len(history))] {
-		page.History = append(page.History, item.Value)
-	}
-	page.Older = len(history) > historyShown
 	page.Diff, err = h.diffs.view(r, g, page.Buttons.Narrow)
 	return err
 }
