@@ -2,7 +2,10 @@ package records
 
 import (
 	"fmt"
+	"regexp"
 	"time"
+
+	"github.com/samber/lo"
 
 	"humangate/bot/internal/store"
 	"humangate/gate"
@@ -21,8 +24,25 @@ type Gate struct {
 	Record gate.Record `json:"record"` // its Gate is never nil
 }
 
+// IsGateID reports whether text, as a request has it, could be a gate's id.
+var IsGateID = regexp.MustCompile(`^[0-9a-f]{32}$`).MatchString
+
 // GateByID names a gate's record.
 func GateByID(id string) Key[Gate] { return Key[Gate]("gate/" + id) }
+
+// Quorum is a quorum of a gate, with the approvals that it has so far.
+type Quorum struct {
+	gate.Quorum
+	Have int `json:"have"`
+}
+
+// Quorums returns how far each of a gate's quorums has come.
+func Quorums(g *gate.Gate) (quorums []Quorum) {
+	for i, q := range g.Terms.Quorums {
+		quorums = append(quorums, Quorum{q, lo.NthOrEmpty(g.Progress, i)})
+	}
+	return quorums
+}
 
 // Summary is a gate as lists show it.
 type Summary struct {

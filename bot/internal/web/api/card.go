@@ -41,14 +41,14 @@ type card struct {
 	EndedAt   time.Time  `json:"ended_at,omitzero"`
 	EndedWhy  string     `json:"ended_why,omitempty"`
 
-	Quorums      []quorum      `json:"quorums"`
-	Passkey      bool          `json:"passkey"`
-	Lease        *gate.Lease   `json:"lease,omitempty"`
-	Reports      []gate.Report `json:"reports"`
-	Decisions    []decision    `json:"decisions"`
-	Counts       gate.Counts   `json:"counts"`
-	Files        []file        `json:"files"`
-	FilesOmitted int           `json:"files_omitted,omitempty"`
+	Quorums      []records.Quorum `json:"quorums"`
+	Passkey      bool             `json:"passkey"`
+	Lease        *gate.Lease      `json:"lease,omitempty"`
+	Reports      []gate.Report    `json:"reports"`
+	Decisions    []decision       `json:"decisions"`
+	Counts       gate.Counts      `json:"counts"`
+	Files        []file           `json:"files"`
+	FilesOmitted int              `json:"files_omitted,omitempty"`
 }
 
 type person struct {
@@ -71,11 +71,6 @@ type risk struct {
 	Destructive bool     `json:"destructive"`
 	Egress      bool     `json:"egress"`
 	Kinds       []string `json:"kinds"`
-}
-
-type quorum struct {
-	gate.Quorum
-	Have int `json:"have"`
 }
 
 type decision struct {
@@ -113,7 +108,7 @@ func (a API) card(stored records.Gate) card {
 		Action: action{"merge", r.Pull.From, r.Pull.Fork, r.Pull.Target, len(r.Change.Files), g.Hash},
 		Why:    r.Why(), Reasons: append([]gate.Reason{}, r.Reasons...), Risk: riskOf(r), Options: optionsOf(r), Default: "deny",
 		OpenedAt: g.OpenedAt, EndedAt: g.EndedAt, EndedWhy: g.EndedWhy,
-		Passkey: g.Terms.Passkey, Lease: g.Terms.Lease, Reports: append([]gate.Report{}, r.Reports...),
+		Quorums: records.Quorums(g), Passkey: g.Terms.Passkey, Lease: g.Terms.Lease, Reports: append([]gate.Report{}, r.Reports...),
 		Decisions: decisionsOf(g), Counts: r.Change.Counts(), Files: filesOf(r),
 	}
 	c.URL, c.PageURL = a.Forges.Links(stored.Place, g.ID)
@@ -122,9 +117,6 @@ func (a API) card(stored records.Gate) card {
 	}
 	if i := slices.IndexFunc(r.Reports, func(r gate.Report) bool { return len(r.Runs) > 0 }); i >= 0 {
 		c.Run = r.Reports[i].Runs[len(r.Reports[i].Runs)-1]
-	}
-	for i, q := range g.Terms.Quorums {
-		c.Quorums = append(c.Quorums, quorum{q, lo.NthOrEmpty(g.Progress, i)})
 	}
 	return c
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"iter"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,8 +17,6 @@ import (
 
 // listedFiles is how many of a gate's files a list shows.
 const listedFiles = 100
-
-var gateID = regexp.MustCompile(`^[0-9a-f]{32}$`)
 
 type gatePage struct {
 	Gates []card `json:"gates"`
@@ -35,7 +32,7 @@ func (a API) gate(c echo.Context) error {
 }
 
 func (a API) findGate(ctx context.Context, id string) (records.Gate, error) {
-	if gateID.MatchString(id) {
+	if records.IsGateID(id) {
 		if g, err := records.GateByID(id).Load(ctx, a.Store); err != nil || g.Found() {
 			return g.Value, err
 		}

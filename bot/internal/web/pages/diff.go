@@ -133,7 +133,7 @@ func (d differ) view(r *request, g *shownGate, ticks bool) (*diffView, error) {
 func (d differ) findEarlier(r *request, g *shownGate, v *diffView) error {
 	since := r.QueryParam("since")
 	switch {
-	case gateID.MatchString(since):
+	case records.IsGateID(since):
 		old, err := records.GateByID(since).Get(r.ctx, d.store)
 		if err != nil {
 			return err
@@ -155,7 +155,7 @@ func (d differ) findEarlier(r *request, g *shownGate, v *diffView) error {
 	default:
 		v.Earlier = &earlier{Version: g.Before, Label: "Since the last gate"}
 	}
-	if v.Since = since != ""; !gateID.MatchString(since) {
+	if v.Since = since != ""; !records.IsGateID(since) {
 		since = "last"
 	}
 	if v.Earlier.URL = v.path + "?since=" + since + "#files"; v.Since {

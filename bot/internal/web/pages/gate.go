@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,8 +18,6 @@ import (
 )
 
 const historyShown = 100
-
-var gateID = regexp.MustCompile(`^[0-9a-f]{32}$`)
 
 var errNoGate = refuse(http.StatusNotFound, "No such gate", "There is no such gate, or you can't read its repository.")
 
@@ -37,7 +34,7 @@ type shownGate struct {
 // can't read looks like one that doesn't exist.
 func withGate(s store.Store, forges map[string]Forge, handle func(*request, *shownGate) error) handler {
 	return func(r *request) error {
-		if !gateID.MatchString(r.Param("id")) {
+		if !records.IsGateID(r.Param("id")) {
 			return errNoGate
 		}
 		stored, err := records.GateByID(r.Param("id")).Load(r.ctx, s)
@@ -76,16 +73,11 @@ type gatePage struct {
 	Notice    *notice
 	Successor string // the path of the gate that took this one's place, showing what is new
 	Risks     []string
-	Quorums   []quorum
+	Quorums   []records.Quorum
 	Buttons   buttons
 	Diff      *diffView
 	History   []records.Event // the newest first
 	Older     bool            // the audit trail has more
-}
-
-type quorum struct {
-	gate.Quorum
-	Has int
 }
 
 // buttons is the decisions that the page offers the visitor. They grant nothing: the rules judge each press.
@@ -163,10 +155,7 @@ func (h gateHandler) readLatest(r *request, page *gatePage) error {
 
 func (h gateHandler) fill(r *request, page *gatePage) (err error) {
 	g := page.shownGate
-	page.Risks = risks(g.Record)
-	for i, q := range g.Gate.Terms.Quorums {
-		page.Quorums = append(page.Quorums, quorum{q, lo.NthOrEmpty(g.Gate.Progress, i)})
-	}
+	page.Risks, page.Quorums = risks(g.Record), records.Quorums(g.Gate)
 	if page.Buttons, err = h.buttons(r, g); err != nil {
 		return err
 	}
