@@ -12,7 +12,7 @@ import (
 	"humangate/forge/forgetest"
 )
 
-// Redis is a real Redis of one test's own, set up as production should be.
+// Redis is a real Redis of one test's own. What it has acknowledged outlasts a Kill.
 type Redis struct {
 	server
 	URL  string
@@ -45,7 +45,9 @@ func (r *Redis) Start() {
 	if err != nil {
 		r.t.Fatal(err)
 	}
-	args := append([]string{"--bind", host, "--port", port, "--appendonly", "yes", "--save", ""}, r.args...)
+	// With the default appendfsync, Redis keeps writes in memory while the disk is
+	// busy. With "no" they reach the system before the reply, and wait for no disk.
+	args := append([]string{"--bind", host, "--port", port, "--appendonly", "yes", "--appendfsync", "no", "--save", ""}, r.args...)
 	// Listens spares the client a refused connection, which it would retry and log.
 	r.start(exec.Command(must(r.t, redisProgram), args...), func() bool { return r.Listens() && r.do("ping") == nil })
 }
