@@ -37,6 +37,9 @@ func TestBadDeliveriesGetTheirStatus(t *testing.T) {
 	bot := rig.StartBot(t, rig.GitHub(t), append(rig.Gitea(t).Env(),
 		"HUMANGATE_GITEA_WEBHOOK_SECRET="+secrets["gitea"], "HUMANGATE_GITHUB_WEBHOOK_SECRET="+secrets["github"])...)
 
+	// The default client waits a second for leave to send a body, and then sends it anyway.
+	patient := &http.Client{Transport: &http.Transport{ExpectContinueTimeout: forgetest.Patience}}
+
 	for name, other := range map[string]string{"gitea": "github", "github": "gitea"} {
 		secret, route := secrets[name], "/hooks/"+name
 		changed := signedHook(secret, "star", `{"action":"created"}`)
@@ -71,7 +74,7 @@ func TestBadDeliveriesGetTheirStatus(t *testing.T) {
 			}
 			req.ContentLength = length
 			req.Header.Set("Expect", "100-continue") // or the refusal could break the connection before it is read
-			resp, err := http.DefaultClient.Do(req)
+			resp, err := patient.Do(req)
 			if err != nil || resp.Body.Close() != nil || resp.StatusCode != http.StatusRequestEntityTooLarge {
 				t.Errorf("%s with the length %d: %v, %v", route, length, resp, err)
 			}
@@ -116,12 +119,14 @@ func TestAnEventCostsFewCallsAndShowsInTheMetrics(t *testing.T) {
 	s := rig.NewStandIn(t, nil)
 	s.Add(rig.Files("warm", 12)).WaitState("waiting")
 	s.WaitCalls(1, rig.On(rig.ListGroups))
-	// The last of each event's calls is a write, so the count is whole once that shows.
-	costs := func(what string, most int, do func()) {
+	s.WaitCalls(1, rig.On(rig.PostComment))
+	// A write shows before it is counted, so each count waits for the event's last call.
+	costs := func(what string, most int, last string, do func()) {
 		t.Helper()
 		s.Hub.SettleDeliveries()
 		s.Hub.ResetRequests()
 		do()
+		s.WaitCalls(1, rig.On(last))
 		// The warm pull request's sweep may still be going on.
 		calls := slices.DeleteFunc(s.Hub.Requests(), func(r forgetest.GitHubRequest) bool {
 			return r.Git || r.Method == http.MethodGet && (strings.Contains(r.Path, "/commits/") || strings.Contains(r.Path+"/", "/1/"))
@@ -131,9 +136,9 @@ func TestAnEventCostsFewCallsAndShowsInTheMetrics(t *testing.T) {
 		}
 	}
 	var pull *rig.Pull
-	costs("a small pull request", 2, func() { s.Add(rig.Files("notes", 1)).WaitSignal(gate.Success) })
-	costs("a gated one", 3, func() { pull = s.Add(rig.Files("src", 12)); pull.WaitState("waiting") })
-	costs("chatter and an approval", 6, func() {
+	costs("a small pull request", 2, rig.PostStatus, func() { s.Add(rig.Files("notes", 1)).WaitSignal(gate.Success) })
+	costs("a gated one", 3, rig.PostComment, func() { pull = s.Add(rig.Files("src", 12)); pull.WaitState("waiting") })
+	costs("chatter and an approval", 6, rig.PostReaction, func() {
 		pull.Say(s.Writer, "Looks fine to me.")
 		s.Hub.SettleDeliveries()
 		pull.Approve(s.Maintainer)
