@@ -50,7 +50,7 @@ func (r *redisServer) start() {
 		r.t.Fatal(err)
 	}
 	host, port, _ := strings.Cut(r.address, ":")
-	args := append([]string{"--bind", host, "--port", port, "--dir", r.dir, "--appendonly", "yes", "--save", ""}, r.args...)
+	args := append([]string{"--bind", host, "--port", port, "--dir", r.dir, "--appendonly", "yes", "--appendfsync", "always", "--save", ""}, r.args...)
 	if r.Process, err = forgetest.StartProcess(exec.Command(program, args...), ""); err != nil {
 		r.t.Fatal(err)
 	}
