@@ -37,6 +37,22 @@ func TestAPushSendsOneCommitToOneBranchWhateverTheSettings(t *testing.T) {
 	same(t, said, "checked\n")
 }
 
+func TestAChildThatAHookLeavesBehindHoldsNothingUp(t *testing.T) {
+	t.Parallel()
+	origin := newRepo(t).clone("--bare")
+	r := origin.clone()
+	for _, hook := range []string{"pre-commit", "pre-push"} {
+		r.hook(hook, `while [ -d "$PWD" ]; do sleep 0.2; done &`) // until the test is over
+	}
+	r.write("a.txt", "judged\n")
+	c, s := r.snapshot()
+	made, err := c.Commit(t.Context(), s, "Edit", ignore)
+	check(t, err)
+	c, d := r.destination()
+	check(t, c.Push(t.Context(), d, made, ignore))
+	same(t, origin.refs(), "refs/heads/main "+made)
+}
+
 func TestAPushNeverForcesAndObeysTheUsersHook(t *testing.T) {
 	t.Parallel()
 	origin := newRepo(t).clone("--bare")

@@ -17,6 +17,9 @@ import (
 	"time"
 )
 
+// leftoverPatience is how long stderr is read after git has exited. A hook may leave a child that keeps it open.
+const leftoverPatience = time.Second
+
 // runner runs git as the user would: with their configuration and credentials.
 type runner struct {
 	dir    string
@@ -57,18 +60,34 @@ func (r runner) environ() []string {
 func (r runner) run(ctx context.Context, stdout io.Writer, args ...string) (said string, err error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = r.dir, r.environ(), r.stdin, stdout, &stderr
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr, cmd.WaitDelay = r.dir, r.environ(), r.stdin, &stderr, leftoverPatience
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // lets git remove its locks
-	cmd.WaitDelay = time.Second
-	err = cmd.Run()
+	if args[0] == "push" { // the pre-push hook alone gets git's stdout, so its child may keep that open too
+		cmd.Stdout = stdout
+		err = cmd.Run()
+	} else {
+		err = readToTheEnd(cmd, stdout)
+	}
 	said = withoutCredentials(stderr.String())
 	switch {
-	case err == nil || errors.Is(err, exec.ErrWaitDelay): // a hook may leave a child behind
+	case err == nil || errors.Is(err, exec.ErrWaitDelay):
 		return said, nil
 	case ctx.Err() != nil:
 		return said, ctx.Err()
 	}
 	return said, err
+}
+
+// readToTheEnd runs cmd and copies all of its stdout. Through cmd.Stdout, a
+// busy machine could have the copy cut short by WaitDelay.
+func readToTheEnd(cmd *exec.Cmd, stdout io.Writer) error {
+	answer, err := cmd.StdoutPipe()
+	if err = cmp.Or(err, cmd.Start()); err != nil {
+		return err
+	}
+	_, err = io.Copy(stdout, answer)
+	_ = answer.Close() // so that git, if the copy has failed, doesn't wait to write more
+	return cmp.Or(err, cmd.Wait())
 }
 
 // output returns git's answer without its last newline. The error quotes git.
