@@ -222,6 +222,17 @@ func TestTheBudget(t *testing.T) {
 	r.open(agent, pages("e", 3)...).because(gate.CauseLeaseBudget)
 }
 
+func TestWhatHasLandedStaysSpentWhileThePullRequestShowsAsOpen(t *testing.T) {
+	r := story(t).withBudget(5)
+	r.open(agent, pages("a", 4)...).is(gate.Clear).push() // withdrawn by a push, so given back
+	landed := r.open(agent, pages("b", 4)...).is(gate.Clear)
+	landed.rows = nil // the target has taken its head
+	landed.look().look().is(gate.Clear)
+	r.open(agent, pages("c", 4)...).because(gate.CauseLeaseBudget)
+	landed.merge()
+	r.open(agent, pages("d", 4)...).because(gate.CauseLeaseBudget)
+}
+
 func TestALeaseEndsAfterItsLastDayAndFollowsARename(t *testing.T) {
 	r := story(t)
 	r.policy.Agents = []gate.Lease{{Login: "agent", Until: start.Truncate(day)}}

@@ -108,10 +108,12 @@ func (d *decision) measureBudget(at time.Time) {
 func (b Budget) exceededBy(counted int) bool { return counted > 0 && b.Spent+counted > b.Files }
 
 // settleBudget reserves the files of a change that needs nobody, and releases
-// any other's. What was merged stays spent.
+// any other's. What has landed stays spent, even before the forge calls it merged:
+// a change that is empty with no push or retarget is one that its target has taken.
 func (d *decision) settleBudget() {
 	d.out.Ledger = d.facts.Ledger
-	if d.Pull.Merged {
+	unmoved := d.Pull.Head == d.was.Pull.Head && d.Pull.Target == d.was.Pull.Target
+	if d.Pull.Merged || d.State != "" && unmoved && len(d.Change.Files) == 0 {
 		return
 	}
 	if d.State == "" {

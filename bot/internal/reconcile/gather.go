@@ -22,6 +22,9 @@ import (
 	"humangate/gate"
 )
 
+// mergeLag is how long the API is given to tell of a merge that git already shows. Commands wait meanwhile.
+const mergeLag = time.Second
+
 // facts is the truth about a pull request now. Pull.Number is 0 until the forge has answered.
 type facts struct {
 	gate.Facts
@@ -79,7 +82,7 @@ func (g *gatherer) gather(ctx context.Context, snap *snapshot) (f *facts, err er
 		g.log.Warn("word has come of tampering that has been dealt with",
 			"repository", f.repo.FullName(), "number", snap.id.Number, "by", late.By.Login, "what", late.Tamper)
 	}
-	for _, add := range []func(context.Context, *snapshot, *facts) error{g.readPull, g.inspect, g.completePeople, g.readDenial, g.consultClassifier, g.readBudget} {
+	for _, add := range []func(context.Context, *snapshot, *facts) error{g.readPull, g.awaitMerge, g.inspect, g.completePeople, g.readDenial, g.consultClassifier, g.readBudget} {
 		if err := add(ctx, snap, f); err != nil {
 			return f, err
 		}
@@ -197,6 +200,22 @@ func readPolicy(ctx context.Context, snap *snapshot, f *facts) error {
 	effective := snap.policy.Update(&f.learned, config.PolicyFile(file))
 	f.Policy, f.PolicyProblem = effective.Policy, effective.Problem
 	return nil
+}
+
+// awaitMerge asks the forge again when the target has just taken the whole change. Git can show a
+// merge before the API does, and to judge what is left would record any merge as that of a clear,
+// empty change. A pull request that stays open has landed some other way, and is judged as it is.
+func (g *gatherer) awaitMerge(ctx context.Context, snap *snapshot, f *facts) error {
+	was := snap.decision.Value
+	landed := f.Judged() && len(f.Change.Files) == 0 && len(was.Change.Files) > 0 && f.Pull.Head == was.Pull.Head && f.Pull.Target == was.Pull.Target
+	for giveUp := time.Now().Add(mergeLag); landed && time.Now().Before(giveUp) && retry.Sleep(ctx, mergeLag/5); {
+		if _, pull, err := g.source.Pull(ctx, f.repo, snap.id.Number); err != nil {
+			return err
+		} else if pull.Closed {
+			f.Pull, landed = pull, false
+		}
+	}
+	return ctx.Err()
 }
 
 // completePeople adds what only the policy makes worth asking: teams, and earlier logins.

@@ -183,3 +183,31 @@ func TestWhenAFailureIsTriedAgainAndShown(t *testing.T) {
 		}
 	}
 }
+
+func TestAMergeThatGitShowsFirstKeepsTheStateThatItWasMadeIn(t *testing.T) {
+	for state, signal := range map[gate.State]gate.Signal{gate.Waiting: gate.Failure, gate.Approved: gate.Success} {
+		inScene(t, func(t *testing.T, s *scene) {
+			if s.look(t, gate.Failure); state == gate.Approved {
+				s.approve(t)
+				s.look(t, signal)
+			}
+			s.Repo.Push(s.Admin, "main", s.Repo.Pull(s.id.Number).Head)
+			time.AfterFunc(mergeLag/2, func() { s.Repo.Merge(s.Admin, s.id.Number) })
+			s.look(t, signal)
+			time.Sleep(time.Minute)
+			s.look(t, signal)
+			record, err := s.id.Decision().Get(t.Context(), s.Store)
+			if bottest.Must(t, err); record.MergedAs != state || len(record.Change.Files) != 1 {
+				t.Errorf("merged while %s, it is stored as merged while %q, with %d files", state, record.MergedAs, len(record.Change.Files))
+			}
+		})
+	}
+}
+
+func TestAPullRequestWhoseChangeLandedAnotherWayIsClear(t *testing.T) {
+	inScene(t, func(t *testing.T, s *scene) {
+		s.look(t, gate.Failure)
+		s.Repo.Push(s.Admin, "main", s.Repo.Pull(s.id.Number).Head)
+		s.look(t, gate.Success)
+	})
+}
