@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -128,6 +129,8 @@ func scriptPut(ts *testscript.TestScript, _ bool, args []string) {
 		mode = 0o755
 	}
 	ts.Check(os.MkdirAll(filepath.Dir(ts.MkAbs(args[0])), 0o750))
+	syscall.ForkLock.RLock() // another script's fork could hold our descriptor, and the file would be too "busy" to run
+	defer syscall.ForkLock.RUnlock()
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(args[1]), mode))
 }
 
