@@ -62,7 +62,7 @@ func (r runner) run(ctx context.Context, stdout io.Writer, args ...string) (said
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr, cmd.WaitDelay = r.dir, r.environ(), r.stdin, &stderr, leftoverPatience
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // lets git remove its locks
-	if args[0] == "push" { // the pre-push hook alone gets git's stdout, so its child may keep that open too
+	if args[0] == "push" {                                                   // the pre-push hook alone gets git's stdout, so its child may keep that open too
 		cmd.Stdout = stdout
 		err = cmd.Run()
 	} else {
