@@ -191,12 +191,12 @@ func (m *Mirrors) connect(ctx context.Context, d *mirrorDir, at forge.Remote) (l
 	known := d.mirror != nil && r.service.asked == at.URL && !d.mirror.doubted.Swap(false)
 	d.lock.Release(1)
 
-	var err error
 	if !known {
-		r.service, err = d.discoveries.doAt(ctx, at.URL, nil, time.Time{}, func(ctx context.Context, _ []string) (service, error) { return r.discover(ctx) })
+		found, err := d.discoveries.doAt(ctx, at.URL, nil, time.Time{}, func(ctx context.Context, _ []string) (service, error) { return r.discover(ctx) })
 		if err != nil {
 			return link{}, err
 		}
+		r.service = found
 	}
 
 	if err := d.lock.Acquire(ctx, 1); err != nil {

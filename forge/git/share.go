@@ -35,6 +35,7 @@ type batch[V any] struct {
 
 // do returns the result of work, or of another caller's, for keys and maybe
 // more. That work began after since. The result is shared, so it is read-only.
+// After an error, work may still run for others: change nothing that it reads.
 func (b *batcher[V]) do(ctx context.Context, keys []string, since time.Time, work func(context.Context, []string) (V, error)) (V, error) {
 	mine := b.join(keys, since, work)
 	select {

@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"runtime"
 	"strings"
@@ -15,7 +16,7 @@ import (
 func awaitQueue[V any](b *batcher[V], n int) {
 	for queued := false; !queued; runtime.Gosched() {
 		b.mu.Lock()
-		queued = b.next != nil && b.next.waiting >= n
+		queued = b.next != nil && b.next.waiting == n
 		b.mu.Unlock()
 	}
 }
@@ -88,6 +89,39 @@ func TestAJobNeverGetsTheTipsOfAnotherAddress(t *testing.T) {
 		ask(at)
 		awaitQueue(waiting, i+1)
 	}
+	close(goOn)
+	jobs.Wait()
+}
+
+// Under the race detector, this also shows that the job that left touches nothing that its work reads.
+func TestAJobCanLeaveTheDiscoveryThatItSharesWithAnother(t *testing.T) {
+	t.Parallel()
+	slow, o := newOrigin(t), newOrigin(t)
+	slow.commit("main", revisions{"a": plain("slow\n")})
+	o.commit("main", revisions{"a": plain("shared\n")})
+	arrived, goOn := make(chan struct{}), make(chan struct{})
+	hold := sync.OnceFunc(func() { close(arrived); <-goOn })
+	slow.interfere(func(http.ResponseWriter, *http.Request, string) bool { hold(); return false })
+	d, release := o.mirrors.hold("shared", time.Time{})
+	defer release()
+
+	var jobs sync.WaitGroup
+	connect := func(ctx context.Context, at *origin, want error) {
+		jobs.Go(func() {
+			if _, err := o.mirrors.connect(ctx, d, at.remote); !errors.Is(err, want) {
+				t.Errorf("connecting to %s gives %v, want %v", at.remote.URL, err, want)
+			}
+		})
+	}
+	connect(t.Context(), slow, nil)
+	<-arrived
+	connect(t.Context(), o, nil)
+	awaitQueue(&d.discoveries, 1)
+	impatient, cancel := context.WithCancel(t.Context())
+	connect(impatient, o, context.Canceled) // the last to join, so its work is the one that runs
+	awaitQueue(&d.discoveries, 2)
+	cancel()
+	awaitQueue(&d.discoveries, 1)
 	close(goOn)
 	jobs.Wait()
 }
