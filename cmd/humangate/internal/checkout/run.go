@@ -66,7 +66,7 @@ func (r runner) run(ctx context.Context, stdout io.Writer, args ...string) (said
 		cmd.Stdout = stdout
 		err = cmd.Run()
 	} else {
-		err = readToTheEnd(cmd, stdout)
+		err = readToTheEnd(ctx, cmd, stdout)
 	}
 	said = withoutCredentials(stderr.String())
 	switch {
@@ -80,13 +80,15 @@ func (r runner) run(ctx context.Context, stdout io.Writer, args ...string) (said
 
 // readToTheEnd runs cmd and copies all of its stdout. Through cmd.Stdout, a
 // busy machine could have the copy cut short by WaitDelay.
-func readToTheEnd(cmd *exec.Cmd, stdout io.Writer) error {
+func readToTheEnd(ctx context.Context, cmd *exec.Cmd, stdout io.Writer) error {
 	answer, err := cmd.StdoutPipe()
 	if err = cmp.Or(err, cmd.Start()); err != nil {
 		return err
 	}
+	stop := func() { _ = answer.Close() }
+	defer context.AfterFunc(ctx, stop)() // a wrapper around git may leave a child that keeps stdout open
 	_, err = io.Copy(stdout, answer)
-	_ = answer.Close() // so that git, if the copy has failed, doesn't wait to write more
+	stop() // so that git, if the copy has failed, doesn't wait to write more
 	return cmp.Or(err, cmd.Wait())
 }
 
