@@ -61,7 +61,7 @@ func newScene(b *testing.B) *scene {
 		defer s.mu.Unlock()
 		s.statuses[status.Commit] = append(s.statuses[status.Commit], status)
 	})
-	s.bot = rig.StartBot(b, host, rig.StartRedis(b).Env())
+	s.bot = rig.StartBot(b, host, rig.StartRedis(b, "--appendfsync", "everysec").Env())
 	s.quiet()
 	s.started = s.bot.Memory()
 	s.repo.Hook(b, s.bot.HookURL(host), false)
