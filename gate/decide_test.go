@@ -222,15 +222,26 @@ func TestTheBudget(t *testing.T) {
 	r.open(agent, pages("e", 3)...).because(gate.CauseLeaseBudget)
 }
 
-func TestWhatHasLandedStaysSpentWhileThePullRequestShowsAsOpen(t *testing.T) {
-	r := story(t).withBudget(5)
-	r.open(agent, pages("a", 4)...).is(gate.Clear).push() // withdrawn by a push, so given back
-	landed := r.open(agent, pages("b", 4)...).is(gate.Clear)
-	landed.rows = nil // the target has taken its head
-	landed.look().look().is(gate.Clear)
-	r.open(agent, pages("c", 4)...).because(gate.CauseLeaseBudget)
-	landed.merge()
-	r.open(agent, pages("d", 4)...).because(gate.CauseLeaseBudget)
+func TestAMergeSpendsWhatALookReleasedJustBeforeIt(t *testing.T) {
+	land := func(p *pr) { p.rows = nil; p.look().look() } // the target has the head, so nothing is left
+	for name, c := range map[string]struct {
+		before func(*pr)
+		next   gate.State
+	}{
+		"git showed the merge first": {land, gate.Waiting},
+		"a denial came too late":     {func(p *pr) { p.say(maintainer, "/deny") }, gate.Waiting},
+		"a push took the files out":  {func(p *pr) { p.push() }, gate.Clear},
+		"a person approved it":       {func(p *pr) { p.report(gate.Report{Source: "harness", Escalate: true}).approve(maintainer) }, gate.Clear},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := story(t).withBudget(5)
+			p := r.open(agent, pages("a", 4)...).is(gate.Clear)
+			c.before(p)
+			same(t, len(r.ledger), 0)
+			p.merge().look()
+			r.open(agent, pages("b", 4)...).is(c.next)
+		})
+	}
 }
 
 func TestALeaseEndsAfterItsLastDayAndFollowsARename(t *testing.T) {

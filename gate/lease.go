@@ -26,6 +26,7 @@ type Budget struct {
 	Spent    int       `json:"spent"` // by other pull requests
 	Over     bool      `json:"over,omitempty"`
 	Reserved int       `json:"reserved,omitempty"`
+	Released int       `json:"released,omitempty"` // what the same head had reserved, if it now has nothing
 }
 
 // ledgerMemory is how long a reservation is kept after its window, for the
@@ -108,12 +109,15 @@ func (d *decision) measureBudget(at time.Time) {
 func (b Budget) exceededBy(counted int) bool { return counted > 0 && b.Spent+counted > b.Files }
 
 // settleBudget reserves the files of a change that needs nobody, and releases
-// any other's. What has landed stays spent, even before the forge calls it merged:
-// a change that is empty with no push or retarget is one that its target has taken.
+// any other's. What was merged stays spent.
 func (d *decision) settleBudget() {
 	d.out.Ledger = d.facts.Ledger
-	unmoved := d.Pull.Head == d.was.Pull.Head && d.Pull.Target == d.was.Pull.Target
-	if d.Pull.Merged || d.State != "" && unmoved && len(d.Change.Files) == 0 {
+	if d.Pull.Merged {
+		// The merge may have been made on the green, just before a look released its files.
+		if b := d.Budget; b != nil && b.Released > 0 && d.MergedAs != "" && d.MergedAs != Approved {
+			b.Reserved, b.Released = b.Released, 0
+			d.reserve(b.Reserved, false)
+		}
 		return
 	}
 	if d.State == "" {
@@ -124,11 +128,14 @@ func (d *decision) settleBudget() {
 		if d.State == Clear && len(d.Reasons) == 0 {
 			files = d.Change.Counts().Counted
 		}
-		if old := d.was.Budget; files > 0 && old != nil && old.Reserved == files && old.Hash == b.Hash {
-			b.Reserved = files
+		b.Reserved, b.Released = files, 0
+		switch old := d.was.Budget; {
+		case old == nil:
+		case files > 0 && old.Reserved == files && old.Hash == b.Hash:
 			return
+		case files == 0 && d.Pull.Head == d.was.Pull.Head:
+			b.Released = max(old.Reserved, old.Released)
 		}
-		b.Reserved = files
 	}
 	d.reserve(files, b != nil && b.Over && d.State == Waiting)
 }
