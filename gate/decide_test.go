@@ -224,6 +224,7 @@ func TestTheBudget(t *testing.T) {
 
 func TestAMergeSpendsWhatALookReleasedJustBeforeIt(t *testing.T) {
 	land := func(p *pr) { p.rows = nil; p.look().look() } // the target has the head, so nothing is left
+	approve := func(p *pr) { p.report(gate.Report{Source: "harness", Escalate: true}).approve(maintainer) }
 	for name, c := range map[string]struct {
 		before func(*pr)
 		next   gate.State
@@ -231,7 +232,8 @@ func TestAMergeSpendsWhatALookReleasedJustBeforeIt(t *testing.T) {
 		"git showed the merge first": {land, gate.Waiting},
 		"a denial came too late":     {func(p *pr) { p.say(maintainer, "/deny") }, gate.Waiting},
 		"a push took the files out":  {func(p *pr) { p.push() }, gate.Clear},
-		"a person approved it":       {func(p *pr) { p.report(gate.Report{Source: "harness", Escalate: true}).approve(maintainer) }, gate.Clear},
+		"a person approved it":       {approve, gate.Clear},
+		"approved, and git first":    {func(p *pr) { approve(p); land(p) }, gate.Clear},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := story(t).withBudget(5)

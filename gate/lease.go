@@ -26,7 +26,7 @@ type Budget struct {
 	Spent    int       `json:"spent"` // by other pull requests
 	Over     bool      `json:"over,omitempty"`
 	Reserved int       `json:"reserved,omitempty"`
-	Released int       `json:"released,omitempty"` // what the same head had reserved, if it now has nothing
+	Released int       `json:"released,omitempty"` // what the same head had reserved and lost, until it is approved
 }
 
 // ledgerMemory is how long a reservation is kept after its window, for the
@@ -114,7 +114,7 @@ func (d *decision) settleBudget() {
 	d.out.Ledger = d.facts.Ledger
 	if d.Pull.Merged {
 		// The merge may have been made on the green, just before a look released its files.
-		if b := d.Budget; b != nil && b.Released > 0 && d.MergedAs != "" && d.MergedAs != Approved {
+		if b := d.Budget; b != nil && b.Released > 0 && d.MergedAs != "" {
 			b.Reserved, b.Released = b.Released, 0
 			d.reserve(b.Reserved, false)
 		}
@@ -133,7 +133,7 @@ func (d *decision) settleBudget() {
 		case old == nil:
 		case files > 0 && old.Reserved == files && old.Hash == b.Hash:
 			return
-		case files == 0 && d.Pull.Head == d.was.Pull.Head:
+		case files == 0 && d.Pull.Head == d.was.Pull.Head && d.State != Approved:
 			b.Released = max(old.Reserved, old.Released)
 		}
 	}
