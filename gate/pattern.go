@@ -19,6 +19,7 @@ const maxPatternBytes = 1024
 type Pattern struct {
 	text     string
 	glob     string
+	inside   string // the glob for all that is in a folder which glob names
 	negated  bool
 	anchored bool // matched against the path from the root, not against each name
 	folder   bool // matches folders only
@@ -63,6 +64,9 @@ func ParsePattern(text string) (Pattern, error) {
 		if !doublestar.ValidatePattern(p.glob) {
 			return p, errors.New(`the pattern has a "[" that is empty or never closed`)
 		}
+		// "**" alone names anything at any depth. Anchored, it would also name the root.
+		p.anchored = p.anchored && p.glob != "**"
+		p.inside = p.glob + "/**/*"
 	}
 	return p, nil
 }
@@ -95,24 +99,29 @@ func (p *Pattern) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-// covers reports whether p names the file or a folder above it.
+// covers reports whether p names the file or a folder above it. Its time is
+// linear in the path, whose depth the author chooses.
 func (p Pattern) covers(path string) bool {
-	for start := 0; ; {
-		end, last := len(path), true
-		if i := strings.IndexByte(path[start:], '/'); i >= 0 {
-			end, last = start+i, false
+	switch {
+	case !p.anchored:
+		return p.coversAName(path)
+	case p.literal:
+		rest, ok := strings.CutPrefix(path, p.glob)
+		return ok && (strings.HasPrefix(rest, "/") || rest == "" && !p.folder)
+	}
+	return !p.folder && p.names(path) || doublestar.MatchUnvalidated(p.inside, path)
+}
+
+func (p Pattern) coversAName(path string) bool {
+	for {
+		name, rest, isFolder := strings.Cut(path, "/")
+		if !isFolder {
+			return !p.folder && p.names(name)
 		}
-		part := path[start:end]
-		if p.anchored {
-			part = path[:end]
-		}
-		if (!last || !p.folder) && p.names(part) {
+		if p.names(name) {
 			return true
 		}
-		if last {
-			return false
-		}
-		start = end + 1
+		path = rest
 	}
 }
 

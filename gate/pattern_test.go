@@ -30,7 +30,8 @@ func TestPatternsMeanWhatTheyMeanToGit(t *testing.T) {
 	}
 	for _, lines := range []string{
 		"*", "*.md", "/*.md", "docs", "docs/", "/docs", "/docs/", "docs/*", "docs/*.md", "docs/**", "**/docs", "**/docs/", "**/docs/*.md",
-		"src/**/c.go", "src/*/c.go", "src/***/c.go", "s**c", "**", "/**", "*/", "/*/", "docs/**/", "x?", "x[0-9]", "x[!0-9]", "x[^0-9]", "{a,b}", "{a,b}*",
+		"src/**/c.go", "src/*/c.go", "src/***/c.go", "s**c", "**", "/**", "*/", "/*/", "/**/", "docs/**/", "/a*", "/d*/", "/docs[!x]\n/x1", "src/[^/]*.go", "**/**/c.go", "**/a/**/c.go",
+		"x?", "x[0-9]", "x[!0-9]", "x[^0-9]", "{a,b}", "{a,b}*",
 		`\#notes`, `\!loud`, `star\*`, "with space/", "é/", ".*", "*.md\n!a.md", "!a.md\n*.md",
 	} {
 		if err := os.WriteFile(filepath.Join(dir, ".gitignore"), []byte(lines+"\n"), 0o600); err != nil {
@@ -60,6 +61,19 @@ func TestWherePatternsLeaveGit(t *testing.T) {
 	same(t, patterns("./docs").Match("src/docs/a"), false)
 	same(t, patterns(" docs/ \r").Match("docs/a"), true)
 	same(t, patterns("/work/*").Match("work/line\nbreak\xff"), true)
+}
+
+func TestPatternsReachAnyDepth(t *testing.T) {
+	t.Parallel()
+	deep := strings.Repeat("d/", 8000)
+	for path, want := range map[string]bool{
+		deep + "gen/" + deep + "a.go": true, "gen/" + deep + "a.go": true, deep + "gen/a.go": true,
+		deep + "gen": false, deep + "gens/" + deep + "a.go": false,
+	} {
+		for _, text := range []string{"**/gen/**", "**/ge?/", "gen/"} {
+			same(t, patterns(text).Match(gate.Path(path)), want)
+		}
+	}
 }
 
 func TestAPatternThatCannotBeMeantIsAnError(t *testing.T) {

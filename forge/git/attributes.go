@@ -86,10 +86,15 @@ func (r *Repo) readAttributes(ctx context.Context, commit string) (*attributes, 
 
 // above returns the folders that have a .gitattributes file and hold any of paths, at any depth.
 func (a *attributes) above(paths []string) []string {
+	// Looking up every folder of a deep path would take time quadratic in its depth.
+	lengths := map[int]bool{}
+	for folder := range a.files {
+		lengths[len(folder)] = true
+	}
 	var folders []string
 	for _, p := range paths {
 		for end := range len(p) {
-			if end == 0 || p[end-1] == '/' {
+			if (end == 0 || p[end-1] == '/') && lengths[end] {
 				if _, ok := a.files[p[:end]]; ok {
 					folders = append(folders, p[:end])
 				}
