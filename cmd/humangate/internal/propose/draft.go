@@ -68,8 +68,8 @@ func (d draft) text() string {
 		parts = append(parts, "# Uncounted files can hold code, so a change to one voids an approval too.\nhash_all: true\n")
 	}
 	if d.Solo {
-		parts = append(parts, "# You may approve your own pull requests, but only with a passkey, which an\n# agent that holds your token lacks.\nself_approval: passkey\n"+
-			"# Others' pull requests still take a comment, which that agent could write. To end that:\n# passkey: true\n")
+		parts = append(parts, "# Every approval takes a passkey, which an agent that holds your token lacks.\npasskey: true\n"+
+			"# With it you may approve your own pull requests too.\nself_approval: passkey\n")
 	}
 	return strings.Join(parts, "\n")
 }

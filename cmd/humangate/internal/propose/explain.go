@@ -37,7 +37,7 @@ func (p proposal) explain(term *cli.Terminal, branch checkout.Ref) {
 		}
 	}
 	if p.Solo {
-		term.Println("\nTo approve your own pull requests you need a passkey: see `humangate passkey --help`.")
+		term.Println("\nEvery approval will take a passkey, also one that undoes this. Enrol yours before you require the check: see `humangate passkey --help`.")
 	}
 	term.Println("\nNext: read the file, and commit it to the default branch. After `humangate setup`, that takes an approval.")
 }

@@ -21,7 +21,7 @@ import (
 // Options are the flags of "humangate init", as a kong grammar to embed.
 type Options struct {
 	Strict bool `help:"Gate every change."`
-	Solo   bool `help:"Let a lone maintainer approve their own pull requests, with a passkey."`
+	Solo   bool `help:"Let a lone maintainer approve their own pull requests, and make every approval take a passkey."`
 }
 
 // proposal is a draft with what the history says of it.
