@@ -143,13 +143,14 @@ from_makers() {
 	golangci-lint) from_source "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version" ;;
 	redis-server) from_system redis-server redis ;;
 	chromium) from_system chromium chromium ;;
+	git-lfs) from_system git-lfs git-lfs ;;
 	esac
 }
 
 case $#:$name in
-1:gitea | 1:redis-server | 1:ntfy | 1:mailpit | 1:chromium | 1:golangci-lint) ;;
+1:gitea | 1:redis-server | 1:ntfy | 1:mailpit | 1:chromium | 1:git-lfs | 1:golangci-lint) ;;
 *)
-	echo 'usage: tool.sh gitea|redis-server|ntfy|mailpit|chromium|golangci-lint' >&2
+	echo 'usage: tool.sh gitea|redis-server|ntfy|mailpit|chromium|git-lfs|golangci-lint' >&2
 	exit 2
 	;;
 esac
