@@ -96,6 +96,19 @@ func (r *GitHubRepo) Transfer(t testing.TB) {
 	githubMust(t, r.repo.Transfer(r.host.cast.Admin.Person))
 }
 
+// SetArchived archives the repository, or brings it back. It sends no delivery.
+func (r *GitHubRepo) SetArchived(archived bool) {
+	r.repo.SetArchived(archived)
+}
+
+// NewEmptyRepo makes a repository without a commit, to which only the bot has access.
+func (g *GitHub) NewEmptyRepo(t testing.TB) *GitHubRepo {
+	t.Helper()
+	repo, err := g.server.NewRepo()
+	githubMust(t, err)
+	return &GitHubRepo{GitHubTraffic: repo.Traffic, host: g, repo: repo}
+}
+
 // Open implements [Repo]. It starts no process, so a thousand are cheap.
 func (r *GitHubRepo) Open(t testing.TB, as Account, from, target string) int {
 	t.Helper()

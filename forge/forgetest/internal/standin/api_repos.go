@@ -2,6 +2,7 @@ package standin
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 	"strings"
 )
@@ -56,9 +57,12 @@ func getPull(c *call) (reply, error) {
 	return ok(out)
 }
 
-// matchingRefs has no pages, as on GitHub.
+// matchingRefs has no pages, as on GitHub. Like every git database route, it refuses an empty repository.
 func matchingRefs(c *call) (reply, error) {
 	r, refs := c.repo, []refJSON{}
+	if len(r.refs) == 0 {
+		return reply{}, refuse(http.StatusConflict, "Git Repository is empty.")
+	}
 	for ref, id := range r.refs {
 		if strings.HasPrefix(ref, "refs/"+c.params["ref"]) {
 			object := objectJSON{Type: "commit", SHA: id, URL: r.apiURL() + "/git/commits/" + id}

@@ -3,6 +3,7 @@ package standin
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"humangate/gate"
@@ -32,7 +33,7 @@ func (e *envelope) common() *envelope { return e }
 
 // emit fills in an event's envelope and delivers it, also if the bot caused it.
 func (r *Repo) emit(name, action string, sender *account, event interface{ common() *envelope }) {
-	if !r.active() || r.uninstalled {
+	if !r.active() || r.uninstalled || !r.subscribes(name) {
 		return
 	}
 	e := event.common()
@@ -41,6 +42,13 @@ func (r *Repo) emit(name, action string, sender *account, event interface{ commo
 		e.Installation = &installationRefJSON{in.id, nodeID("I", in.id)}
 	}
 	r.add(&Delivery{Event: name, Action: action, Pull: e.pull, Payload: encode(event)})
+}
+
+// subscribes reports whether the webhook takes an event. A repository's own can
+// ask for any, merge_group too, and gets no other. The App's gets them all.
+func (r *Repo) subscribes(event string) bool {
+	hook := r.settings.hook
+	return hook == nil || !r.s.options.Token || event == "ping" || slices.Contains(hook.Events, event) || slices.Contains(hook.Events, "*")
 }
 
 type fromJSON[T any] struct {

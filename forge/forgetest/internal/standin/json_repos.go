@@ -60,7 +60,7 @@ func (r *Repo) json() repoJSON {
 	bare := strings.TrimPrefix(page, "http://") + ".git"
 	return repoJSON{
 		repoNameJSON: repoNameJSON{r.id, nodeID("R", r.id), r.name, r.fullName(), true}, repoLinksJSON: repoLinks(r.apiURL()),
-		Owner: r.s.userJSON(r.owner), DefaultBranch: defaultBranch, Visibility: "private", Fork: r.parent != nil,
+		Owner: r.s.userJSON(r.owner), DefaultBranch: defaultBranch, Visibility: "private", Fork: r.parent != nil, Archived: r.archived,
 		URL: r.apiURL(), HTMLURL: page, CloneURL: page + ".git", GitURL: "git://" + bare, SSHURL: "ssh://git@" + bare, SVNURL: page,
 		Forks: len(r.forks), ForksCount: len(r.forks), CreatedAt: at, UpdatedAt: at, PushedAt: at,
 	}

@@ -32,6 +32,7 @@ type Repo struct {
 	dir         string
 	network     *network
 	uninstalled bool
+	archived    bool
 
 	roles    map[*account]gate.Role
 	teams    []*team
@@ -175,6 +176,12 @@ func (r *Repo) Transfer(who gate.Person) error {
 		r.emit("repository", "transferred", as, &event)
 		return nil
 	})
+}
+
+// SetArchived makes the repository refuse the API's writes, or take them again. It sends no delivery.
+func (r *Repo) SetArchived(archived bool) {
+	defer r.s.lock()()
+	r.archived = archived
 }
 
 // SetInstalled adds the repository to the App's installation, or removes it.

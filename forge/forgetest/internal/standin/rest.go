@@ -213,6 +213,9 @@ func (c *call) run() (reply, error) {
 		}
 		return reply{}, refuse(http.StatusTemporaryRedirect, "Moved Permanently")
 	}
+	if c.repo != nil && c.repo.archived && c.req.Method != http.MethodGet {
+		return reply{}, refuse(http.StatusForbidden, "Repository was archived so is read-only.")
+	}
 	return c.route.handle(c)
 }
 
