@@ -132,7 +132,7 @@ func adminRules(t *testing.T, s *restScene) {
 func adminManifest(t *testing.T, s *restScene) {
 	register := func(contents string) *http.Response {
 		manifest := `{"name": "gate", "url": "http://127.0.0.1", "redirect_url": "http://127.0.0.1/back", "hook_attributes": {"url": "http://127.0.0.1/hook"},
-			"default_events": ["issue_comment", "merge_group", "pull_request", "pull_request_review", "push", "repository", "status"],
+			"default_events": ["issue_comment", "merge_group", "pull_request", "pull_request_review", "pull_request_review_comment", "push", "repository", "status"],
 			"default_permissions": {"metadata": "read", "issues": "read", "members": "read", "merge_queues": "read",
 				"pull_requests": "write", "statuses": "write", "contents": "` + contents + `"}}`
 		stay := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}

@@ -51,6 +51,8 @@ type Repo[Q any] struct {
 	SelfApproval  bool     `json:"self_approval,omitempty"`
 	HiddenTeams   []string `json:"hidden_teams,omitempty"` // of the policy, that the bot can't read
 	Passkey       bool     `json:"passkey,omitempty"`      // every approval takes one
+	// The policy asks for a passkey only where an author approves their own pull request.
+	PasskeyOnlyForSelf bool `json:"passkey_only_for_self,omitempty"`
 	// What the operator must do before the passkeys that the policy asks for can be used.
 	PasskeyProblem string `json:"passkey_problem,omitempty"`
 }
@@ -140,6 +142,7 @@ func (s Setup) examineRepo(ctx context.Context, q Question) (answer Repo[Quorum]
 		return answer, Refusef("it may not list the writers of %s", repo.FullName())
 	}
 	answer.Quorums, answer.SelfApproval, answer.Passkey = voters(policy, writers), policy.SelfApproval != "", policy.Passkey
+	answer.PasskeyOnlyForSelf = policy.SelfApproval == gate.SelfWithPasskey && !policy.Passkey
 	if len(writers) > 0 {
 		answer.HiddenTeams = writers[0].TeamsHidden
 	}

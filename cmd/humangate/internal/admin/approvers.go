@@ -35,6 +35,11 @@ func (r *Repo) Approvers(ctx context.Context) ([]Finding, error) {
 		}
 		findings = append(findings, found)
 	}
+	if seen.PasskeyOnlyForSelf {
+		findings = append(findings, Finding{Minor: true,
+			Text: "self_approval: passkey guards only an approver's own pull requests: an agent with their token can push to someone else's, and approve that by comment",
+			Fix:  "add passkey: true to .humangate.yml"})
+	}
 	for _, team := range seen.HiddenTeams {
 		findings = append(findings, Finding{Text: "the bot can't read the team " + team, Minor: true,
 			Fix: "check its name; on Gitea add the bot to it, on GitHub grant the Members permission"})
@@ -66,7 +71,7 @@ func quorumFinding(q bot.OperatorQuorum, selfApproval bool) Finding {
 			Fix:  "give the approvers write access and let the bot see their roles, or name others in .humangate.yml"}
 	case len(q.People) == q.Approvals && !selfApproval:
 		return Finding{Text: fmt.Sprintf("only %s can approve %s, and not on a pull request of their own", people, what), Minor: true,
-			Fix: "add an approver; or commit self_approval: passkey to .humangate.yml, which alone you can do only before setup or after setup --undo"}
+			Fix: "add an approver; or commit self_approval: passkey and passkey: true to .humangate.yml, which alone you can do only before setup or after setup --undo"}
 	}
 	return Finding{Text: fmt.Sprintf("%s can approve %s", people, what)}
 }

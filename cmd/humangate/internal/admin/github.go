@@ -24,9 +24,7 @@ var (
 		"metadata": "read", "contents": "read", "issues": "read", "members": "read", "merge_queues": "read",
 		"pull_requests": "write", "statuses": "write",
 	}
-	githubEvents = []string{"issue_comment", "merge_group", "pull_request", "pull_request_review", "push", "repository", "status"}
-	// Only an App is sent the merge queue's events.
-	githubHookEvents = lo.Without(githubEvents, "merge_group")
+	githubEvents = []string{"issue_comment", "merge_group", "pull_request", "pull_request_review", "pull_request_review_comment", "push", "repository", "status"}
 )
 
 type github struct {
@@ -90,8 +88,9 @@ type installation struct {
 	Suspended   string `json:"suspended_at"`
 }
 
-// optional is the permissions and events that only teams, merge queues and renames need.
-var optional = []string{"members", "merge_queues", "merge_group", "repository"}
+// optional is the permissions and events that only teams, merge queues, renames
+// and commands on a diff line need.
+var optional = []string{"members", "merge_queues", "merge_group", "repository", "pull_request_review_comment"}
 
 // finding says what the installation's owner must change, if anything.
 func (in installation) finding() Finding {

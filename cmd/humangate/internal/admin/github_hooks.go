@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 )
@@ -21,20 +22,30 @@ func (g *github) Webhook(ctx context.Context, renew bool) (Finding, error) {
 	if err != nil {
 		return Finding{}, err
 	}
-	right := hook{Active: true, Events: githubHookEvents, Config: wanted}
+	right := hook{Active: true, Events: githubEvents, Config: wanted}
 	if len(hooks) == 0 {
 		return Finding{Text: "no webhook leads to " + g.HookURL, Steps: []Step{list.create(right, nil, &g.hookID)}}, nil
 	}
-	was := hooks[max(slices.IndexFunc(hooks, func(h hook) bool { return h.fault(githubHookEvents) == "" }), 0)]
-	if g.hookID = was.ID; was.fault(githubHookEvents) == "" && !renew {
+	works := func(h hook) bool { return h.fault(lo.Without(githubEvents, optional...)) == "" }
+	best := slices.IndexFunc(hooks, func(h hook) bool { return h.fault(githubEvents) == "" })
+	if best < 0 {
+		best = max(slices.IndexFunc(hooks, works), 0)
+	}
+	was := hooks[best]
+	if g.hookID = was.ID; was.fault(githubEvents) == "" && !renew {
 		return Finding{Text: "a webhook leads to " + g.HookURL}, nil
 	}
 	// GitHub allows no second hook like it. The old secret can't be read, and an
 	// edit that names none removes it, so taking this back leaves the bot's.
 	restored := hook{Active: was.Active, Events: was.Events, Config: was.Config}
 	restored.Config.Secret = wanted.Secret
-	return Finding{Text: "the webhook " + was.fault(githubHookEvents), Steps: []Step{{
-		Plan: fmt.Sprintf("switch on webhook %d, with the bot's events and secret", was.ID),
+	plan := fmt.Sprintf("switch on webhook %d, with the bot's events and secret", was.ID)
+	minor := works(was) && !renew
+	if minor {
+		plan = fmt.Sprintf("subscribe webhook %d to %s too, with the bot's secret", was.ID, strings.Join(lo.Without(githubEvents, was.Events...), ", "))
+	}
+	return Finding{Text: "the webhook " + was.fault(githubEvents), Minor: minor, Steps: []Step{{
+		Plan: plan,
 		Do:   g.api.send(http.MethodPatch, list.path(was), right),
 		Undo: g.api.send(http.MethodPatch, list.path(was), restored),
 	}}}, nil

@@ -139,8 +139,10 @@ func (e *exam) checkBot(ctx context.Context) (running bot.OperatorBot, up bool) 
 func (e *exam) checkDelivery(ctx context.Context, up bool) {
 	hook, err := e.repo.Webhook(ctx, false)
 	if err != nil || !hook.Right() {
-		e.looked("delivery", hook, err)
-		return
+		if !e.looked("delivery", hook, err) {
+			return
+		}
+		hook.Text = "a webhook leads to " + e.repo.HookURL
 	}
 	if !up {
 		e.add("delivery", skipped, hook.Text+", but there is no bot to take a test", "")

@@ -71,7 +71,7 @@ func TestWithATokenTheCheckCannotBePinned(t *testing.T) {
 	same(t, "merged while red", mass.Merge(s.Agent), false)
 	same(t, "the agent posts the check and merges", s.forges(s.Agent, mass), true)
 
-	same(t, "the webhook asks for what only an App gets", strings.Contains(s.Administer("GET /hooks", ""), "merge_group"), false)
+	says(t, s.Administer("GET /hooks", ""), "merge_group", "pull_request_review_comment")
 
 	front := newFront(t, s)
 	front.intercept.Store(new(func(w http.ResponseWriter, _ string) bool {
@@ -143,10 +143,13 @@ func TestAPolicyThatUndoesItselfIsNamed(t *testing.T) {
 	t.Parallel()
 	s, _ := onGitHub(t, asApp, "branches: [next]\nself_approval: passkey\n")
 	s.Work.PushTo(t, "origin", "main:refs/heads/next")
-	says(t, s.setup(0, "--yes"), "a pull request of their own, which takes a passkey", "HUMANGATE_GITHUB_CLIENT_ID",
+	says(t, s.setup(0, "--yes"), "a pull request of their own, which takes a passkey", "HUMANGATE_GITHUB_CLIENT_ID", "add passkey: true",
 		"anyone who may push or merge to main", "rewrite the policy", "advisory only")
-	s.Advance("main", map[string]string{".humangate.yml": "branches: [next]\npasskey: true\n"})
-	says(t, s.doctor(1), "fail  policy      nobody could approve a gate, which takes a passkey")
+	says(t, s.doctor(0), "warn  policy      self_approval: passkey guards only", "fix: add passkey: true")
+	s.Advance("main", map[string]string{".humangate.yml": "branches: [next]\nself_approval: passkey\npasskey: true\n"})
+	report := s.doctor(1)
+	says(t, report, "fail  policy      nobody could approve a gate, which takes a passkey")
+	same(t, "a warning of the hole that is closed", strings.Contains(report, "guards only"), false)
 }
 
 func TestDoctorFindsABranchThatWaitsForACheckThatNeverComes(t *testing.T) {

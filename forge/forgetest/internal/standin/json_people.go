@@ -164,7 +164,7 @@ type appJSON struct {
 }
 
 func appEvents() []string {
-	return []string{"issue_comment", "merge_group", "pull_request", "pull_request_review", "push", "repository", "status"}
+	return []string{"issue_comment", "merge_group", "pull_request", "pull_request_review", "pull_request_review_comment", "push", "repository", "status"}
 }
 
 func (s *Server) appJSON(id int64, slug string) appJSON {
