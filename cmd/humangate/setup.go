@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"os/signal"
-	"syscall"
 
 	"humangate/cmd/humangate/internal/cli"
 	"humangate/cmd/humangate/internal/setup"
@@ -34,11 +32,6 @@ func (c *setupCmd) Run(ctx context.Context, term *cli.Terminal) error {
 	if c.Org != "" || c.Name != "" {
 		return cli.Usagef("--org and --name are for github-app, not for a repository")
 	}
-	// A closed terminal or pipe must not stop it half way.
-	signal.Ignore(syscall.SIGPIPE)
-	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
-	defer stop()
-
 	repo, err := openAsAdmin(ctx, term, &c.Forges, c.Target)
 	if err != nil {
 		return err

@@ -25,16 +25,19 @@ var transport = rest.Transport{Send: func(r *http.Request) (*http.Response, erro
 // the request. The forges' SDKs won't do here: they drop the fields of a
 // protection that they don't know, or fail on them, and setup must keep every
 // one. A write that fails is not repeated: setup takes its steps back instead.
-type api struct{ rest.Client }
+type api struct {
+	rest.Client
+	alias string // what errors call a request whose path holds a secret
+}
 
 func newAPI(root string, token config.Secret) api {
-	return api{rest.Client{Root: root, Token: token.Reveal(), Transport: transport}}
+	return api{Client: rest.Client{Root: root, Token: token.Reveal(), Transport: transport}}
 }
 
 // appAPI acts as a GitHub App itself, and not as one of its installations.
 func appAPI(root string, id int64, key config.Secret) (api, error) {
 	signer, err := ghinstallation.NewAppsTransport(transport, id, []byte(key.Reveal()))
-	return api{rest.Client{Root: root, Transport: signer}}, err
+	return api{Client: rest.Client{Root: root, Transport: signer}}, err
 }
 
 // apiError is a reply that is no success.
@@ -74,7 +77,7 @@ func (a api) call(ctx context.Context, method, path string, in, out any) error {
 
 func (a api) callWithHeader(ctx context.Context, method, path string, in, out any) (http.Header, error) {
 	header, err := a.Do(ctx, method, path, in, out)
-	request, _, _ := strings.Cut(method+" "+path, "?")
+	request, _, _ := strings.Cut(cmp.Or(a.alias, method+" "+path), "?")
 	if reply, ok := errors.AsType[*rest.Error](err); ok {
 		err = &apiError{request, reply}
 	} else if silence, ok := errors.AsType[*rest.NoAnswerError](err); ok {

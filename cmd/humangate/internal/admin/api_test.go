@@ -44,10 +44,14 @@ func TestAFailedWriteIsSentOnceAndNamed(t *testing.T) {
 
 func TestAFailedClaimDoesNotRepeatTheAppsCode(t *testing.T) {
 	t.Parallel()
-	server := httptest.NewServer(http.NotFoundHandler())
-	t.Cleanup(server.Close)
-	_, err := ClaimApp(t.Context(), server.URL, Manifest{}, "the-code")
-	if want := "the forge answers the App's code with 404: Not Found"; fmt.Sprint(err) != want {
-		t.Errorf("got %q, want %q", err, want)
+	for status, want := range map[int]string{
+		http.StatusNotFound: "the forge answers the App's code with 404: Not Found",
+		http.StatusCreated:  "the forge's answer to the App's code can't be read: EOF",
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
+		t.Cleanup(server.Close)
+		if _, err := ClaimApp(t.Context(), server.URL, Manifest{}, "the-code"); fmt.Sprint(err) != want {
+			t.Errorf("got %q, want %q", err, want)
+		}
 	}
 }

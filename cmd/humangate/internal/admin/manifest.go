@@ -3,7 +3,6 @@ package admin
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"net/http"
 
@@ -54,10 +53,9 @@ type App struct {
 func ClaimApp(ctx context.Context, address string, m Manifest, code string) (App, error) {
 	var app App
 	root := rest.GitHubAPI(address)
-	err := newAPI(root, config.Secret{}).call(ctx, http.MethodPost, "/app-manifests/"+escape(code)+"/conversions", nil, &app)
-	if refusal, ok := errors.AsType[*apiError](err); ok {
-		refusal.request = "the App's code" // in place of the path, which holds a code that may still be good
-	}
+	anyone := newAPI(root, config.Secret{})
+	anyone.alias = "the App's code"
+	err := anyone.call(ctx, http.MethodPost, "/app-manifests/"+escape(code)+"/conversions", nil, &app)
 	if err != nil || app.WebhookSecret.IsSet() {
 		return app, err
 	}
