@@ -105,6 +105,8 @@ func (s *fileStore) Ping(ctx context.Context) error {
 	}
 }
 
+func (s *fileStore) Instance(ctx context.Context) (string, error) { return "", s.Ping(ctx) }
+
 func (s *fileStore) view(ctx context.Context, read func(*bbolt.Tx) error) error {
 	if err := ctx.Err(); err != nil {
 		return err

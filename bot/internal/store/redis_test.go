@@ -29,18 +29,24 @@ type redisServer struct {
 	*forgetest.Process
 	t            *testing.T
 	address, dir string
+	config       string // a file that only a Sentinel has
 	args         []string
 }
 
 func startRedis(t *testing.T, args ...string) *redisServer {
 	t.Helper()
+	r := &redisServer{t: t, address: freeAddress(t), dir: t.TempDir(), args: args}
+	r.start()
+	return r
+}
+
+func freeAddress(t *testing.T) string {
+	t.Helper()
 	address, err := forgetest.FreeAddress()
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &redisServer{t: t, address: address, dir: t.TempDir(), args: args}
-	r.start()
-	return r
+	return address
 }
 
 func (r *redisServer) start() {
@@ -51,6 +57,9 @@ func (r *redisServer) start() {
 	}
 	host, port, _ := strings.Cut(r.address, ":")
 	args := append([]string{"--bind", host, "--port", port, "--dir", r.dir, "--appendonly", "yes", "--appendfsync", "always", "--save", ""}, r.args...)
+	if r.config != "" {
+		args = []string{r.config, "--sentinel", "--bind", host, "--port", port, "--dir", r.dir}
+	}
 	if r.Process, err = forgetest.StartProcess(exec.Command(program, args...), ""); err != nil {
 		r.t.Fatal(err)
 	}
@@ -66,8 +75,19 @@ func (r *redisServer) start() {
 // store returns another replica's view of the server.
 func (r *redisServer) store(lease time.Duration) *subject {
 	r.t.Helper()
-	s := newSubject(r.t, func() (Store, error) { return openRedis("redis://"+r.address, lease, forgetest.Patience) })
-	eventually(r.t, "Redis answers", func() bool { return s.Ping(s.ctx) == nil })
+	return onRedis(r.t, "redis://"+r.address, lease)
+}
+
+func onRedis(t *testing.T, url string, lease time.Duration) *subject {
+	t.Helper()
+	s := newSubject(t, func() (Store, error) {
+		s, err := openRedis(url, lease, forgetest.Patience)
+		if err == nil {
+			s.client.AddHook(strictScripts{})
+		}
+		return s, err
+	})
+	eventually(t, "Redis answers", func() bool { return s.Ping(s.ctx) == nil })
 	return s
 }
 
@@ -174,6 +194,52 @@ func TestWorkGoesOnAfterRedisIsKilledAndRestarted(t *testing.T) {
 	}
 }
 
+func TestARestartChangesTheInstance(t *testing.T) {
+	t.Parallel()
+	r := startRedis(t)
+	s := r.store(longLease)
+	before := s.instance()
+	if again := s.instance(); again != before {
+		t.Errorf("%q became %q by itself", before, again)
+	}
+	r.Kill()
+	r.start()
+	if after := s.instance(); after == before {
+		t.Errorf("it is still %q", after)
+	}
+	if got := startRedis(t, "--user", "default", "on", "nopass", "~*", "+@all", "-info").store(longLease).instance(); got != "" {
+		t.Errorf("without INFO it is %q", got)
+	}
+}
+
+func (s *subject) instance() (name string) {
+	s.t.Helper()
+	eventually(s.t, "Redis names itself", func() bool {
+		var err error
+		name, err = s.Instance(s.ctx)
+		return err == nil
+	})
+	return name
+}
+
+func TestALapsedJobKeepsItsPlaceAndIsSkippedLikeAnother(t *testing.T) {
+	t.Parallel()
+	s := startRedis(t).store(longLease)
+	s.do(func(tx *Tx) {
+		for i, id := range []string{"a/1", "b/1", "c/1"} {
+			tx.Schedule("q", id, at(i))
+		}
+	})
+	s.claims(at(5), "a/1")
+	s.claims(at(5), "b/1")
+	s.ok(s.client().Del(s.ctx, redisLock("q", "a/1"), redisLock("q", "b/1")).Err())
+	s.claims(at(5), "b/1", "a/")
+	s.ok(s.client().Del(s.ctx, redisLock("q", "b/1")).Err())
+	if due, oldest, err := s.Backlog(s.ctx, "q", at(5)); due != 3 || !oldest.Equal(t0) || err != nil {
+		t.Errorf("%d are due, since %s: %v", due, oldest, err)
+	}
+}
+
 func TestAFrozenRedisIsAnErrorAndNoHang(t *testing.T) {
 	t.Parallel()
 	r := startRedis(t)
@@ -193,10 +259,10 @@ func TestACallThatIsSentTwiceGetsItsFirstAnswer(t *testing.T) {
 	tx.Put("k", nil)
 	tx.Schedule("q", "first", t0)
 	tx.Schedule("q", "second", t0)
-	args, _ := s.Store.(*redisStore).commitArgs(&tx)
+	call := newCommitCall(&tx, time.Hour)
 	for range 2 {
-		answer := commitScript.Run(s.ctx, s.client(), nil, args...).Val()
-		job, err := claimScript.Run(s.ctx, s.client(), nil, "q", t0.UnixMicro(), "token", longLease.Milliseconds()).StringSlice()
+		answer := commitScript.Run(s.ctx, s.client(), call.keys, call.args...).Val()
+		job, err := s.Store.(*redisStore).runClaimScript(s.ctx, "q", t0, "token", []string{"second", "first"}, nil)
 		if answer != "ok" || err != nil || job[0] != "first" {
 			t.Errorf("got %v, %q, %v", answer, job, err)
 		}
@@ -217,7 +283,9 @@ func TestAFullRedisRefusesATransactionWhole(t *testing.T) {
 
 func TestWarningsAboutARedisThatCanLoseData(t *testing.T) {
 	t.Parallel()
+	_, busPort, _ := strings.Cut(freeAddress(t), ":")
 	for flags, want := range map[string]string{
+		"--cluster-enabled yes --cluster-port " + busPort: `cluster mode`,
 		"--appendonly no":                         `AOF off`,
 		"--maxmemory-policy allkeys-lru":          `drops keys when it is full (allkeys-lru)`,
 		"--user default on nopass ~* +@all -info": `could not find out`,
@@ -232,7 +300,9 @@ func TestWarningsAboutARedisThatCanLoseData(t *testing.T) {
 func TestNoErrorHoldsThePassword(t *testing.T) {
 	t.Parallel()
 	r := startRedis(t, "--requirepass", "right")
-	for _, url := range []string{"redis://:hunter2@%s", "redis://:hunter2/x@%s", "redis://:hunter2%%zz@%s", "redis://%s/hunter2", "redis://%s?hunter2=1"} {
+	for _, url := range []string{"redis://:hunter2@%s", "redis://:hunter2/x@%s", "redis://:hunter2%%zz@%s", "redis://%s/hunter2", "redis://%s?hunter2=1",
+		"redis://:hunter2@%s?master_name=m&password=hunter2", "redis://%s?master_name=m&addr=hunter2", "redis://%s?master_name=&password=hunter2",
+		"redis://%s?master_name=m&password=hunter2&route_randomly=true"} {
 		s, err := OpenRedis(fmt.Sprintf(url, r.address))
 		if err == nil {
 			err = errors.Join(s.Ping(t.Context()), s.Close())

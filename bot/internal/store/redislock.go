@@ -43,7 +43,8 @@ func (s *redisStore) Lock(ctx context.Context, name string) (*Lock, error) {
 
 // runLockScript takes, renews or frees a lock, by lua/lock.lua.
 func (s *redisStore) runLockScript(ctx context.Context, verb string, lock *Lock) (ours bool, err error) {
-	ours, err = s.run(ctx, lockScript, verb, lock.queue, lock.name, lock.token, s.lease.Milliseconds()).Bool()
+	keys := []string{redisLock(lock.queue, lock.name), redisWaiting(lock.queue), redisClaimed(lock.queue)}
+	ours, err = s.run(ctx, lockScript, keys, verb, lock.name, lock.token, s.lease.Milliseconds()).Bool()
 	return ours, redisError(err)
 }
 

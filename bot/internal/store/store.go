@@ -48,8 +48,11 @@ type Store interface {
 	// Lock waits for the named lock, until ctx ends.
 	Lock(ctx context.Context, name string) (*Lock, error)
 
-	// Ping reports whether the store answers.
+	// Ping reports whether the store answers, though it may still refuse writes.
 	Ping(ctx context.Context) error
+	// Instance names the run of the server that has the data, or is empty. When the
+	// name changes, as with a restart or a failover, the latest writes may be lost.
+	Instance(ctx context.Context) (string, error)
 	// Warnings says how the store, as it is configured, could lose data.
 	Warnings(ctx context.Context) []string
 	Close() error

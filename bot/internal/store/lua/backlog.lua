@@ -1,6 +1,4 @@
--- ARGV: queue, now. Returns how many jobs are due, and when the oldest was.
-local queue, now = unpack(ARGV)
-reap(queue)
-local due = redis.call('ZCOUNT', waiting(queue), '-inf', now)
+-- KEYS: a queue's waiting jobs. ARGV: now. Returns how many are due, and when the oldest was.
+local due = redis.call('ZCOUNT', KEYS[1], '-inf', ARGV[1])
 if due == 0 then return {0, 0} end
-return {due, tonumber(redis.call('ZRANGE', waiting(queue), 0, 0, 'WITHSCORES')[2])}
+return {due, tonumber(redis.call('ZRANGE', KEYS[1], 0, 0, 'WITHSCORES')[2])}

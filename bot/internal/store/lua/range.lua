@@ -1,6 +1,6 @@
--- ARGV: list, and then the arguments of ZRANGE. Returns keys and values in turn.
-local list, entries = ARGV[1], {}
-for i, key in ipairs(redis.call('ZRANGE', order(list), unpack(ARGV, 2))) do
-  entries[2 * i - 1], entries[2 * i] = key, redis.call('HGET', values(list), key)
+-- KEYS: a list's order and its values. ARGV: the arguments of ZRANGE. Returns keys and values in turn.
+local entries = {}
+for i, key in ipairs(redis.call('ZRANGE', KEYS[1], unpack(ARGV))) do
+  entries[2 * i - 1], entries[2 * i] = key, redis.call('HGET', KEYS[2], key)
 end
 return entries
