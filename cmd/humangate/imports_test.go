@@ -23,7 +23,7 @@ var layers = []struct{ folder, imports string }{
 	{"internal", ""},
 	{"config", "gate config/..."},
 	{"forge/forgetest", "gate forge/..."},
-	{"forge/git", "gate config forge forge/git/... forge/internal/..."},
+	{"forge/git", "gate config forge forge/git/... forge/internal/... internal/child"},
 	{"forge/gitea", "gate forge forge/gitea/... forge/internal/... internal/..."},
 	{"forge/github", "gate forge forge/github/... forge/internal/... internal/..."},
 	{"forge", "gate forge forge/internal/... internal/..."},

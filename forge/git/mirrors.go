@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"humangate/forge"
+	"humangate/internal/child"
 )
 
 // Mirrors keeps one bare, blobless mirror for each repository. A mirror is only
@@ -64,11 +65,11 @@ const oldestGit = "2.39.5"
 // OpenMirrors uses dir, and creates it if need be. It fails if git is missing
 // or too old.
 func OpenMirrors(dir string) (*Mirrors, error) {
-	out, err := exec.CommandContext(context.Background(), "git", "version").Output()
+	out, err := child.Output(context.Background(), exec.Command("git", "version"))
 	if err != nil {
 		return nil, fmt.Errorf("running git: %w; install git %s or later", err, oldestGit)
 	}
-	if err := checkVersion(string(out)); err != nil {
+	if err := checkVersion(out); err != nil {
 		return nil, err
 	}
 	if dir, err = filepath.Abs(dir); err == nil {

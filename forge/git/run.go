@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"humangate/gate"
+	"humangate/internal/child"
 )
 
 // command is one run of git.
@@ -87,7 +88,7 @@ func (s *store) run(ctx context.Context, c command, read func(*bufio.Reader) err
 	defer stop()
 	var stderr complaints
 	cmd := exec.CommandContext(running, "git", c.args...)
-	cmd.Dir, cmd.Stderr, cmd.WaitDelay = s.dir, &stderr, 5*time.Second
+	cmd.Dir, cmd.WaitDelay = s.dir, 5*time.Second
 	if c.in != nil {
 		cmd.Dir = c.in.dir
 	}
@@ -95,10 +96,7 @@ func (s *store) run(ctx context.Context, c command, read func(*bufio.Reader) err
 	if c.stdin != "" {
 		cmd.Stdin = strings.NewReader(c.stdin)
 	}
-	stdout, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
+	process, err := child.Start(running, cmd, &stderr)
 	if err != nil {
 		if errors.Is(err, os.ErrNotExist) {
 			s.failed.Store(true)
@@ -108,17 +106,17 @@ func (s *store) run(ctx context.Context, c command, read func(*bufio.Reader) err
 
 	out := readers.Get().(*bufio.Reader)
 	defer readers.Put(out)
-	out.Reset(stdout)
+	out.Reset(process)
 	if err = c.budget.impose(cmd.Process); err == nil {
 		err = read(out)
 	}
 	// Output that breaks off is better explained by why git ended.
 	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
 		stop()
-		_ = cmd.Wait() // killed just now
+		_ = process.Wait() // killed just now
 		return cmp.Or(ctx.Err(), err)
 	}
-	exit := cmd.Wait()
+	exit := process.Wait()
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

@@ -15,10 +15,12 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"humangate/internal/child"
 )
 
-// leftoverPatience is how long stderr is read after git has exited. A hook may leave a child that keeps it open.
-const leftoverPatience = time.Second
+// killDelay is how long git is given to end after SIGTERM.
+const killDelay = time.Second
 
 // runner runs git as the user would: with their configuration and credentials.
 type runner struct {
@@ -60,36 +62,12 @@ func (r runner) environ() []string {
 func (r runner) run(ctx context.Context, stdout io.Writer, args ...string) (said string, err error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr, cmd.WaitDelay = r.dir, r.environ(), r.stdin, &stderr, leftoverPatience
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.WaitDelay = r.dir, r.environ(), r.stdin, killDelay
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // lets git remove its locks
-	if args[0] == "push" {                                                   // the pre-push hook alone gets git's stdout, so its child may keep that open too
-		cmd.Stdout = stdout
-		err = cmd.Run()
-	} else {
-		err = readToTheEnd(ctx, cmd, stdout)
+	if err = child.Run(ctx, cmd, stdout, &stderr); err != nil {
+		err = cmp.Or(ctx.Err(), err)
 	}
-	said = withoutCredentials(stderr.String())
-	switch {
-	case err == nil || errors.Is(err, exec.ErrWaitDelay):
-		return said, nil
-	case ctx.Err() != nil:
-		return said, ctx.Err()
-	}
-	return said, err
-}
-
-// readToTheEnd runs cmd and copies all of its stdout. Through cmd.Stdout, a
-// busy machine could have the copy cut short by WaitDelay.
-func readToTheEnd(ctx context.Context, cmd *exec.Cmd, stdout io.Writer) error {
-	answer, err := cmd.StdoutPipe()
-	if err = cmp.Or(err, cmd.Start()); err != nil {
-		return err
-	}
-	stop := func() { _ = answer.Close() }
-	defer context.AfterFunc(ctx, stop)() // a wrapper around git may leave a child that keeps stdout open
-	_, err = io.Copy(stdout, answer)
-	stop() // so that git, if the copy has failed, doesn't wait to write more
-	return cmp.Or(err, cmd.Wait())
+	return withoutCredentials(stderr.String()), err
 }
 
 // output returns git's answer without its last newline. The error quotes git.
