@@ -17,8 +17,8 @@ import (
 type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Serve      serveCmd      `cmd:"" help:"Run the bot."`
-	Setup      setupCmd      `cmd:"" help:"Wire a repository to the bot, or create the GitHub App."`
+	Serve      serveCmd      `cmd:"" winds-down:"" help:"Run the bot."`
+	Setup      setupCmd      `cmd:"" winds-down:"" help:"Wire a repository to the bot, or create the GitHub App."`
 	Doctor     doctorCmd     `cmd:"" help:"Check a repository's gate, and say who can get around it."`
 	Check      checkCmd      `cmd:"" help:"Say whether the change in this checkout needs a person."`
 	Publish    publishCmd    `cmd:"" help:"Commit everything and push, unless the change needs a person."`

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"humangate/cmd/humangate/internal/interrupt"
 	"humangate/forge/git"
 	"humangate/gate"
 )
@@ -39,11 +40,7 @@ func Open(ctx context.Context, dir string) (*Checkout, error) {
 	if c.config, err = c.settings(ctx); err != nil {
 		return nil, err
 	}
-	temporary, err := filepath.Abs(os.TempDir())
-	if err != nil {
-		return nil, err
-	}
-	if c.scratch, err = os.MkdirTemp(temporary, "humangate-"); err != nil {
+	if c.scratch, err = interrupt.TempDir(); err != nil {
 		return nil, err
 	}
 	c.quiet = c.user.

@@ -10,7 +10,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
+	"humangate/cmd/humangate/internal/interrupt"
 	"humangate/gate"
 )
 
@@ -64,38 +66,56 @@ func (c *Checkout) Commit(ctx context.Context, s Snapshot, message string, said 
 	if err := c.keepObjects(ctx, s); err != nil {
 		return "", err
 	}
-	// As "git commit --all" does, commit from the index's lock file, which
-	// replaces the index only if the commit is made.
-	lock, err := os.OpenFile(c.index+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return "", fmt.Errorf("another git process seems to be running here; try again when it has ended: %w", err)
-	}
-	made, err := c.commitFrom(ctx, lock, s, message, said)
-	if made == "" {
-		return "", errors.Join(err, os.Remove(lock.Name()))
-	}
-	if err := errors.Join(err, os.Rename(lock.Name(), c.index)); err != nil {
+	made, output, err := c.commitUnderLock(ctx, s, message)
+	if said(output); err != nil {
 		return "", err
 	}
 	return made, c.sameAs(ctx, made, s)
 }
 
+func (c *Checkout) commitUnderLock(ctx context.Context, s Snapshot, message string) (made, said string, err error) {
+	defer interrupt.Hold()()
+	if err := ctx.Err(); err != nil {
+		return "", "", err
+	}
+	// As "git commit --all" does, commit from the index's lock file, which
+	// replaces the index only if the commit is made.
+	lock, err := os.OpenFile(c.index+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return "", "", fmt.Errorf("another git process seems to be running here; try again when it has ended: %w", err)
+	}
+	if made, said, err = c.commitFrom(ctx, lock, s, message); made == "" {
+		return "", said, errors.Join(err, os.Remove(lock.Name()))
+	}
+	return made, said, errors.Join(err, os.Rename(lock.Name(), c.index))
+}
+
 // commitFrom returns the new HEAD if there is one, even with an error.
-func (c *Checkout) commitFrom(ctx context.Context, lock *os.File, s Snapshot, message string, said func(string)) (string, error) {
+func (c *Checkout) commitFrom(ctx context.Context, lock *os.File, s Snapshot, message string) (made, said string, err error) {
 	if err := fill(lock, c.scratchIndex()); err != nil {
-		return "", err
+		return "", "", err
 	}
 	if head, err := c.Resolve(ctx, "HEAD"); err != nil || head != s.Head {
-		return "", errors.Join(err, errors.New("another process moved HEAD meanwhile, so nothing was committed; run the command again"))
+		return "", "", errors.Join(err, errors.New("another process moved HEAD meanwhile, so nothing was committed; run the command again"))
 	}
 	git := c.user.withEnv("GIT_INDEX_FILE=" + lock.Name()).reading(strings.NewReader(message))
-	output, failure := git.run(ctx, io.Discard, "commit", "--quiet", "--allow-empty", "--file=-")
-	said(output)
-	head, err := c.Resolve(context.WithoutCancel(ctx), "HEAD")
+	said, failure := git.run(ctx, io.Discard, "commit", "--quiet", "--allow-empty", "--file=-")
+	head, err := c.headAfterAll(ctx)
 	if err == nil && head == s.Head {
-		return "", fmt.Errorf("git or one of its hooks refused the commit (%w); your files and index are as they were, and nothing was pushed", failure)
+		return "", said, fmt.Errorf("git or one of its hooks refused the commit (%w); your files and index are as they were, and nothing was pushed", failure)
 	}
-	return head, errors.Join(failure, err)
+	return head, said, errors.Join(failure, err)
+}
+
+// headAfterAll reads HEAD even after an interrupt, which may have come in a
+// hook that runs once the commit is made.
+func (c *Checkout) headAfterAll(ctx context.Context) (string, error) {
+	if head, err := c.Resolve(ctx, "HEAD"); err == nil {
+		return head, nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	return c.Resolve(ctx, "HEAD")
 }
 
 func (c *Checkout) sameAs(ctx context.Context, commit string, s Snapshot) error {

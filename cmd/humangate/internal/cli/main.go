@@ -10,11 +10,13 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 	"github.com/samber/lo"
 	"github.com/willabides/kongplete"
 
+	"humangate/cmd/humangate/internal/interrupt"
 	"humangate/gate"
 )
 
@@ -38,25 +40,16 @@ type usageError struct{ error }
 func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 // Main runs the command of grammar that args name, and returns its exit code.
-// The command's context ends on SIGINT or SIGTERM, of which a second one kills,
-// and on SIGHUP. A closed pipe is a failed write. So a command always gets to
-// remove its locks and temporary files.
+// A signal stops the command: at once, unless its field in grammar has the tag
+// winds-down, which lets it take its time. A closed pipe is a failed write. So
+// no lock or temporary file is left.
 func Main(ctx context.Context, grammar any, args []string, options ...kong.Option) int {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // git and its hooks would inherit an Ignore
-	if !signal.Ignored(syscall.SIGHUP) {                    // as it is under nohup
-		var release context.CancelFunc
-		ctx, release = signal.NotifyContext(ctx, syscall.SIGHUP)
-		defer release()
-	}
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop)
 
 	term := NewTerminal(os.Stdin, os.Stdout, os.Stderr)
 	parser := kong.Must(grammar, append(options,
 		kong.Name("humangate"),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
-		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(term))...)
 	if os.Getenv("COMP_LINE") != "" { // a shell asks; otherwise its tree isn't worth building
 		kongplete.Complete(parser)
@@ -70,11 +63,33 @@ func Main(ctx context.Context, grammar any, args []string, options ...kong.Optio
 	if err != nil {
 		return term.finish(Usagef("%w; see %s --help", err, commandOf(err)))
 	}
-	err = command.Run()
-	if exit := Exit(0); err != nil && ctx.Err() != nil && errors.Is(err, context.Canceled) && !errors.As(err, &exit) {
-		err = errors.New("interrupted")
+	supervise := interrupt.Stop
+	if command.Selected().Tag.Has("winds-down") {
+		supervise = interrupt.Await
+	}
+	err = supervise(ctx, func(ctx context.Context) error {
+		command.BindTo(ctx, (*context.Context)(nil))
+		return command.Run()
+	})
+	if errors.Is(err, interrupt.ErrInterrupted) {
+		return interrupted(err)
 	}
 	return term.finish(err)
+}
+
+// interrupted reports err, unless nobody reads standard error, and returns the
+// exit code. The command may still be using its Terminal.
+func interrupted(err error) int {
+	written := make(chan struct{})
+	go func() {
+		defer close(written)
+		fmt.Fprintln(os.Stderr, "humangate:", oneLine(err.Error()))
+	}()
+	select {
+	case <-written:
+	case <-time.After(time.Second):
+	}
+	return int(ExitFailed)
 }
 
 // commandOf returns as much of the command's name as was understood.

@@ -5,8 +5,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"os/signal"
+	"slices"
 	"strings"
+
+	"golang.org/x/term"
+
+	"humangate/internal/child"
 )
 
 // Page shows what write prints: through the user's pager if Out is a terminal,
@@ -21,15 +25,20 @@ func (t *Terminal) Page(write func(*Terminal)) error {
 	buffered := *t // with t's colours
 	buffered.Out = &text
 	write(&buffered)
-	// No context ends the pager: it takes Ctrl-C itself, and must put the terminal back.
-	// So even a second Ctrl-C must not end this process under it.
-	interrupts := make(chan os.Signal, 1)
-	signal.Notify(interrupts, os.Interrupt)
-	defer signal.Stop(interrupts)
+	// A signal ends the pager with the command's other processes. The trap keeps
+	// the shell until then, since less itself outlives Ctrl-C.
 	cmd := exec.Command("sh", "-c", "trap : INT; "+pager)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(text.String()), t.Out, t.Err
-	cmd.Env = append([]string{"LESS=FRX", "LV=-c"}, os.Environ()...) // the user's own come later, and win
+	cmd.Env = slices.Concat([]string{"LESS=FRX", "LV=-c"}, os.Environ(), []string{child.Mark}) // the user's own come later, and win
+	screen := int(t.Out.(*os.File).Fd())
+	modes, err := term.GetState(screen)
+	if err != nil {
+		return err
+	}
 	if err := cmd.Run(); err != nil {
+		if now, _ := term.GetState(screen); now != nil && *now != *modes {
+			_ = term.Restore(screen, modes) // a pager that was killed has left the keys unechoed
+		}
 		return fmt.Errorf("the pager, %s, failed (%w); set HUMANGATE_PAGER to another, or to cat", pager, err)
 	}
 	return nil

@@ -15,6 +15,7 @@ import (
 	"humangate/cmd/humangate/internal/calibrate"
 	"humangate/cmd/humangate/internal/checkout"
 	"humangate/cmd/humangate/internal/cli"
+	"humangate/cmd/humangate/internal/interrupt"
 	"humangate/gate"
 )
 
@@ -59,7 +60,7 @@ func Run(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Option
 	if c.Shallow && len(p.before.Commits) < calibrate.DefaultLast {
 		term.Notef("This clone is shallow; after `git fetch --unshallow` there is more to learn from.")
 	}
-	if err := create(file, p.text()); err != nil {
+	if err := create(ctx, file, p.text()); err != nil {
 		return err
 	}
 	p.explain(term, branch)
@@ -99,8 +100,12 @@ func propose(o Options, files []gate.Path, replay func(gate.Policy) (calibrate.H
 	return p, nil
 }
 
-// create leaves no file if it can't write a whole one.
-func create(name, text string) error {
+// create leaves no file if it can't write a whole one, or has been interrupted.
+func create(ctx context.Context, name, text string) error {
+	defer interrupt.Hold()()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	"humangate/cmd/humangate/internal/interrupt"
 	"humangate/config"
 	"humangate/forge/git"
 )
@@ -51,7 +52,7 @@ func (r *Request) diffInMirror(ctx context.Context, v Verdict) (d Diff, err erro
 	if err != nil {
 		return d, err
 	}
-	dir, err := os.MkdirTemp("", "humangate-")
+	dir, err := interrupt.TempDir()
 	if err != nil {
 		return d, err
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
+
+	"humangate/internal/child"
 )
 
 // token returns the user's token for s, and where it came from. GitHub's own
@@ -27,8 +29,8 @@ func (s server) token(ctx context.Context, getenv func(string) string) (token, s
 		return "", "", fmt.Errorf("there is no token for %[1]s; make one at %[1]s/user/settings/applications and set HUMANGATE_TOKEN", s.url())
 	}
 	_, host, _ := strings.Cut(s.origin, "://")
-	out, err := exec.CommandContext(ctx, "gh", "auth", "token", "--hostname", host).Output()
-	if token = strings.TrimSpace(string(out)); err == nil && token != "" {
+	out, err := child.Output(ctx, exec.CommandContext(ctx, "gh", "auth", "token", "--hostname", host))
+	if token = strings.TrimSpace(out); err == nil && token != "" {
 		return token, "`gh auth token`", nil
 	}
 	if s.assumed {
