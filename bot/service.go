@@ -58,7 +58,7 @@ func (s *service) mount(e *echo.Echo, p parts, keys *passkeys.Keys) {
 	web.Hook{Forge: f, Receive: receiver.Receive, Metrics: p.metrics, Log: p.log}.Mount(e)
 	routes := operator.Routes{Echo: e, Store: p.store, Forge: f.Name(), Secret: s.connection.secret.Reveal()}
 	operator.Setup{Forge: f, Source: s.source, People: s.people, Sweeper: s.sweeper, Store: p.store, Settings: p.settings, Keys: keys, SignIn: signIn}.Mount(routes)
-	operator.Passkeys{Forge: f.Name(), Keys: keys, SignIn: signIn}.Mount(routes)
+	operator.Passkeys{Forge: f.Name(), Keys: keys, People: s.people, SignIn: signIn}.Mount(routes)
 }
 
 // services has each forge's service, by the forge's name. A record may be of a

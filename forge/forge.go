@@ -103,6 +103,14 @@ type People interface {
 	Team(ctx context.Context, repo Repo, team string) ([]gate.Person, error)
 }
 
+// Accounts is a forge that finds people outside any repository, as both adapters do.
+type Accounts interface {
+	// Account returns a person as they are named now: by id, or by login if who has
+	// none. It is ErrNotFound for a login that was given up, an organization, and
+	// an account that is deleted or hidden from the bot.
+	Account(ctx context.Context, who gate.Person) (gate.Person, error)
+}
+
 // Merger is a forge on which the bot merges: Gitea.
 type Merger interface {
 	// Merge merges exactly head, in the repository's default style. If the

@@ -20,6 +20,8 @@ func (d *decision) unvotable(in Input, who Member) string {
 		return d.settled()
 	case d.NeedsPasskey(who.Person) && len(in.Assertion) == 0:
 		return d.passkeyOnly()
+	case d.facts.revoked(in.By, in.At):
+		return "the passkey that signed it has been revoked. Decide again with another"
 	}
 	return ""
 }

@@ -36,6 +36,7 @@ func Decide(r Record, f Facts, inputs []Input, now time.Time) Outcome {
 	} else {
 		d.leave()
 	}
+	d.dropRevoked()
 	for _, in := range inputs {
 		d.pass(in.At)
 		d.at, d.input = in.At, &in

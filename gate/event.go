@@ -21,6 +21,7 @@ const (
 	EventNarrowed  EventType = "narrowed"
 	EventDenied    EventType = "denied"
 	EventDelegated EventType = "delegated"
+	EventVoided    EventType = "voided"  // a vote or a delegation, since its passkey was revoked
 	EventExpired   EventType = "expired" // a timeout, or from Approved the approval's end
 	EventEnded     EventType = "ended"   // the gate no longer applies
 	EventLeft      EventType = "left"    // closed unmerged, or its target is no longer gated

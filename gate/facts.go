@@ -25,6 +25,9 @@ type Facts struct {
 	// Members holds the live rights of everyone who sent a command, is named
 	// in one, or is among [Record.Witnesses]. Anyone missing has none.
 	Members []Member
+	// Revoked has the signatures, of the record's gate and of the inputs, whose
+	// passkey is no longer enrolled. With any, Members must have the witnesses.
+	Revoked []Signature
 
 	Ledger  []Reservation // what the author has cleared in this repository
 	Denial  *Denial       // the latest under [DenialKey], on any pull request

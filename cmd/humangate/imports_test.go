@@ -47,7 +47,7 @@ var layers = []struct{ folder, imports string }{
 	{"bot/internal/sweep", inBot("live")},
 	{"bot/internal/mergequeue", inBot("live", "status")},
 	{"bot/internal/fanout", inBot("live", "status", "tamper", "mergequeue")},
-	{"bot/internal/reconcile", inBot("live", "status", "tamper", "comments", "people", "classifier")},
+	{"bot/internal/reconcile", inBot("live", "status", "tamper", "comments", "people", "passkeys", "classifier")},
 	{"bot/internal/notify", inBot("comments", "worker")},
 	{"bot/internal/web", inBot("web/...", "live", "people", "sweep", "tally", "signin", "passkeys")},
 	{"bot/internal", ""}, // so a new package must be given its place above

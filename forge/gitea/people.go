@@ -111,6 +111,15 @@ var roles = map[sdk.AccessMode]gate.Role{
 	sdk.AccessModeRead:  gate.RoleRead,
 }
 
+// Account finds a person by id, or by login if who has none.
+func (f *Forge) Account(ctx context.Context, who gate.Person) (gate.Person, error) {
+	found, err := f.account(ctx, who)
+	if err == nil && who.ID == 0 {
+		found, err = f.account(ctx, found) // an organization has a login too, but is not found by its id
+	}
+	return found, adapter.Failed("reading an account", err)
+}
+
 // account finds who by id, or by login if there is none.
 func (f *Forge) account(ctx context.Context, who gate.Person) (_ gate.Person, err error) {
 	var users []*sdk.User

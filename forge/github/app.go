@@ -93,20 +93,27 @@ func (a *app) active(ctx context.Context) ([]*session, error) {
 	return sessions, err
 }
 
-// account returns the App's bot user. The App's own credentials can't read
-// users, so an installation asks, or nobody in particular while there is none.
+// anyone returns a client that can read users, as the App's own credentials can't:
+// an installation's, or nobody's in particular while there is none.
+func (a *app) anyone(ctx context.Context) (*sdk.Client, error) {
+	sessions, err := a.active(ctx)
+	if err != nil {
+		return nil, err
+	} else if len(sessions) == 0 {
+		return a.server.client(a.server.wire.Transport()), nil
+	}
+	return sessions[0].Client, nil
+}
+
+// account returns the App's bot user.
 func (a *app) account(ctx context.Context) (gate.Person, error) {
 	self, _, err := a.client.Apps.Get(ctx, "")
 	if err != nil {
 		return gate.Person{}, err
 	}
-	sessions, err := a.active(ctx)
+	client, err := a.anyone(ctx)
 	if err != nil {
 		return gate.Person{}, err
-	}
-	client := a.server.client(a.server.wire.Transport())
-	if len(sessions) > 0 {
-		client = sessions[0].Client
 	}
 	bot, _, err := client.Users.Get(ctx, url.PathEscape(strings.ToLower(self.GetSlug())+"[bot]"))
 	return person(bot), err

@@ -45,8 +45,9 @@ type Forge struct {
 }
 
 var (
-	_ forge.Forge  = (*Forge)(nil)
-	_ forge.Queuer = (*Forge)(nil)
+	_ forge.Forge    = (*Forge)(nil)
+	_ forge.Queuer   = (*Forge)(nil)
+	_ forge.Accounts = (*Forge)(nil)
 )
 
 // New checks the options. It calls nobody.

@@ -83,6 +83,33 @@ func (s *session) member(ctx context.Context, repo forge.Repo, who gate.Person) 
 	}, nil
 }
 
+// Account finds a person by id, or by login if who has none.
+func (f *Forge) Account(ctx context.Context, who gate.Person) (gate.Person, error) {
+	user, err := f.user(ctx, who)
+	if err == nil && (user.GetType() == "Organization" || !payload.Same(who, person(user))) {
+		err = forge.ErrNotFound
+	}
+	if err != nil {
+		return gate.Person{}, adapter.Failed("reading an account", err)
+	}
+	return payload.Refreshed(who, person(user)), nil
+}
+
+func (f *Forge) user(ctx context.Context, who gate.Person) (user *sdk.User, err error) {
+	var client *sdk.Client
+	if f.app == nil {
+		client = f.token.Client
+	} else if client, err = f.app.anyone(ctx); err != nil {
+		return nil, err
+	}
+	if who.ID != 0 {
+		user, _, err = client.Users.GetByID(ctx, who.ID)
+	} else {
+		user, _, err = client.Users.Get(ctx, url.PathEscape(who.Login))
+	}
+	return user, err
+}
+
 // Writers returns everyone with write access or more, however they got it.
 func (f *Forge) Writers(ctx context.Context, repo forge.Repo) ([]gate.Member, error) {
 	return ask(ctx, f, repo, "listing the writers", func(s *session) (writers []gate.Member, err error) {

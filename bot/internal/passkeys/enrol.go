@@ -3,7 +3,6 @@ package passkeys
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,43 +18,12 @@ import (
 )
 
 const (
-	inviteLifetime = 24 * time.Hour
-	mostPasskeys   = 20 // for one person
+	mostPasskeys = 20 // for one person
 	// MaxName is how many characters a passkey's name may have.
 	MaxName = 60
 )
 
-const errNotInvited Refusal = "This invitation is for another account, has been used or replaced, or has expired. Ask the operator for a new one."
-
 var errFull = Refusal(fmt.Sprintf("You have %d passkeys, which is the most. Revoke one first.", mostPasskeys))
-
-// Invite returns a link that lets login enrol one passkey, and until when. It
-// voids that login's earlier link.
-func (k *Keys) Invite(ctx context.Context, forge, login string) (link string, until time.Time, err error) {
-	if !k.Usable() {
-		return "", until, ErrNoHostName
-	}
-	secret := rand.Text()
-	var tx store.Tx
-	records.InviteFor(forge, login).PutFor(&tx, records.Invite{Sum: sum(secret)}, inviteLifetime)
-	audit(&tx, forge, EventInvited, nil, gate.Code(login)+" may enrol one passkey")
-	return k.publicURL + "/passkeys?invite=" + secret, time.Now().Add(inviteLifetime), k.store.Commit(ctx, &tx)
-}
-
-// CheckInvite refuses a link's secret unless who can enrol with it. It doesn't use it up.
-func (k *Keys) CheckInvite(ctx context.Context, who records.Account, secret string) error {
-	_, err := loadInvite(ctx, k.store, who, sum(secret))
-	return err
-}
-
-// loadInvite returns who's invitation, or a refusal unless sum is the hash of its secret.
-func loadInvite(ctx context.Context, s store.Store, who records.Account, sum string) (records.Loaded[records.Invite], error) {
-	invite, err := records.InviteFor(who.Forge, who.Login).Load(ctx, s)
-	if err == nil && (!invite.Found() || invite.Value.Sum != sum) {
-		err = errNotInvited
-	}
-	return invite, err
-}
 
 // Permit is what allows a new passkey. Invite counts only if Vouched is empty.
 type Permit struct {
@@ -116,12 +84,9 @@ func (k *Keys) Enrol(ctx context.Context, who records.Account, name, answer stri
 	var tx store.Tx
 	how := "vouched for by passkey " + asked.Voucher
 	if asked.Invite != "" {
-		invite, err := loadInvite(ctx, k.store, who, asked.Invite)
-		if err != nil {
+		if err := spendInvite(ctx, k.store, &tx, who, asked.Invite); err != nil {
 			return err
 		}
-		invite.Expect(&tx)
-		records.InviteFor(who.Forge, who.Login).Delete(&tx)
 		how = "on an invitation"
 	} else if r.index(asked.Voucher) < 0 {
 		return Refusal("A new passkey needs an invitation, or a passkey that you still have. Ask the operator for an invitation.")
@@ -140,7 +105,8 @@ func (k *Keys) Enrol(ctx context.Context, who records.Account, name, answer stri
 }
 
 // Revoke removes one of who's passkeys, or all if id is empty, and returns
-// them. by is the person who asks, or nil for the operator.
+// them. What they signed completes no quorum from then on. by is the person who
+// asks, or nil for the operator.
 func (k *Keys) Revoke(ctx context.Context, who records.Account, id string, by *gate.Person) (revoked []records.Passkey, err error) {
 	r, err := loadRing(ctx, k.store, who)
 	if err != nil {
@@ -158,20 +124,10 @@ func (k *Keys) Revoke(ctx context.Context, who records.Account, id string, by *g
 	if len(revoked) == 0 {
 		return nil, nil
 	}
-	return revoked, r.save(ctx, k.store, &tx)
-}
-
-// Uninvite voids a login's invitation, and reports whether there was one.
-func (k *Keys) Uninvite(ctx context.Context, forge, login string) (bool, error) {
-	key := records.InviteFor(forge, login)
-	invite, err := key.Load(ctx, k.store)
-	if err != nil || !invite.Found() {
-		return false, err
+	if err := recount(ctx, k.store, &tx, who); err != nil {
+		return nil, err
 	}
-	var tx store.Tx
-	key.Delete(&tx)
-	audit(&tx, forge, EventRevoked, nil, "the invitation of "+gate.Code(login))
-	return true, k.store.Commit(ctx, &tx)
+	return revoked, r.save(ctx, k.store, &tx)
 }
 
 // All returns the passkeys of everyone on a forge.

@@ -49,7 +49,7 @@ func TestAnInvitationThatIsVoidedEndsAnEnrolmentUnderWay(t *testing.T) {
 	for name, void := range map[string]func(*server){
 		"by another": func(s *server) { s.invite(maintainer) },
 		"by the operator": func(s *server) {
-			if was, err := s.Uninvite(s.t.Context(), "gitea", "maintainer"); err != nil || !was {
+			if was, err := s.Uninvite(s.t.Context(), maintainer); err != nil || !was {
 				s.t.Fatalf("got %t and %v", was, err)
 			}
 		},
@@ -189,7 +189,7 @@ func TestEveryChangeIsAuditedWithWhoMadeIt(t *testing.T) {
 		passkey := "passkey " + s.has(maintainer, 1)[0].ID + " (`laptop`) of `maintainer`, user 7"
 		_, err := s.Revoke(t.Context(), maintainer, "", &maintainer.Person)
 		check(t, err)
-		if was, err := s.Uninvite(t.Context(), "gitea", "maintainer"); err != nil || was {
+		if was, err := s.Uninvite(t.Context(), maintainer); err != nil || was {
 			t.Errorf("got %t and %v for an invitation that was used", was, err)
 		}
 
@@ -223,7 +223,7 @@ func TestWithoutAHostNamePasskeysCanOnlyBeRevoked(t *testing.T) {
 		}
 	}
 	s.Keys = passkeys.New(s.store, "http://127.0.0.1:8080")
-	_, _, err := s.Invite(t.Context(), "gitea", "writer")
+	_, _, err := s.Invite(t.Context(), writer)
 	wantRefusal(t, err, "need a host name")
 	_, err = s.Challenge(t.Context(), maintainer, approving)
 	wantRefusal(t, err, "need a host name")

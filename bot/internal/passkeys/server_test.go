@@ -75,7 +75,7 @@ func wantRefusal(t *testing.T, err error, words string) {
 
 func (s *server) invite(who records.Account) passkeys.Permit {
 	s.t.Helper()
-	link, _, err := s.Invite(s.t.Context(), who.Forge, who.Login)
+	link, _, err := s.Invite(s.t.Context(), who)
 	check(s.t, err)
 	secret, ok := strings.CutPrefix(link, publicURL+"/passkeys?invite=")
 	if !ok {

@@ -70,7 +70,11 @@ func concerned(record gate.Record, inputs []gate.Input) (people []gate.Person) {
 
 // Roles returns the role of everyone whose rights the inputs turn on, without their teams.
 func (d *Directory) Roles(ctx context.Context, repo forge.Repo, record gate.Record, inputs []gate.Input) ([]gate.Member, error) {
-	people := concerned(record, inputs)
+	return d.RolesOf(ctx, repo, concerned(record, inputs))
+}
+
+// RolesOf returns the role of each of people, without their teams.
+func (d *Directory) RolesOf(ctx context.Context, repo forge.Repo, people []gate.Person) ([]gate.Member, error) {
 	members := make([]gate.Member, len(people))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(lookupsAtOnce)

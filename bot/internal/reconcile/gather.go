@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"humangate/bot/internal/live"
+	"humangate/bot/internal/passkeys"
 	"humangate/bot/internal/people"
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/retry"
@@ -82,7 +83,7 @@ func (g *gatherer) gather(ctx context.Context, snap *snapshot) (f *facts, err er
 		g.log.Warn("word has come of tampering that has been dealt with",
 			"repository", f.repo.FullName(), "number", snap.id.Number, "by", late.By.Login, "what", late.Tamper)
 	}
-	for _, add := range []func(context.Context, *snapshot, *facts) error{g.readPull, g.awaitMerge, g.inspect, g.completePeople, g.readDenial, g.consultClassifier, g.readBudget} {
+	for _, add := range []func(context.Context, *snapshot, *facts) error{g.readPull, g.awaitMerge, g.inspect, g.readRevoked, g.completePeople, g.readDenial, g.consultClassifier, g.readBudget} {
 		if err := add(ctx, snap, f); err != nil {
 			return f, err
 		}
@@ -216,6 +217,21 @@ func (g *gatherer) awaitMerge(ctx context.Context, snap *snapshot, f *facts) err
 		}
 	}
 	return ctx.Err()
+}
+
+// readRevoked finds what was signed by a passkey that has since been revoked. The
+// votes that are left are then counted again, which takes their voters' roles.
+func (g *gatherer) readRevoked(ctx context.Context, snap *snapshot, f *facts) (err error) {
+	record := snap.decision.Value
+	if f.Revoked, err = passkeys.Revoked(ctx, g.store, &f.learned, snap.id, record, f.findings.Inputs); err != nil || len(f.Revoked) == 0 {
+		return err
+	}
+	unread := slices.DeleteFunc(record.Witnesses(), func(who gate.Person) bool {
+		return slices.ContainsFunc(f.Members, func(m gate.Member) bool { return m.ID == who.ID })
+	})
+	members, err := g.people.RolesOf(ctx, f.repo, unread)
+	f.Members = append(f.Members, members...)
+	return err
 }
 
 // completePeople adds what only the policy makes worth asking: teams, and earlier logins.

@@ -23,7 +23,8 @@
 //	nonce/FORGE/NONCE           Seen: an operator's request that has been used
 //	session/SUM                 Session: a browser's sign-in
 //	keyring/FORGE/USER-ID       Keyring: a person's passkeys
-//	invite/FORGE/LOGIN          Invite: leave to enrol one passkey
+//	invite/FORGE/user/USER-ID   Invite: leave to enrol one passkey
+//	invite/FORGE/LOGIN          Invite: whose was made out to that login
 //	challenge/FORGE/USER-ID/SUM Challenge: what a passkey has been asked
 //
 // Lists:

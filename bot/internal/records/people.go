@@ -52,10 +52,15 @@ const Keyholders List[Account] = "keyholders"
 
 // Invite lets one person enrol one passkey.
 type Invite struct {
-	Sum string `json:"sum"` // of the link's secret
+	Sum    string `json:"sum"`               // of the link's secret
+	UserID int64  `json:"user_id,omitempty"` // in place of Sum: whose invitation was made out to a login
 }
 
-// InviteFor names the one invitation that a login can have.
+// Invite names the one invitation that the account can have.
+func (a Account) Invite() Key[Invite] { return InviteFor(a.Forge, fmt.Sprint("user/", a.ID)) }
+
+// InviteFor names what leads from a login to its invitation, without asking the
+// forge. Earlier releases stored the invitation itself there.
 func InviteFor(forge, login string) Key[Invite] {
 	return Key[Invite]("invite/" + forge + "/" + strings.ToLower(login))
 }

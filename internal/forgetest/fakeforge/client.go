@@ -204,6 +204,23 @@ func (c Client) Member(ctx context.Context, ref forge.Repo, who gate.Person) (ga
 	})
 }
 
+// Account implements [forge.Accounts].
+func (c Client) Account(ctx context.Context, who gate.Person) (found gate.Person, err error) {
+	err = c.wire(ctx, Call{Method: "Account", About: who.Login}, func() error {
+		defer c.forge.lock()()
+		account := c.forge.account(who)
+		if account == nil {
+			return fmt.Errorf("the account %s: %w", who.Login, forge.ErrNotFound)
+		}
+		found = *account
+		return nil
+	})
+	if err != nil {
+		return gate.Person{}, err
+	}
+	return found, nil
+}
+
 // Writers implements [forge.People].
 func (c Client) Writers(ctx context.Context, ref forge.Repo) ([]gate.Member, error) {
 	return ask(ctx, c, Call{Method: "Writers"}, ref, func(r *Repo) (writers []gate.Member, _ error) {

@@ -98,6 +98,12 @@ func (f *Forge) RenameAccount(who gate.Person, login string) gate.Person {
 	return *account
 }
 
+// DeleteAccount removes an account, and frees its login. It sends no delivery.
+func (f *Forge) DeleteAccount(who gate.Person) {
+	defer f.lock()()
+	f.accounts = slices.DeleteFunc(f.accounts, func(p gate.Person) bool { return p.ID == who.ID })
+}
+
 // account finds who by id, or by login if who has none. It may return nil.
 func (f *Forge) account(who gate.Person) *gate.Person {
 	i := slices.IndexFunc(f.accounts, func(p gate.Person) bool {

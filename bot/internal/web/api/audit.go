@@ -17,7 +17,7 @@ import (
 var eventTypes = []gate.EventType{
 	gate.EventCleared, gate.EventObserved, gate.EventOpened, gate.EventVoted, gate.EventDelegated, gate.EventApproved,
 	gate.EventNarrowed, gate.EventDenied, gate.EventExpired, gate.EventEnded, gate.EventHeld, gate.EventReported,
-	gate.EventTampered, gate.EventRefused, gate.EventMerging, gate.EventMerged, gate.EventLeft,
+	gate.EventTampered, gate.EventRefused, gate.EventMerging, gate.EventMerged, gate.EventLeft, gate.EventVoided,
 	passkeys.EventInvited, passkeys.EventEnrolled, passkeys.EventRevoked,
 }
 

@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"regexp"
-	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"humangate/bot/internal/passkeys"
+	"humangate/bot/internal/people"
 	"humangate/bot/internal/records"
+	"humangate/forge"
+	"humangate/gate"
 )
 
 // PasskeyQuestion is what the operator's routes "passkey-invite",
@@ -25,12 +29,13 @@ type PasskeyAnswer[P any] struct {
 	Until     time.Time `json:"until,omitzero"`
 	Passkeys  []P       `json:"passkeys"`            // that there are, or that were revoked
 	Uninvited bool      `json:"uninvited,omitempty"` // an unused link was revoked too
+	Warning   string    `json:"warning,omitempty"`   // why an account may have been missed
 }
 
 // Passkey is a passkey as the operator sees it.
 type Passkey struct {
 	Forge      string    `json:"forge"`
-	Login      string    `json:"login"` // as it was when they last used or changed their passkeys
+	Login      string    `json:"login"` // today's, or the last known if the forge doesn't tell
 	UserID     int64     `json:"user_id"`
 	ID         string    `json:"id"`
 	Name       string    `json:"name"`
@@ -46,6 +51,7 @@ var loginPattern = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$`)
 type Passkeys struct {
 	Forge  string // its name
 	Keys   *passkeys.Keys
+	People *people.Directory
 	SignIn bool // people can sign in with it
 }
 
@@ -71,46 +77,54 @@ func (p Passkeys) invite(ctx context.Context, q PasskeyQuestion) (a passkeyAnswe
 	if !p.SignIn {
 		return a, Refusef("nobody can sign in to enrol; %s", signInAdvice(p.Forge))
 	}
-	a.Link, a.Until, err = p.Keys.Invite(ctx, p.Forge, q.Login)
+	asking, cancel := context.WithTimeout(ctx, forgePatience)
+	defer cancel()
+	who, err := p.People.Account(asking, gate.Person{Login: q.Login})
+	if errors.Is(err, forge.ErrNotFound) {
+		return a, Refusef("no person on %s has the login %q; check its spelling, and whether the account was renamed", p.Forge, q.Login)
+	} else if err != nil {
+		return a, Refusef("the forge can't say who %q is (%v); try again when it answers", q.Login, err)
+	}
+	a.Link, a.Until, err = p.Keys.Invite(ctx, records.Account{Forge: p.Forge, Person: who})
 	return a, err
 }
 
-func (p Passkeys) list(ctx context.Context, q PasskeyQuestion) (passkeyAnswer, error) {
-	return p.collect(ctx, q.Login, func(ring records.Keyring) ([]records.Passkey, error) { return ring.Passkeys, nil })
+func (p Passkeys) list(ctx context.Context, q PasskeyQuestion) (a passkeyAnswer, err error) {
+	found, err := p.holders(ctx, q.Login)
+	for _, ring := range found.rings {
+		a.Passkeys = append(a.Passkeys, shown(ring.Account, ring.Passkeys)...)
+	}
+	a.Warning = found.warning()
+	return a, err
 }
 
 func (p Passkeys) revoke(ctx context.Context, q PasskeyQuestion) (a passkeyAnswer, err error) {
-	uninvited := false
-	if q.ID == "" { // first, or the link could be used in between
-		if uninvited, err = p.Keys.Uninvite(ctx, p.Forge, q.Login); err != nil {
-			return a, err
-		}
-	}
-	a, err = p.collect(ctx, q.Login, func(ring records.Keyring) ([]records.Passkey, error) {
-		return p.Keys.Revoke(ctx, ring.Account, q.ID, nil)
-	})
-	a.Uninvited = uninvited
-	return a, err
-}
-
-// collect gathers what pick returns for the passkeys of login, or of everybody if that is empty.
-func (p Passkeys) collect(ctx context.Context, login string, pick func(records.Keyring) ([]records.Passkey, error)) (a passkeyAnswer, err error) {
-	rings, err := p.Keys.All(ctx, p.Forge)
+	found, err := p.holders(ctx, q.Login)
 	if err != nil {
 		return a, err
 	}
-	for _, ring := range rings {
-		who := ring.Account
-		if login != "" && !strings.EqualFold(login, who.Login) {
-			continue
+	a.Warning = found.warning()
+	accounts := lo.Map(found.rings, func(ring records.Keyring, _ int) records.Account { return ring.Account })
+	// Whoever has the login comes even without a passkey, since they may have a link, or be using it just now.
+	for _, who := range lo.UniqBy(append(accounts, found.named), records.Account.Key) {
+		if q.ID == "" { // first, or the link could be used in between
+			voided, err := p.Keys.Uninvite(ctx, who)
+			if err != nil {
+				return a, err
+			}
+			a.Uninvited = a.Uninvited || voided
 		}
-		picked, err := pick(ring)
+		revoked, err := p.Keys.Revoke(ctx, who, q.ID, nil)
 		if err != nil {
 			return a, err
 		}
-		for _, key := range picked {
-			a.Passkeys = append(a.Passkeys, Passkey{who.Forge, who.Login, who.ID, key.ID, key.Name, key.EnrolledAt, key.UsedAt})
-		}
+		a.Passkeys = append(a.Passkeys, shown(who, revoked)...)
 	}
 	return a, nil
+}
+
+func shown(who records.Account, keys []records.Passkey) []Passkey {
+	return lo.Map(keys, func(key records.Passkey, _ int) Passkey {
+		return Passkey{who.Forge, who.Login, who.ID, key.ID, key.Name, key.EnrolledAt, key.UsedAt}
+	})
 }

@@ -34,29 +34,33 @@ func (b *Bot) forges() ([]operator.Forge, error) {
 	return meant, nil
 }
 
-func (b *Bot) ask(ctx context.Context, forge operator.Forge, what, login, id string) (bot.PasskeyAnswer, error) {
+func (b *Bot) ask(ctx context.Context, term *cli.Terminal, forge operator.Forge, what, login, id string) (bot.PasskeyAnswer, error) {
 	client, err := operator.New(b.PublicURL, forge)
 	if err != nil {
 		return bot.PasskeyAnswer{}, cli.Usagef("%v", err)
 	}
 	q := bot.PasskeyQuestion{Login: strings.TrimPrefix(strings.TrimSpace(login), "@"), ID: strings.ToLower(strings.TrimSpace(id))}
-	return operator.Ask[bot.PasskeyAnswer](ctx, client, "passkey-"+what, q)
+	answer, err := operator.Ask[bot.PasskeyAnswer](ctx, client, "passkey-"+what, q)
+	if answer.Warning != "" {
+		term.Notef("Warning: %s.", gate.Visible(answer.Warning))
+	}
+	return answer, err
 }
 
 // askOne never guesses the forge: one login on two forges may be two people.
-func (b *Bot) askOne(ctx context.Context, what, login, id string) (bot.PasskeyAnswer, error) {
+func (b *Bot) askOne(ctx context.Context, term *cli.Terminal, what, login, id string) (bot.PasskeyAnswer, error) {
 	forges, err := b.forges()
 	if err != nil {
 		return bot.PasskeyAnswer{}, err
 	} else if len(forges) > 1 {
 		return bot.PasskeyAnswer{}, cli.Usagef("the bot serves two forges; add --forge gitea or --forge github")
 	}
-	return b.ask(ctx, forges[0], what, login, id)
+	return b.ask(ctx, term, forges[0], what, login, id)
 }
 
 // Invite prints a link, and nothing else, as its result.
 func (b *Bot) Invite(ctx context.Context, term *cli.Terminal, login string) error {
-	answer, err := b.askOne(ctx, "invite", login, "")
+	answer, err := b.askOne(ctx, term, "invite", login, "")
 	if err != nil {
 		return err
 	}
@@ -73,7 +77,7 @@ func (b *Bot) List(ctx context.Context, term *cli.Terminal, login string, asJSON
 	}
 	all := []bot.Passkey{}
 	for _, forge := range forges {
-		answer, err := b.ask(ctx, forge, "list", login, "")
+		answer, err := b.ask(ctx, term, forge, "list", login, "")
 		if err != nil {
 			return err
 		}
@@ -95,7 +99,7 @@ func (b *Bot) List(ctx context.Context, term *cli.Terminal, login string, asJSON
 
 // Revoke fails if it found nothing to revoke, so that a typing error doesn't pass for success.
 func (b *Bot) Revoke(ctx context.Context, term *cli.Terminal, login, id string) error {
-	answer, err := b.askOne(ctx, "revoke", login, id)
+	answer, err := b.askOne(ctx, term, "revoke", login, id)
 	if err != nil {
 		return err
 	} else if len(answer.Passkeys) == 0 && !answer.Uninvited {
