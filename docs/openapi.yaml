@@ -346,6 +346,10 @@ components:
               class: {type: string, enum: [protected, scratch, generated, ordinary]}
               counted: {type: boolean}
               must_go: {type: boolean, description: It is outside the approved part of a narrowed gate.}
+              marks:
+                type: array
+                items: {type: string}
+                description: Words for a person, as beside the file on the card. Those about its content are there only if the policy has `lines`.
         files_omitted: {type: integer}
 
     Event:

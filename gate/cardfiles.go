@@ -59,7 +59,7 @@ func fileLine(f File, label string) string {
 	case f.Op == Added:
 		sign = "+"
 	}
-	if f.Lines != nil && !f.Lines.Binary {
+	if f.Lines != nil && f.Lines.Telling() {
 		size = plusMinus(*f.Lines)
 	}
 	if f.From != "" {
@@ -68,7 +68,7 @@ func fileLine(f File, label string) string {
 	if marks := f.Marks(); len(marks) > 0 {
 		name += "  [" + strings.Join(marks, ", ") + "]"
 	}
-	return fmt.Sprintf("%s %-8s %-10s %s", sign, label, size, name)
+	return MarkOrder(fmt.Sprintf("%s %-8s %-10s %s", sign, label, size, name))
 }
 
 func fileLines(files []File) []string {
@@ -93,7 +93,9 @@ func sumUp(files []File) string {
 // areaSums is one line for each of the first areas, and one for all the rest.
 // They are no hunk headers, which Gitea draws too pale to decide from.
 func areaSums(areas []Area) string {
-	line := func(name string, files []File) string { return "  " + name + "  " + sumUp(files) + opCounts(files) }
+	line := func(name string, files []File) string {
+		return MarkOrder("  " + name + "  " + sumUp(files) + opCounts(files))
+	}
 	var lines []string
 	for _, a := range areas[:min(listedAreas, len(areas))] {
 		lines = append(lines, line(a.name(), a.Files))
@@ -125,7 +127,7 @@ func opCounts(files []File) string {
 func listAreas(areas []Area) []string {
 	var lines []string
 	for _, a := range areas {
-		lines = append(append(lines, "@@ "+a.name()+"  "+sumUp(a.Files)+" @@"), fileLines(a.Files)...)
+		lines = append(append(lines, MarkOrder("@@ "+a.name()+"  "+sumUp(a.Files)+" @@")), fileLines(a.Files)...)
 	}
 	return lines
 }
@@ -258,7 +260,7 @@ func (c card) folded(areas []Area, room int) string {
 func patches(files []File, patch map[Path]string, room int) []string {
 	var texts []string
 	for _, f := range files {
-		if text := breakTicks(VisibleLines(strings.TrimSuffix(patch[f.Path], "\n"))); text != "" && len(text) < room {
+		if text := breakTicks(MarkOrder(VisibleLines(strings.TrimSuffix(patch[f.Path], "\n")))); text != "" && len(text) < room {
 			texts, room = append(texts, text), room-len(text)-1
 		}
 	}

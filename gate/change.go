@@ -67,13 +67,6 @@ const (
 	Renamed  Op = "renamed"
 )
 
-// Lines is the size of a file's patch.
-type Lines struct {
-	Added   int  `json:"added"`
-	Removed int  `json:"removed"`
-	Binary  bool `json:"binary,omitempty"`
-}
-
 // File is one file of a change.
 type File struct {
 	Path   Path   `json:"path"`

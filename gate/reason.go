@@ -85,21 +85,3 @@ func aboutPaths(cause Cause, paths []Path, one, many string) []Reason {
 	}
 	return []Reason{{Cause: cause, Text: plural(len(paths), "file") + " " + agree(len(paths), one, many), Detail: some(paths, 3, codePath)}}
 }
-
-func lineReasons(p Policy, c Change) []Reason {
-	if p.Lines == 0 {
-		return nil
-	}
-	total := 0
-	for _, f := range c.Files {
-		if f.Counted() && f.Lines != nil {
-			total += f.Lines.Added + f.Lines.Removed
-		}
-	}
-	if total >= p.Lines {
-		return []Reason{{Cause: CauseLines,
-			Text: fmt.Sprintf("%s %s in counted files (limit %d)", plural(total, "line"), agree(total, "changes", "change"), p.Lines)}}
-	}
-	unknown := fmt.Sprintf(" binary or too large to hold to the limit of %s", plural(p.Lines, "line"))
-	return aboutPaths(CauseLines, c.paths(func(f File) bool { return f.Lines == nil || f.Lines.Binary }), "is"+unknown, "are"+unknown)
-}

@@ -32,7 +32,28 @@ type Difference struct {
 	// File has one row, which leads from the earlier content to today's. Where
 	// the target has changed the file too, it is the change's own row, whole.
 	File
-	How string // "new", "changed" or "dropped"
+	// How is "new", "changed", "deleted" or "restored with edits". For a file that
+	// has left the change it is "dropped" if that had added it, "restored" if that
+	// had deleted it, and "reverted" if that had edited it.
+	How string
+}
+
+// The words for a file by its row: one that is in the change, and one that has left it.
+var (
+	howChanged = map[Op]string{Added: "new", Modified: "changed", Deleted: "deleted"}
+	howUndone  = map[Op]string{Added: "dropped", Modified: "reverted", Deleted: "restored"}
+)
+
+// difference returns what leads to row from old, the same path's row in the earlier version if it had one.
+func difference(old, row Row) (how string, _ Row) {
+	back := old.NewMode == modeAbsent && row.op() == Modified
+	if old.OldID == row.OldID && old.OldMode == row.OldMode {
+		row.OldMode, row.OldID = old.NewMode, old.NewID
+	}
+	if back {
+		return "restored with edits", row
+	}
+	return howChanged[row.op()], row
 }
 
 // Since returns what differs from the version last approved, or else last shown.
@@ -51,22 +72,16 @@ func (r Record) Since() []Difference {
 	live := map[Path]bool{}
 	for _, f := range r.Change.Files {
 		for _, row := range f.Rows {
-			old, had := before[row.Path]
-			switch listed := len(differences) > 0 && differences[len(differences)-1].Path == row.Path; {
-			case !f.Hashed || known[row] || listed:
-			case !had:
-				add("new", f.Class, row)
-			case old.OldID != row.OldID || old.OldMode != row.OldMode:
-				add("changed", f.Class, row)
-			default:
-				add("changed", f.Class, Row{old.NewMode, row.NewMode, old.NewID, row.NewID, row.Path})
+			if listed := len(differences) > 0 && differences[len(differences)-1].Path == row.Path; f.Hashed && !known[row] && !listed {
+				how, row := difference(before[row.Path], row)
+				add(how, f.Class, row)
 			}
 			live[row.Path] = true
 		}
 	}
 	for path, old := range before {
 		if !live[path] {
-			add("dropped", Ordinary, Row{old.NewMode, old.OldMode, old.NewID, old.OldID, path})
+			add(howUndone[old.op()], Ordinary, Row{old.NewMode, old.OldMode, old.NewID, old.OldID, path})
 		}
 	}
 	slices.SortFunc(differences, func(a, b Difference) int { return cmp.Compare(a.Path, b.Path) })

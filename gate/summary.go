@@ -94,34 +94,6 @@ func (f File) rank() int {
 	return 2
 }
 
-// Marks returns what a reader should know of the file beyond its path and
-// operation, such as "protected" or "symlink".
-func (f File) Marks() []string {
-	var marks []string
-	if f.Class == Protected {
-		marks = append(marks, "protected")
-	}
-	if f.Stale {
-		marks = append(marks, "removed from the target")
-	}
-	before, after := f.Rows[len(f.Rows)-1].OldMode, f.Rows[0].NewMode
-	switch {
-	case after == modeSymlink || after == modeAbsent && before == modeSymlink:
-		marks = append(marks, "symlink")
-	case after == modeSubmodule || after == modeAbsent && before == modeSubmodule:
-		marks = append(marks, "submodule")
-	case after == modeExecutable && before != after:
-		marks = append(marks, "executable")
-	}
-	if before != after && before != modeAbsent && after != modeAbsent {
-		marks = append(marks, "mode "+before+" → "+after)
-	}
-	if f.Lines != nil && f.Lines.Binary {
-		marks = append(marks, "binary")
-	}
-	return marks
-}
-
 // sumLines adds up the lines of files, and reports whether all were known.
 func sumLines(files []File) (sum Lines, known bool) {
 	known = true

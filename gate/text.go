@@ -15,12 +15,13 @@ type Path string
 // String returns the path as it is, or quoted if any of it would not show.
 func (p Path) String() string {
 	s := string(p)
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, hidden) &&
-		!strings.HasPrefix(s, `"`) && s == strings.TrimSpace(s) {
+	if !p.hasHidden() && !strings.HasPrefix(s, `"`) && s == strings.TrimSpace(s) {
 		return s
 	}
 	return Visible(strconv.Quote(s))
 }
+
+func (p Path) hasHidden() bool { return hasHidden(string(p), "") }
 
 // MarshalText quotes a path that JSON could not carry, so that it comes back whole.
 func (p Path) MarshalText() ([]byte, error) {
@@ -47,6 +48,13 @@ func hidden(r rune) bool {
 		return r < ' ' || r == 0x7f
 	}
 	return !unicode.IsPrint(r) || unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+}
+
+// HasHidden reports whether [VisibleLines] would spell out any of s.
+func HasHidden(s string) bool { return hasHidden(s, "\n\t") }
+
+func hasHidden(s, keep string) bool {
+	return !utf8.ValidString(s) || strings.ContainsFunc(s, func(r rune) bool { return hidden(r) && !strings.ContainsRune(keep, r) })
 }
 
 // Visible returns s as one line in which every control, invisible or
@@ -116,9 +124,10 @@ func clip(s string, n int) string {
 
 // shortPath shows a path, shortened in the middle where it is absurdly long, so
 // that one name can't push the others off a card.
-func shortPath(p Path) string {
+func shortPath(p Path) string { return shorten(p.String()) }
+
+func shorten(s string) string {
 	const most = 240
-	s := p.String()
 	if utf8.RuneCountInString(s) > most {
 		runes := []rune(s)
 		s = string(runes[:most/2]) + "…" + string(runes[len(runes)-most/2:])
@@ -126,7 +135,14 @@ func shortPath(p Path) string {
 	return breakTicks(s)
 }
 
-func codePath(p Path) string { return Code(shortPath(p)) }
+// codePath shows a path within a sentence. There is no room there for the note
+// of [MarkOrder], so right-to-left letters are spelled out in place.
+func codePath(p Path) string {
+	if HasRightToLeft(string(p)) {
+		return Code(shorten(spellRightToLeft(Visible(strconv.Quote(string(p))))))
+	}
+	return Code(shortPath(p))
+}
 
 // number writes n with thousands separators.
 func number(n int) string {

@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -49,10 +48,7 @@ func (r *Repo) checkPolicy(ctx context.Context, c *gate.Change, head string) err
 }
 
 func (r *Repo) countLines(ctx context.Context, c *gate.Change) error {
-	_, err := r.diffFiles(ctx, c.Files, counted(*c), 0)
-	if errors.Is(err, ErrTooLarge) {
-		c.Oversize, err = true, nil
-	}
+	_, err := r.diffWhatFits(ctx, c, counted(*c), 0)
 	return err
 }
 

@@ -3,11 +3,13 @@ package git
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"humangate/gate"
 )
@@ -39,64 +41,64 @@ func (p pair) same() bool {
 	return p.before.id == p.after.id && (p.before.mode == modeSubmodule) == (p.after.mode == modeSubmodule)
 }
 
+// ids returns the ids of the versions that must be read, and those of them that are blobs.
+func (p pair) ids() (all, blobs []string) {
+	for _, e := range []entry{p.before, p.after} {
+		if e.mode == modeAbsent || p.same() {
+			continue
+		}
+		if all = append(all, e.id); e.mode != modeSubmodule {
+			blobs = append(blobs, e.id)
+		}
+	}
+	return all, blobs
+}
+
 // diff is how the contents of a pair differ.
 type diff struct {
 	lines gate.Lines
 	hunks []byte // valid until the next diff is read
 	cut   bool   // the hunks didn't fit
+
+	unscanned []byte // the end of what has been read of a long line
 }
 
-// diffPairs visits the diff of each pair in turn. room says how many bytes of
-// hunks are worth keeping.
+// diffPairs visits the diff of each pair in turn. The store must have their
+// blobs. room says how many bytes of hunks are worth keeping.
 func (r *Repo) diffPairs(ctx context.Context, pairs []pair, room func() int, visit func(int, diff)) error {
 	var ids, blobs []string
 	for _, p := range pairs {
-		for _, e := range []entry{p.before, p.after} {
-			if e.mode == modeAbsent || p.same() {
-				continue
-			}
-			if ids = append(ids, e.id); e.mode != modeSubmodule {
-				blobs = append(blobs, e.id)
-			}
-		}
+		all, some := p.ids()
+		ids, blobs = append(ids, all...), append(blobs, some...)
 	}
 	if err := checkIDs(ids...); err != nil {
 		return err
 	}
-	if err := r.needBlobs(ctx, blobs, maxBlobBytes); err != nil {
-		return err
-	}
-	next := 0
-	// git prints nothing for a pair that is the same.
-	skipTo := func(n int) {
-		for ; next < n; next++ {
-			visit(next, diff{})
-		}
-	}
 	if len(ids) == 0 {
-		skipTo(len(pairs))
+		for n := range pairs {
+			visit(n, diff{})
+		}
 		return nil
 	}
 	return r.inSandbox(formatOf(ids[0]), func(b *sandbox) error {
-		before, after, err := b.putPairs(pairs)
+		found, err := r.survey(ctx, b, blobs)
 		if err != nil {
 			return err
 		}
-		c := command{in: b, budget: blobBudget, args: []string{"diff-tree", "-p", "--no-renames", "--full-index", before, after}}
+		before, after, err := b.putPairs(pairs, found)
+		if err != nil {
+			return err
+		}
+		c := command{in: b, budget: blobBudget, args: []string{"diff-tree", "-p", "--text", "--no-renames", "--full-index", before, after}}
 		return r.run(ctx, c, func(out *bufio.Reader) error {
 			var d diff
 			for n, p := range pairs {
-				if p.same() {
-					continue
-				}
-				skipTo(n)
 				if err := d.read(out, n, room()); err != nil {
 					return err
 				}
+				found.describe(p, &d.lines)
 				visit(n, d)
-				next++
 			}
-			skipTo(len(pairs))
 			return nil
 		})
 	})
@@ -106,15 +108,15 @@ func (r *Repo) diffPairs(ctx context.Context, pairs []pair, room func() int, vis
 // the author's paths out of what is parsed.
 func pairName(n int) string { return fmt.Sprintf("%08d", n) }
 
-// putPairs writes a tree with each side of the pairs, all as plain files.
-func (b *sandbox) putPairs(pairs []pair) (before, after string, err error) {
+// putPairs writes a tree with each side of the pairs that have text to compare, all as plain files.
+func (b *sandbox) putPairs(pairs []pair, found contents) (before, after string, err error) {
 	var sides [2][]entry
 	for n, p := range pairs {
 		for side, e := range []entry{p.before, p.after} {
-			if e.mode == modeAbsent || p.same() {
+			if e.mode == modeAbsent || p.same() || !found.haveText(p) {
 				continue
 			}
-			if e.mode == modeSubmodule {
+			if e.id = cmp.Or(found[e.id].decoded, e.id); e.mode == modeSubmodule {
 				if e.id, err = b.put(kindBlob, []byte("Subproject commit "+e.id+"\n")); err != nil {
 					return "", "", err
 				}
@@ -133,7 +135,7 @@ func (d *diff) read(out *bufio.Reader, n, room int) error {
 	*d = diff{hunks: d.hunks[:0]}
 	first := "diff --git a/" + pairName(n) + " "
 	if next, _ := out.Peek(len(first)); string(next) != first {
-		return nil // a submodule became a file that says the same
+		return nil // git prints nothing for a pair that it wasn't given, or whose text is the same
 	}
 	inHunks := false
 	for start := true; ; start = false {
@@ -149,19 +151,40 @@ func (d *diff) read(out *bufio.Reader, n, room int) error {
 			d.lines.Added++
 		case inHunks && next[0] == '-':
 			d.lines.Removed++
-		case bytes.HasPrefix(next, []byte("Bin")):
-			d.lines.Binary = true
 		}
 		for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 			var part []byte
 			part, err = out.ReadSlice('\n')
-			if d.cut = d.cut || inHunks && len(d.hunks)+len(part) > room; inHunks && !d.cut {
+			if !inHunks {
+				continue
+			}
+			d.scan(part, err == nil)
+			if d.cut = d.cut || len(d.hunks)+len(part) > room; !d.cut {
 				d.hunks = append(d.hunks, part...)
 			}
 		}
 		if err != nil {
 			return unexpected(err)
 		}
+	}
+}
+
+// scan notes what is odd about the next part of a line. Unless the line ends
+// there, its last character waits for the next part, since it may be cut in two
+// or be the CR of a CRLF.
+func (d *diff) scan(part []byte, ends bool) {
+	text := append(d.unscanned, part...)
+	n := len(bytes.TrimSuffix(text, []byte("\r\n")))
+	if !ends {
+		for n = len(text) - 1; n > len(text)-utf8.UTFMax && !utf8.RuneStart(text[n]); {
+			n--
+		}
+	}
+	whole := string(text[:n])
+	d.lines.Hidden = d.lines.Hidden || gate.HasHidden(whole)
+	d.lines.RightToLeft = d.lines.RightToLeft || gate.HasRightToLeft(whole)
+	if d.unscanned = text[:0]; !ends {
+		d.unscanned = append(d.unscanned, text[n:]...)
 	}
 }
 
@@ -183,10 +206,10 @@ func (p pair) header(d diff) string {
 	if p.before.path != p.after.path {
 		fmt.Fprintf(&h, "rename from %s\nrename to %s\n", quote(p.before.path), quote(p.after.path))
 	}
-	if d.lines.Binary {
-		fmt.Fprintf(&h, "Binary files %s and %s differ\n", from, to)
-	} else if len(d.hunks) > 0 {
+	if len(d.hunks) > 0 {
 		fmt.Fprintf(&h, "--- %s\n+++ %s\n", from, to)
+	} else if d.lines.Binary {
+		fmt.Fprintf(&h, "Binary files %s and %s differ\n", from, to)
 	}
 	return h.String()
 }

@@ -70,7 +70,8 @@ func FuzzReadDiff(f *testing.F) {
 		hunks := "@@ -0,0 +1 @@\n+" + strings.ReplaceAll(content, "\n", "\n+") + "\n"
 		out := reading(header + "--- /dev/null\n+++ b/x\n" + hunks + "diff next")
 		noError(t, d.read(out, 0, room))
-		wantSame(t, d.lines, gate.Lines{Added: strings.Count(content, "\n") + 1})
+		wantSame(t, d.lines, gate.Lines{Added: strings.Count(content, "\n") + 1,
+			Hidden: gate.HasHidden(strings.ReplaceAll(hunks, "\r\n", "\n")), RightToLeft: gate.HasRightToLeft(hunks)})
 		if d.cut != (len(hunks) > room) || !d.cut && string(d.hunks) != hunks {
 			t.Errorf("kept %q, cut %t", d.hunks, d.cut)
 		}

@@ -110,10 +110,22 @@ func (r *Repo) readBlobs(ctx context.Context, ids []string, most int64) (map[str
 	if err := r.needBlobs(ctx, ids, most); err != nil || len(ids) == 0 {
 		return nil, err
 	}
-	ids = distinct(ids)
 	blobs := make(map[string][]byte, len(ids))
-	c := command{args: []string{"cat-file", "--batch", "--buffer"}, stdin: lines(ids)}
-	return blobs, r.run(ctx, c, func(out *bufio.Reader) error {
+	return blobs, r.eachBlob(ctx, ids, most, func(id string, size int64, content io.Reader) error {
+		blobs[id] = make([]byte, size)
+		_, err := io.ReadFull(content, blobs[id])
+		return unexpected(err)
+	})
+}
+
+// eachBlob visits each of the blobs once. The store must have them, and none
+// may have more than most bytes. visit need not read all of a blob.
+func (r *Repo) eachBlob(ctx context.Context, ids []string, most int64, visit func(id string, size int64, content io.Reader) error) error {
+	if ids = distinct(ids); len(ids) == 0 {
+		return nil
+	}
+	c := command{args: []string{"cat-file", "--batch", "--buffer"}, stdin: lines(ids), budget: blobBudget}
+	return r.run(ctx, c, func(out *bufio.Reader) error {
 		for _, id := range ids {
 			o, err := readObject(out, id)
 			if err != nil {
@@ -123,11 +135,13 @@ func (r *Repo) readBlobs(ctx context.Context, ids []string, most int64) (map[str
 				r.failed.Store(true)
 				return fmt.Errorf("blob %s is damaged or gone", id)
 			}
-			content := make([]byte, o.size+1) // and a newline
-			if _, err := io.ReadFull(out, content); err != nil {
+			content := &io.LimitedReader{R: out, N: o.size}
+			if err := visit(id, o.size, content); err != nil {
+				return err
+			}
+			if _, err := out.Discard(int(content.N) + len("\n")); err != nil {
 				return unexpected(err)
 			}
-			blobs[id] = content[:o.size]
 		}
 		return nil
 	})

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -21,33 +22,45 @@ type Patch struct {
 
 // Patch reads the blobs of a change, and returns up to limit bytes of diffs:
 // whole files only, in the order of [gate.Change.Areas] and then the uncounted
-// ones. A file that doesn't fit is passed over. Lines are counted for all.
+// ones. A file that doesn't fit is passed over. Lines are counted for all
+// but those whose blobs are too large to read.
 //
 // It goes by the files' rows alone, so c may hold any of a change's files, or
 // rows that the caller has made up from two blobs.
 func (r *Repo) Patch(ctx context.Context, c gate.Change, limit int) (Patch, error) {
 	c.Files = slices.Clone(c.Files)
-	first := counted(c)
-	all := slices.Clone(first)
+	all := counted(c)
 	for i, f := range c.Files {
 		if !f.Counted() {
 			all = append(all, i)
 		}
 	}
-	protected := slices.DeleteFunc(slices.Clone(first), func(i int) bool { return c.Files[i].Class != gate.Protected })
-
-	// A huge file must not hide those that matter more.
-	for _, some := range slices.CompactFunc([][]int{all, first, protected}, slices.Equal) {
-		texts, err := r.diffFiles(ctx, c.Files, some, limit)
-		if err == nil {
-			return Patch{c, texts}, nil
-		}
-		if !errors.Is(err, ErrTooLarge) {
-			return Patch{}, err
-		}
-		c.Oversize = true
+	texts, err := r.diffWhatFits(ctx, &c, all, limit)
+	if err != nil {
+		return Patch{}, err
 	}
-	return Patch{c, map[gate.Path]string{}}, nil
+	return Patch{c, texts}, nil
+}
+
+// diffWhatFits is diffFiles for as many of the files as the limits on blobs
+// allow. If that is not all of them, it marks c as oversize.
+func (r *Repo) diffWhatFits(ctx context.Context, c *gate.Change, indexes []int, limit int) (map[gate.Path]string, error) {
+	loads, err := r.weigh(ctx, c.Files, indexes)
+	if err != nil {
+		return nil, err
+	}
+	// A file within the limit can still take git too much memory or time. The second try leaves it out.
+	for _, most := range []int64{maxBlobBytes, maxBlobBytes / 16} {
+		chosen := choose(loads, most)
+		some := slices.DeleteFunc(slices.Clone(indexes), func(i int) bool { return !chosen[i] })
+		texts, err := r.diffFiles(ctx, c.Files, some, limit)
+		if !errors.Is(err, ErrTooLarge) {
+			c.Oversize = c.Oversize || len(some) < len(indexes)
+			return texts, err
+		}
+	}
+	c.Oversize = true
+	return map[gate.Path]string{}, nil
 }
 
 // counted returns the indexes of the counted files, in the order of their areas.
@@ -78,7 +91,7 @@ func (r *Repo) diffFiles(ctx context.Context, files []gate.File, indexes []int, 
 	fits := true
 	err := r.diffPairs(ctx, pairs, func() int { return limit - len(text) }, func(n int, d diff) {
 		p := pairs[n]
-		lines[p.file] = larger(lines[p.file], d.lines)
+		lines[p.file] = worst(lines[p.file], d.lines)
 		if fits = fits && !d.cut && limit > 0; fits {
 			text += p.header(d) + string(d.hunks)
 			fits = len(text) <= limit
@@ -101,10 +114,19 @@ func (r *Repo) diffFiles(ctx context.Context, files []gate.File, indexes []int, 
 	return texts, nil
 }
 
-// larger gives a file that differs from several merge bases its worst count.
-func larger(a *gate.Lines, b gate.Lines) *gate.Lines {
-	if a == nil || b.Binary || !a.Binary && b.Added+b.Removed > a.Added+a.Removed {
+// worst gives a file that differs from several merge bases its largest count, and all that was found in any of its diffs.
+func worst(a *gate.Lines, b gate.Lines) *gate.Lines {
+	if a == nil {
 		return &b
 	}
+	if b.Added+b.Removed > a.Added+a.Removed {
+		a.Added, a.Removed = b.Added, b.Removed
+	}
+	if b.Old.LFS {
+		a.Old = b.Old
+	}
+	a.Old, a.New = cmp.Or(a.Old, b.Old), cmp.Or(a.New, b.New)
+	a.Binary, a.TurnedBinary = a.Binary || b.Binary, a.TurnedBinary || b.TurnedBinary
+	a.Hidden, a.RightToLeft = a.Hidden || b.Hidden, a.RightToLeft || b.RightToLeft
 	return a
 }

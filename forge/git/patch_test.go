@@ -116,7 +116,7 @@ func TestADownloadStopsAtTheBlobLimit(t *testing.T) {
 	wantFiles(t, j.Change, "protected added CODEOWNERS", "ordinary renamed moved from same", "ordinary added new", "ordinary deleted old")
 	p := o.patch(j, 1<<20)
 	wantSame(t, j.Oversize && p.Change.Oversize, true)
-	wantSame(t, slices.Collect(maps.Keys(p.Files)), []gate.Path{"CODEOWNERS"})
+	wantSame(t, slices.Sorted(maps.Keys(p.Files)), []gate.Path{"CODEOWNERS", "moved"})
 	left, err := os.ReadDir(filepath.Join(o.mirrorDir(), scratchFolder))
 	noError(t, err)
 	wantSame(t, len(left), 0)
@@ -131,7 +131,7 @@ func TestADownloadStopsAtTheBlobLimit(t *testing.T) {
 func TestTheBlobLimitGoesByWhatIsRead(t *testing.T) {
 	t.Parallel()
 	o := newOrigin(t)
-	j := o.judge(o.propose(nil, revisions{"a": plain("1\n"), "work/big": plain(strings.Repeat("\n", 1<<20))}))
+	j := o.judge(o.propose(nil, revisions{"a": plain("1\n"), "work/big": plain(strings.Repeat("\x00", 1<<20))}))
 	for i := range maxBlobBytes>>20 - 1 {
 		f := j.Files[1]
 		f.Path += gate.Path(pairName(i))
@@ -139,5 +139,6 @@ func TestTheBlobLimitGoesByWhatIsRead(t *testing.T) {
 	}
 	p := o.patch(j, 1<<20)
 	wantSame(t, p.Change.Oversize, true)
-	wantSame(t, linesByPath(p.Change), map[gate.Path]gate.Lines{"a": {Added: 1}})
+	wantSame(t, linesByPath(p.Change)["a"], gate.Lines{Added: 1})
+	wantSame(t, len(linesByPath(p.Change)), len(j.Files)-1)
 }

@@ -89,6 +89,7 @@ type file struct {
 	Class   gate.Class `json:"class"`
 	Counted bool       `json:"counted"`
 	MustGo  bool       `json:"must_go,omitempty"`
+	Marks   []string   `json:"marks,omitempty"`
 }
 
 func stateOf(r gate.Record) string {
@@ -170,7 +171,7 @@ func filesOf(r gate.Record) []file {
 	for _, counted := range []bool{true, false} {
 		for _, f := range r.Change.Files {
 			if f.Counted() == counted {
-				files = append(files, file{f.Path, f.From, f.Op, f.Class, counted, mustGo[f.Path]})
+				files = append(files, file{f.Path, f.From, f.Op, f.Class, counted, mustGo[f.Path], f.Marks()})
 			}
 		}
 	}

@@ -66,11 +66,14 @@ type fileView struct {
 	Verdict string // "approved" or "must go", under a narrowed gate
 	Tick    bool
 	Rows    template.HTML
-	Hidden  bool   // it has characters that would not show
-	Note    string // why there are no rows
+	Digits  int    // of the longest line number in Rows
+	Note    string // why there are no rows, or what they leave out
 	Alone   string // its own page, if that has more
-	TooBig  bool
+	OnForge bool   // the forge may show more
 }
+
+// Remarks returns the file's marks that are no warnings.
+func (f fileView) Remarks() []string { return lo.Without(f.Marks(), f.Warnings()...) }
 
 type pager struct {
 	Noun           string
@@ -240,21 +243,26 @@ func (d differ) addPatches(r *request, g *shownGate, v *diffView, files []gate.F
 		size := countRows(text)
 		switch {
 		case !read && v.Back != "":
-			f.Note, f.TooBig = "This file is too large to show here.", true
-		case f.Lines != nil && f.Lines.Binary:
-			f.Note = "A binary file."
+			f.Note, f.OnForge = "This file is too large to show here.", true
+		case read && size == 0 && f.Lines != nil && f.Lines.Old.Encoding != f.Lines.New.Encoding:
+			f.Note = "No line changes, but the encoding does."
+		case read && size == 0 && f.Lines != nil && f.Lines.Binary:
+			f.Note, f.OnForge = "A binary file.", true
 		case read && size == 0:
 			f.Note = "No line changes."
 		case v.Back != "":
 			v.Pager = newPager("Lines", r.QueryParam("part"), linesPerPart, size, func(part int) string {
 				return v.url("files", map[string]int{"file": f.Index, "part": part})
 			})
-			f.Rows, f.Hidden = renderRows(text, v.Pager.From-1, v.Pager.To)
+			f.Rows, f.Digits = renderRows(text, v.Pager.From-1, v.Pager.To)
 		case !read || size > min(lines, linesPerFile) || len(text) > bytes:
 			f.Note, f.Alone = "This diff doesn't fit beside the others.", v.url("files", map[string]int{"file": f.Index})
 		default:
 			lines, bytes = lines-size, bytes-len(text)
-			f.Rows, f.Hidden = renderRows(text, 0, size)
+			f.Rows, f.Digits = renderRows(text, 0, size)
+		}
+		if f.Rows != "" && f.Lines != nil && f.Lines.InLFS() {
+			f.Note, f.OnForge = "This only points to content in Git LFS, which is not shown here.", true
 		}
 	}
 	if whole {

@@ -61,9 +61,9 @@ func countRows(patch string) (n int) {
 	return n
 }
 
-// renderRows writes the rows from first up to end, and reports whether any has
-// hidden characters. A template would take ten times as long over them.
-func renderRows(patch string, first, end int) (_ template.HTML, hidden bool) {
+// renderRows writes the rows from first up to end, and returns the digits of
+// their longest number. A template would take ten times as long over them.
+func renderRows(patch string, first, end int) (_ template.HTML, digits int) {
 	var b strings.Builder
 	cell := func(n int) string {
 		if n == 0 {
@@ -71,7 +71,7 @@ func renderRows(patch string, first, end int) (_ template.HTML, hidden bool) {
 		}
 		return strconv.Itoa(n)
 	}
-	n := 0
+	n, highest := 0, 0
 	for r := range rows(patch) {
 		if n++; n > end {
 			break
@@ -79,8 +79,9 @@ func renderRows(patch string, first, end int) (_ template.HTML, hidden bool) {
 			continue
 		}
 		fmt.Fprintf(&b, `<tr class="%s"><td>%s</td><td>%s</td><td>`, r.kind, cell(r.before), cell(r.after))
-		hidden = writeMarked(&b, r.text) || hidden
+		writeMarked(&b, r.text)
+		highest = max(highest, r.before, r.after)
 		b.WriteString("</td></tr>\n")
 	}
-	return template.HTML(b.String()), hidden
+	return template.HTML(b.String()), len(cell(highest))
 }

@@ -45,13 +45,14 @@ func prose(text string) template.HTML {
 
 // writeMarked writes a line of someone's file as text, with what would not show
 // spelled out and marked, so that it can't be mistaken for an escape that they
-// typed. It reports whether there was any, other than the CR of a CRLF.
-func writeMarked(b *strings.Builder, line string) (hidden bool) {
+// typed.
+func writeMarked(b *strings.Builder, line string) {
 	line, crlf := strings.CutSuffix(line, "\r")
-	if hidden = gate.VisibleLines(line) != line; !hidden {
+	if !gate.HasHidden(line) { // as nearly all are
 		b.WriteString(html.EscapeString(line))
+		line = ""
 	}
-	for hidden && line != "" {
+	for line != "" {
 		plain := leading(line, true)
 		odd := leading(line[len(plain):], false)
 		b.WriteString(html.EscapeString(plain))
@@ -63,14 +64,13 @@ func writeMarked(b *strings.Builder, line string) (hidden bool) {
 	if crlf {
 		b.WriteString(`<mark class="cr">\r</mark>`)
 	}
-	return hidden
 }
 
 // leading returns the first characters of s that all show, or that all don't.
 func leading(s string, shows bool) string {
 	for i := 0; i < len(s); {
 		_, size := utf8.DecodeRuneInString(s[i:])
-		if one := s[i : i+size]; (gate.VisibleLines(one) == one) != shows {
+		if gate.HasHidden(s[i:i+size]) == shows {
 			return s[:i]
 		}
 		i += size

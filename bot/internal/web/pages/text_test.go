@@ -46,7 +46,8 @@ func TestALineShowsAllItHasAndMakesNoMarkup(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		line := hostile.Draw(t, "line")
 		var b strings.Builder
-		hidden := writeMarked(&b, line)
+		writeMarked(&b, line)
+		hidden := gate.HasHidden(strings.TrimSuffix(line, "\r"))
 		if got, want := marks.ReplaceAllString(b.String(), ""), html.EscapeString(gate.VisibleLines(line)); got != want {
 			t.Fatalf("got %s, want %s", got, want)
 		}

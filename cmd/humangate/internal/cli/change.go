@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -28,14 +29,16 @@ func (t *Terminal) Arithmetic(c gate.Change) { t.Println(c.Arithmetic() + ".") }
 // Files lists every counted file of c by area, each area after a blank line.
 func (t *Terminal) Files(c gate.Change) {
 	for _, area := range c.Areas() {
-		t.Printf("\n%s (%s)\n", t.Bold(cmp.Or(area.Folder.String(), "top level")), Count(len(area.Files), "file"))
+		t.Println()
+		t.Println(gate.MarkOrder(t.Bold(cmp.Or(area.Folder.String(), "top level")) + " (" + Count(len(area.Files), "file") + ")"))
 		for _, f := range area.Files {
-			t.Printf("  %-8s  %s\n", f.Op, t.file(f))
+			t.Println(gate.MarkOrder(fmt.Sprintf("  %-8s  %s", f.Op, t.File(f))))
 		}
 	}
 }
 
-func (t *Terminal) file(f gate.File) string {
+// File returns the name of f with its marks.
+func (t *Terminal) File(f gate.File) string {
 	line := f.Path.String()
 	if f.From != "" {
 		line = f.From.String() + " → " + line

@@ -104,7 +104,7 @@ func (t *Terminal) Table(header []string, rows [][]string) {
 		if line = strings.TrimRight(line, " \n"); header != nil {
 			line, header = t.Bold(line), nil
 		}
-		t.Println(line)
+		t.Println(gate.MarkOrder(line))
 	}
 }
 

@@ -34,9 +34,13 @@ func showFile(term *cli.Terminal, f gate.File, patch string) {
 	if !f.Counted() {
 		term.Println(term.Dim("Merged but not counted (" + string(f.Class) + "):"))
 	}
+	// git's header has no word for most marks, and a warning must come before the lines that it is about.
+	if len(f.Marks()) > 0 {
+		term.Println(gate.MarkOrder(term.File(f)))
+	}
 	patch = cmp.Or(patch, string(f.Op)+" "+f.Path.String()+": too large to show")
 	inHeader := true
-	for line := range strings.Lines(gate.VisibleLines(patch)) {
+	for line := range strings.Lines(gate.MarkOrder(gate.VisibleLines(patch))) {
 		line = strings.TrimSuffix(line, "\n")
 		if inHeader = inHeader && !strings.HasPrefix(line, "@@"); inHeader {
 			term.Println(term.Bold(line))
