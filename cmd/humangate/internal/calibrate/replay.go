@@ -28,14 +28,14 @@ const DefaultLast = 500
 // a new repository.
 func Branch(ctx context.Context, term *cli.Terminal, c *checkout.Checkout) (checkout.Ref, error) {
 	remote, err := c.DefaultBranch(ctx)
-	if remote.Guessed {
-		term.Notef("%s", remote.Doubt())
+	for _, doubt := range remote.Doubts {
+		term.Notef("%s", doubt)
 	}
 	if err != nil || remote.Commit != "" {
 		return remote.Ref, err
 	}
 	head, err := c.Resolve(ctx, "HEAD")
-	if remote.Remote != "" && head != "" {
+	if remote.Unknown() != nil && head != "" {
 		term.Notef("Taking HEAD, because %v.", remote.Unknown())
 	}
 	return checkout.Ref{Name: "HEAD", Commit: head}, err

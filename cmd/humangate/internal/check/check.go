@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/samber/lo"
 	"golang.org/x/sync/errgroup"
 
 	"humangate/cmd/humangate/internal/checkout"
@@ -45,29 +47,31 @@ func Run(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Option
 
 func ask(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Options) (q Question, err error) {
 	q.Threshold = int(o.Threshold)
-	remote, err := c.DefaultBranch(ctx)
+	base, err := named(ctx, c, "--base", o.Base)
 	if err != nil {
 		return q, err
 	}
-	q.Target, q.Rules = remote.Ref, remote.Ref
-	if o.Base != "" {
-		if q.Target, err = named(ctx, c, "--base", o.Base); err != nil {
-			return q, err
+	head, err := named(ctx, c, "--head", o.Head)
+	if err != nil {
+		return q, err
+	}
+	remote, err := rulesFor(ctx, c, base)
+	if err != nil {
+		return q, err
+	}
+	q.Head, q.Target, q.Rules = head.Commit, cmp.Or(base.Ref, remote.Ref), remote.Ref
+	if o.Base != "" && (remote.Commit == "" || remote.Guessed) {
+		q.Rules, remote.Doubts = base.Ref, nil
+		if unknown := remote.Unknown(); unknown != nil {
+			remote.Doubts = []string{fmt.Sprintf("Taking the policy from %s, because %v.", base.Name, unknown)}
 		}
-		if remote.Commit == "" || remote.Guessed {
-			q.Rules = q.Target
-		}
-	} else if remote.Guessed {
-		term.Notef("%s", remote.Doubt())
+	}
+	for _, doubt := range lo.Uniq(slices.Concat(base.Doubts, head.Doubts, remote.Doubts)) {
+		term.Notef("%s", doubt)
 	}
 
 	var unborn bool
-	if o.Head != "" {
-		head, err := named(ctx, c, "--head", o.Head)
-		if q.Head = head.Commit; err != nil {
-			return q, err
-		}
-	} else {
+	if o.Head == "" {
 		snapshot, err := snapshotBeside(ctx, c, q.Rules.Commit)
 		if q.Head, unborn = snapshot.Commit, snapshot.Head == ""; err != nil {
 			return q, err
@@ -76,10 +80,18 @@ func ask(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Option
 	switch {
 	case q.Target.Commit != "" || unborn:
 		return q, nil
-	case remote.Remote == "":
+	case remote.Unknown() == nil:
 		return q, errors.New("there is no remote with a default branch to compare with; name a commit with --base, such as --base main or --base HEAD")
 	}
 	return q, fmt.Errorf("%w, or name a commit with --base", remote.Unknown())
+}
+
+// rulesFor returns the default branch of the remote that base belongs to, or else of the current branch's.
+func rulesFor(ctx context.Context, c *checkout.Checkout, base checkout.Named) (checkout.Default, error) {
+	if base.Remote != "" {
+		return c.DefaultBranchOf(ctx, base.Remote)
+	}
+	return c.DefaultBranch(ctx)
 }
 
 // snapshotBeside takes the snapshot, and meanwhile reads the .gitattributes files
@@ -100,15 +112,20 @@ func snapshotBeside(ctx context.Context, c *checkout.Checkout, rules string) (ch
 	return snapshot, cmp.Or(err, reading.Wait())
 }
 
-func named(ctx context.Context, c *checkout.Checkout, flag, revision string) (checkout.Ref, error) {
-	commit, err := c.Resolve(ctx, revision)
-	switch {
-	case err != nil || commit != "":
-		return checkout.Ref{Name: revision, Commit: commit}, err
-	case c.Shallow:
-		return checkout.Ref{}, fmt.Errorf("%s %s names no commit in this shallow clone; run `git fetch --unshallow`, and fetch that branch", flag, revision)
+// named resolves a flag's value, which is empty if the flag was not given.
+func named(ctx context.Context, c *checkout.Checkout, flag, revision string) (n checkout.Named, err error) {
+	if revision == "" {
+		return n, nil
 	}
-	return checkout.Ref{}, fmt.Errorf("%s %s names no commit here; check the spelling, or fetch it", flag, revision)
+	switch n, err = c.Named(ctx, revision); {
+	case err != nil:
+		return n, fmt.Errorf("%s: %w", flag, err)
+	case n.Commit != "":
+		return n, nil
+	case c.Shallow:
+		return n, fmt.Errorf("%s %s names no commit in this shallow clone; run `git fetch --unshallow`, and fetch that branch", flag, revision)
+	}
+	return n, fmt.Errorf("%s %s names no commit here; check the spelling, or fetch it", flag, revision)
 }
 
 func show(term *cli.Terminal, v Verdict) {

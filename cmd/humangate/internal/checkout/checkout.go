@@ -24,7 +24,9 @@ type Checkout struct {
 	Shallow   bool
 
 	gitDir, index, scratch string
+	commonDir              string // the git folder that all working trees share
 	config                 settings
+	answers                map[string]answer // by remote
 
 	user  runner
 	quiet runner // runs no hooks, and writes objects to the scratch folder
@@ -32,7 +34,7 @@ type Checkout struct {
 
 // Open finds the repository that holds the folder dir.
 func Open(ctx context.Context, dir string) (*Checkout, error) {
-	c := &Checkout{user: runner{dir: dir}}
+	c := &Checkout{user: runner{dir: dir}, answers: map[string]answer{}}
 	store, err := c.locate(ctx)
 	if err != nil {
 		return nil, err
@@ -63,7 +65,7 @@ func Open(ctx context.Context, dir string) (*Checkout, error) {
 
 func (c *Checkout) locate(ctx context.Context) (store git.Checkout, err error) {
 	args := []string{"rev-parse", "--path-format=absolute", "--show-object-format", "--is-shallow-repository",
-		"--git-dir", "--git-path", "objects", "--git-path", "shallow", "--git-path", "index"}
+		"--git-dir", "--git-path", "objects", "--git-path", "shallow", "--git-path", "index", "--git-common-dir"}
 	out, err := c.user.output(ctx, append(args, "--show-toplevel")...)
 	if err != nil {
 		if out, err = c.user.output(ctx, args...); err != nil {
@@ -72,11 +74,11 @@ func (c *Checkout) locate(ctx context.Context) (store git.Checkout, err error) {
 		out += "\n" // it has no working tree
 	}
 	f := strings.Split(out, "\n")
-	if len(f) != 7 {
+	if len(f) != 8 {
 		return store, errors.New("git's answer about this checkout can't be read; it takes git 2.39 or later, and a path without line breaks")
 	}
 	store = git.Checkout{Format: f[0], Objects: f[3], Shallow: f[4]}
-	c.Shallow, c.gitDir, c.index, c.Root = f[1] == "true", f[2], f[5], f[6]
+	c.Shallow, c.gitDir, c.index, c.commonDir, c.Root = f[1] == "true", f[2], f[5], f[6], f[7]
 	c.user.dir = cmp.Or(c.Root, c.gitDir)
 	if os.Getenv("GIT_DIR") != "" && c.Root != "" { // as in a hook, where it may be relative
 		c.user = c.user.withEnv("GIT_DIR="+c.gitDir, "GIT_WORK_TREE="+c.Root)
@@ -99,57 +101,6 @@ type Ref struct {
 }
 
 func (r Ref) String() string { return fmt.Sprintf("%s (%.7s)", r.Name, r.Commit) }
-
-// UsualDefaults are tried, in order, where nothing says which branch is the default.
-var UsualDefaults = []string{"main", "master"}
-
-// Default is the remote's default branch, as it was last fetched.
-type Default struct {
-	Ref            // zero if it was not found
-	Remote  string // empty if there is none
-	Guessed bool   // git has not recorded it, so it is one of UsualDefaults
-	shallow bool
-}
-
-// Doubt tells the user of a guess.
-func (d Default) Doubt() string {
-	return fmt.Sprintf("Taking %s for the default branch; `git remote set-head %s --auto` makes that certain.", d.Name, d.Remote)
-}
-
-// Unknown tells the user how to have the default branch found.
-func (d Default) Unknown() error {
-	if d.shallow {
-		return fmt.Errorf("this shallow clone lacks the default branch of %[1]s; run `git remote set-branches %[1]s '*' && git fetch --unshallow %[1]s && git remote set-head %[1]s --auto`", d.Remote)
-	}
-	return fmt.Errorf("the default branch of %[1]s is not known here; fetch it and run `git remote set-head %[1]s --auto`", d.Remote)
-}
-
-// DefaultBranch looks for the remote's default branch, without asking the remote.
-func (c *Checkout) DefaultBranch(ctx context.Context) (d Default, err error) {
-	d.shallow = c.Shallow
-	branch, err := c.branch(ctx)
-	if d.Remote = c.config.remoteOf(branch); d.Remote == "" || err != nil {
-		return d, err
-	}
-	args, prefix := []string{"for-each-ref", "--format=%(refname) %(objectname) %(symref)"}, "refs/remotes/"+d.Remote+"/"
-	names := append([]string{"HEAD"}, UsualDefaults...)
-	for _, name := range names {
-		args = append(args, prefix+name)
-	}
-	list, err := c.quiet.output(ctx, args...)
-	for _, name := range names {
-		for line := range strings.Lines(list) {
-			if f := strings.Fields(line); f[0] == prefix+name {
-				if len(f) > 2 {
-					f[0] = f[2]
-				}
-				d.Ref, d.Guessed = Ref{strings.TrimPrefix(f[0], "refs/remotes/"), f[1]}, name != "HEAD"
-				return d, nil
-			}
-		}
-	}
-	return d, err
-}
 
 // Files returns the paths in a commit.
 func (c *Checkout) Files(ctx context.Context, commit string) ([]gate.Path, error) {

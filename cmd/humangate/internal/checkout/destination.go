@@ -12,7 +12,11 @@ import (
 	"github.com/samber/lo"
 )
 
-const branchPrefix = "refs/heads/"
+const (
+	branchPrefix = "refs/heads/"
+	tagPrefix    = "refs/tags/"
+	remotePrefix = "refs/remotes/"
+)
 
 // Destination is where a push goes.
 type Destination struct {
@@ -99,6 +103,22 @@ func (c *Checkout) Destination(ctx context.Context) (d Destination, err error) {
 		return d, err
 	}
 	return c.withURL(ctx, d)
+}
+
+// WasDefault reports whether the current branch follows d's, and that is what
+// this checkout has, or would take, for the remote's default branch.
+func (c *Checkout) WasDefault(ctx context.Context, d Destination) (bool, error) {
+	if follows, err := c.Follows(ctx, d); err != nil || !follows {
+		return false, err
+	}
+	r, err := c.recordOf(ctx, d.Remote)
+	return d.Branch == r.head || slices.Contains(UsualDefaults, d.Branch), err
+}
+
+// Follows reports whether the current branch has d as its upstream.
+func (c *Checkout) Follows(ctx context.Context, d Destination) (bool, error) {
+	local, err := c.branch(ctx)
+	return d.fetchesHere && c.config.get("branch."+local+".remote") == d.Remote && c.config.get("branch."+local+".merge") == branchPrefix+d.Branch, err
 }
 
 // pushedAs returns the name that a local branch has on a remote.

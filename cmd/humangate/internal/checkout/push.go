@@ -14,6 +14,7 @@ import (
 type Branches struct {
 	Default string            // empty if the remote's HEAD names no branch that exists
 	Tips    map[string]string // commit by branch name
+	Tagged  bool              // a tag has the name of the branch that was asked for
 }
 
 // reach returns the runner and the remote's name with which git reads from the
@@ -30,13 +31,22 @@ func (c *Checkout) reach(d Destination) (git runner, remote string) {
 // names of a default branch.
 func (c *Checkout) Branches(ctx context.Context, d Destination) (Branches, error) {
 	git, remote := c.reach(d)
-	args := []string{"ls-remote", "--symref", "--", remote, "HEAD", branchPrefix + d.Branch}
+	live, err := listBranches(ctx, git, remote, d.Branch)
+	if err != nil {
+		return live, fmt.Errorf("can't read %s: %w", d.URL, err)
+	}
+	return live, nil
+}
+
+// listBranches is Branches for a branch's name, or for "*".
+func listBranches(ctx context.Context, git runner, remote, branch string) (Branches, error) {
+	args := []string{"ls-remote", "--symref", "--", remote, "HEAD", branchPrefix + branch, tagPrefix + branch}
 	for _, name := range UsualDefaults {
 		args = append(args, branchPrefix+name)
 	}
 	list, err := git.output(ctx, args...)
 	if err != nil {
-		return Branches{}, fmt.Errorf("can't read %s: %w", d.URL, err)
+		return Branches{}, err
 	}
 	live := Branches{Tips: map[string]string{}}
 	for line := range strings.SplitSeq(list, "\n") {
@@ -48,8 +58,10 @@ func (c *Checkout) Branches(ctx context.Context, d Destination) (Branches, error
 			live.Default = strings.TrimPrefix(target, branchPrefix)
 		case ref == "HEAD" && live.Default != "":
 			live.Tips[live.Default] = value
-		case symbolic && ref == branchPrefix+d.Branch:
-			return live, fmt.Errorf("%s is only another name for %s; push to that branch", d, target)
+		case symbolic && ref == branchPrefix+branch:
+			return live, fmt.Errorf("%s is only another name for %s; push to that branch", branch, target)
+		case ref == tagPrefix+branch:
+			live.Tagged = true
 		case isBranch && !symbolic:
 			live.Tips[name] = value
 		}

@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// usualTargets are the remotes that pull requests usually go to, the likeliest first.
+var usualTargets = []string{"upstream", "origin"}
+
 // Remote is a remote, by its fetch URL.
 type Remote struct {
 	Name string
@@ -36,7 +39,7 @@ func (c *Checkout) Tracking(ctx context.Context) (t Tracking, err error) {
 		return t, err
 	}
 	names := c.config.remotes()
-	for _, name := range []string{"upstream", "origin", own} {
+	for _, name := range append(slices.Clip(usualTargets), own) {
 		if !slices.Contains(names, name) || slices.ContainsFunc(t.Targets, func(r Remote) bool { return r.Name == name }) {
 			continue
 		}

@@ -28,6 +28,7 @@ type runner struct {
 	env    []string
 	config [][2]string // travels in the environment, because a URL may hold a password
 	stdin  io.Reader
+	limit  time.Duration // set for an unattended run
 }
 
 func (r runner) withEnv(pairs ...string) runner {
@@ -45,6 +46,13 @@ func (r runner) reading(stdin io.Reader) runner {
 	return r
 }
 
+// unattended has git fail where it would ask the user something, and after limit.
+func (r runner) unattended(limit time.Duration) runner {
+	r.limit = limit
+	return r.withEnv("GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never").
+		withConfig("credential.interactive", "false")
+}
+
 func (r runner) environ() []string {
 	env := slices.Concat(os.Environ(), r.env)
 	n, err := strconv.Atoi(cmp.Or(os.Getenv("GIT_CONFIG_COUNT"), "0"))
@@ -60,12 +68,22 @@ func (r runner) environ() []string {
 
 // run returns what git and its hooks wrote to stderr, without credentials.
 func (r runner) run(ctx context.Context, stdout io.Writer, args ...string) (said string, err error) {
+	if r.limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, r.limit, fmt.Errorf("no answer in %s", r.limit))
+		defer cancel()
+	}
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.WaitDelay = r.dir, r.environ(), r.stdin, killDelay
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // lets git remove its locks
+	if r.limit > 0 {
+		// In a session of its own, ssh has no terminal to ask at, and ends with git.
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	}
 	if err = child.Run(ctx, cmd, stdout, &stderr); err != nil {
-		err = cmp.Or(ctx.Err(), err)
+		err = cmp.Or(context.Cause(ctx), err)
 	}
 	return withoutCredentials(stderr.String()), err
 }
@@ -73,7 +91,9 @@ func (r runner) run(ctx context.Context, stdout io.Writer, args ...string) (said
 // output returns git's answer without its last newline. The error quotes git.
 func (r runner) output(ctx context.Context, args ...string) (string, error) {
 	var stdout strings.Builder
-	if said, err := r.run(ctx, &stdout, args...); err != nil {
+	if said, err := r.run(ctx, &stdout, args...); err != nil && said == "" {
+		return "", fmt.Errorf("git %s: %w", args[0], err)
+	} else if err != nil {
 		return "", fmt.Errorf("git %s: %s (%w)", args[0], strings.TrimSpace(said), err)
 	}
 	return strings.TrimSuffix(stdout.String(), "\n"), nil

@@ -74,7 +74,7 @@ func filesOf(ctx context.Context, c *checkout.Checkout, branch checkout.Ref) ([]
 	}
 	files, err := c.Files(ctx, branch.Commit)
 	if slices.Contains(files, gate.PolicyPath) {
-		return nil, fmt.Errorf("%s has a %s, which a new one would replace; get it with `git checkout %[1]s -- %[2]s`, and edit that", branch.Name, gate.PolicyPath)
+		return nil, fmt.Errorf("%s has a %s, which a new one would replace; get it with `git checkout %.12s -- %[2]s`, and edit that", branch.Name, gate.PolicyPath, branch.Commit)
 	}
 	return files, err
 }

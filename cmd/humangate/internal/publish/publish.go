@@ -51,6 +51,9 @@ func Run(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Option
 		}
 		return p.report(r)
 	}
+	if err := p.checkNames(ctx); err != nil {
+		return err
+	}
 	if r.Verdict, r.Ungated, err = p.judge(ctx); err != nil {
 		return err
 	}

@@ -90,7 +90,11 @@ func confirmLine(message, token string) string {
 }
 
 func (p *publication) pullLine() string {
-	return "git pull --rebase --autostash " + quote(p.to.Remote) + " " + quote(p.to.Branch)
+	branch := p.to.Branch
+	if p.live.Tagged { // git would pull the tag
+		branch = "refs/heads/" + branch
+	}
+	return "git pull --rebase --autostash " + quote(p.to.Remote) + " " + quote(branch)
 }
 
 // quote returns one shell word for text, on one line and all of it visible.
