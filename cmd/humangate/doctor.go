@@ -25,6 +25,7 @@ func (doctorCmd) Help() string {
 }
 
 func (c *doctorCmd) Run(ctx context.Context, term *cli.Terminal) error {
+	ctx = admin.Patient(ctx, term, admin.LongestLimit)
 	repo, err := openAsAdmin(ctx, term, &c.Forges, c.Target)
 	if err != nil {
 		return err

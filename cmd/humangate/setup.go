@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 
+	"humangate/cmd/humangate/internal/admin"
 	"humangate/cmd/humangate/internal/cli"
 	"humangate/cmd/humangate/internal/setup"
 	"humangate/config"
@@ -32,6 +33,7 @@ func (c *setupCmd) Run(ctx context.Context, term *cli.Terminal) error {
 	if c.Org != "" || c.Name != "" {
 		return cli.Usagef("--org and --name are for github-app, not for a repository")
 	}
+	ctx = admin.Patient(ctx, term, admin.LongestLimit)
 	repo, err := openAsAdmin(ctx, term, &c.Forges, c.Target)
 	if err != nil {
 		return err

@@ -17,6 +17,7 @@ type Limit struct {
 	mu                 sync.Mutex
 	remaining, allowed int
 	until              time.Time
+	pace               pace
 }
 
 // Quota returns the calls left and allowed, or zeros if no reply gave them.
@@ -24,6 +25,14 @@ func (l *Limit) Quota() (remaining, allowed int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.remaining, l.allowed
+}
+
+// admit counts a request, or returns why it may not be sent. A read may wait here.
+func (l *Limit) admit(req *http.Request) error {
+	if err := l.reached(); err != nil {
+		return err
+	}
+	return l.pace.admit(req)
 }
 
 // reached returns a [*LimitedError] while the forge wants no calls.
@@ -38,6 +47,7 @@ func (l *Limit) reached() error {
 
 // note reads a reply, and returns an error if it is a rate limit's refusal.
 func (l *Limit) note(resp *http.Response, body []byte) error {
+	l.pace.note(resp)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	remaining, counted := number(resp.Header, "X-Ratelimit-Remaining")

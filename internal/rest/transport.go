@@ -6,8 +6,10 @@
 //
 //   - After a 5xx or a broken connection, a call is tried up to seven times in
 //     about two seconds. One that is marked [Once] is not, if it may have arrived.
-//   - A rate limit is never waited out. The call fails with a [*LimitedError], as
-//     do those under the same [Limit], unsent, for as long as the forge asks.
+//   - At a rate limit the call fails with a [*LimitedError], as do those under the
+//     same [Limit], unsent, for as long as the forge asks. A [Patient] one waits.
+//   - GitHub's secondary limits are kept before it refuses: reads are spread out,
+//     and a write that would be one too many is treated as if it had been refused.
 //   - A redirect is followed only on the same origin, with the method and body.
 //   - Any other reply but a 2xx or 304 is an [*Error], and no reply is a [*NoAnswerError].
 package rest
@@ -53,6 +55,16 @@ func (t Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.Body != nil {
 		defer req.Body.Close() // each try reads a copy
 	}
+	for {
+		resp, err := t.try(req)
+		if !WaitOut(req.Context(), err) {
+			return resp, err
+		}
+	}
+}
+
+// try repeats a request for as long as its failures may pass in a moment.
+func (t Transport) try(req *http.Request) (*http.Response, error) {
 	pauses := backoff.NewExponentialBackOff()
 	pauses.InitialInterval, pauses.Multiplier = firstPause, 2
 	resp, err := backoff.Retry(req.Context(), func() (*http.Response, error) {

@@ -48,11 +48,14 @@ func (w *Wire) Transport() Transport {
 // Send makes one request under limit. The reply's body is already in memory, so
 // one that breaks off is a failure here, and none needs closing.
 func (w *Wire) Send(req *http.Request, limit *Limit) (*http.Response, error) {
+	if err := limit.admit(req); err != nil {
+		return nil, err
+	}
 	if err := w.slots.Acquire(req.Context(), 1); err != nil {
 		return nil, err
 	}
 	defer w.slots.Release(1)
-	if err := limit.reached(); err != nil {
+	if err := limit.reached(); err != nil { // while this request waited
 		return nil, err
 	}
 	resp, body, err := w.exchange(req)

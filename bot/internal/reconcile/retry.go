@@ -101,6 +101,8 @@ type retryPlan struct {
 	show bool      // in the status
 	next time.Time // when to try again
 	soon time.Time // replaces next if showing fails, so that the status is tried again soon
+
+	limitedUntil time.Time // next, if the failure is a rate limit
 }
 
 // planRetry plans for a failure that began at since. apiWorks says that a rate
@@ -115,8 +117,11 @@ func planRetry(why error, since, now time.Time, sweep time.Duration, apiWorks bo
 	if errors.Is(why, git.ErrNoMergeBase) || errors.Is(why, git.ErrTooLarge) {
 		plan.show, plan.next = true, now.Add(sweep) // only a push can end it
 	}
-	if limit, ok := errors.AsType[*forge.LimitedError](why); ok && limit.Until.After(plan.next) {
-		plan.show, plan.next = apiWorks && limit.Until.Sub(since) >= lasting, limit.Until
+	if limit, ok := errors.AsType[*forge.LimitedError](why); ok {
+		if limit.Until.After(plan.next) {
+			plan.next = limit.Until
+		}
+		plan.show, plan.limitedUntil = apiWorks && plan.next.Sub(since) >= lasting, plan.next
 	}
 	return plan
 }
@@ -129,6 +134,7 @@ func (p retryPlan) carryOut(ctx context.Context, j *records.Journal, tx *store.T
 			p.next = p.soon
 		}
 	}
+	j.Failing.LimitedUntil = p.limitedUntil
 	j.ID.Job().Schedule(tx, p.next)
 	return j.Finish(ctx, tx)
 }

@@ -59,6 +59,8 @@ type Failing struct {
 	// Card is the cause, once it is shown in the status, of a failure to write
 	// the card or a reply for a verdict that stands.
 	Card string `json:"card,omitempty"`
+	// LimitedUntil is when the next try is, if the last one met a rate limit.
+	LimitedUntil time.Time `json:"limited_until,omitzero"`
 }
 
 // Trace identifies something that ends a gate: a forged status, an edit of the

@@ -20,6 +20,7 @@ import (
 	"humangate/bot/internal/store"
 	"humangate/forge"
 	"humangate/gate"
+	"humangate/internal/rest"
 )
 
 const (
@@ -146,6 +147,9 @@ func (p Publisher) update(ctx context.Context, job *store.Job, repo records.Repo
 	}
 	if status.Signal == "" || status == shared.Posted && !shared.Unsure {
 		return save(&before)
+	}
+	if status.Signal != gate.Success && (shared.MayBeGreen || shared.Posted.Signal == gate.Success) {
+		ctx = rest.Urgent(ctx) // a wrong green must not stand while other writes use up the forge's limit
 	}
 	// A worker that has lost either lock fails here, and so posts nothing.
 	shared.Unsure, shared.MayBeGreen = true, shared.MayBeGreen || status.Signal == gate.Success

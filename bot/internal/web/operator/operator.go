@@ -20,6 +20,7 @@ import (
 
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/store"
+	"humangate/forge"
 )
 
 const (
@@ -41,11 +42,11 @@ type Routes struct {
 }
 
 // Path returns where the route of that name is.
-func Path(forge, name string) string { return "/operator/" + forge + "/" + name }
+func Path(forgeName, name string) string { return "/operator/" + forgeName + "/" + name }
 
 // Handle adds a route. answer sees only requests that are signed and new. The
 // text of its error goes to the caller: with 422 if it comes from [Refusef],
-// and else with 500.
+// with 429 if it is the forge's rate limit, and else with 500.
 func Handle[Question, Answer any](routes Routes, name string, answer func(context.Context, Question) (Answer, error)) {
 	path := Path(routes.Forge, name)
 	routes.Echo.POST(path, func(c echo.Context) error {
@@ -60,6 +61,9 @@ func Handle[Question, Answer any](routes Routes, name string, answer func(contex
 		reply, err := answer(c.Request().Context(), question)
 		if refusal, ok := errors.AsType[*echo.HTTPError](err); ok {
 			return refusal
+		} else if limit, ok := errors.AsType[*forge.LimitedError](err); ok {
+			c.Response().Header().Set("Retry-After", strconv.Itoa(int(time.Until(limit.Until).Seconds())+1))
+			return echo.NewHTTPError(http.StatusTooManyRequests, err.Error())
 		} else if err != nil {
 			return echo.NewHTTPError(http.StatusInternalServerError, err.Error())
 		}

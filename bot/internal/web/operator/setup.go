@@ -67,6 +67,8 @@ type Quorum struct {
 type Pulls struct {
 	Waiting []int `json:"waiting"`
 	Failed  []int `json:"failed,omitempty"` // their status is an error that names the cause
+	// When the bot goes on with the last of those that wait for the forge's rate limit.
+	LimitedUntil time.Time `json:"limited_until,omitzero"`
 }
 
 // Forge is what the routes ask of a forge.
@@ -104,7 +106,9 @@ func (s Setup) describeBot(ctx context.Context, _ struct{}) (answer Bot, err err
 	if s.Settings.RedisURL.IsSet() {
 		answer.Store = "redis"
 	}
-	if answer.Account, err = s.Forge.Self(ctx); err != nil {
+	if answer.Account, err = s.Forge.Self(ctx); limited(err) {
+		return answer, err
+	} else if err != nil {
 		answer.Problem = err.Error()
 	}
 	return answer, nil
@@ -116,10 +120,16 @@ func (s Setup) findRepo(ctx context.Context, q Question) (forge.Repo, error) {
 		return forge.Repo{}, err
 	}
 	repo, err := s.Forge.Repo(ctx, q.Repository)
-	if err != nil {
+	if err != nil && !limited(err) {
 		return repo, Refusef("it can't read %s: %v", q.Repository.FullName(), err)
 	}
-	return repo, nil
+	return repo, err
+}
+
+// limited reports whether err is a rate limit, which the caller can wait out.
+func limited(err error) bool {
+	_, is := errors.AsType[*forge.LimitedError](err)
+	return is
 }
 
 // examineRepo does what judging needs: it fetches, reads the policy, and asks who could approve.
@@ -129,7 +139,9 @@ func (s Setup) examineRepo(ctx context.Context, q Question) (answer Repo[Quorum]
 		return answer, err
 	}
 	effective, err := s.fetchPolicy(ctx, repo)
-	if err != nil {
+	if limited(err) {
+		return answer, err
+	} else if err != nil {
 		return answer, Refusef("it can't fetch %s with git: %v", repo.FullName(), err)
 	} else if answer.PolicyProblem = effective.Problem; effective.Problem != "" {
 		return answer, nil
@@ -224,35 +236,45 @@ func (s Setup) judgeOpen(ctx context.Context, q Question) (Pulls, error) {
 // judgeProgress says which of some pull requests still lack their status. It calls no forge.
 func (s Setup) judgeProgress(ctx context.Context, q Question) (answer Pulls, err error) {
 	for _, number := range q.Pulls {
-		switch done, failed, err := s.judged(ctx, s.Source.RepoID(q.Repository).Pull(number)); {
+		switch state, err := s.judged(ctx, s.Source.RepoID(q.Repository).Pull(number)); {
 		case err != nil:
 			return answer, err
-		case failed:
+		case state.failed:
 			answer.Failed = append(answer.Failed, number)
-		case !done:
+		case !state.done:
 			answer.Waiting = append(answer.Waiting, number)
+			if state.limitedUntil.After(answer.LimitedUntil) {
+				answer.LimitedUntil = state.limitedUntil
+			}
 		}
 	}
 	return answer, nil
 }
 
+// judgement is how far one pull request is with its status.
+type judgement struct {
+	done, failed bool
+	limitedUntil time.Time
+}
+
 // judged reads the inbox first, since the transaction that empties it also lists the statuses to post.
-func (s Setup) judged(ctx context.Context, id records.PullID) (done, failed bool, err error) {
+func (s Setup) judged(ctx context.Context, id records.PullID) (judgement, error) {
 	inbox, inboxErr := id.Inbox().Range(ctx, s.Store, store.Span{Limit: 1})
 	published, err := id.Published().Load(ctx, s.Store)
 	if err := errors.Join(inboxErr, err); err != nil {
-		return false, false, err
+		return judgement{}, err
 	}
-	done = len(inbox) == 0 && published.Found()
+	failing := published.Value.Failing
+	state := judgement{done: len(inbox) == 0 && published.Found(), limitedUntil: failing.LimitedUntil}
 	for _, claimed := range published.Value.Statuses {
 		shared, err := id.SharedStatus(claimed.StatusID).Get(ctx, s.Store)
 		if err != nil {
-			return false, false, err
+			return judgement{}, err
 		}
-		done = done && shared.Posted.Signal != "" && !shared.Unsure
-		failed = failed || shared.Posted.Signal == gate.Error && !published.Value.Failing.Since.IsZero()
+		state.done = state.done && shared.Posted.Signal != "" && !shared.Unsure
+		state.failed = state.failed || shared.Posted.Signal == gate.Error && !failing.Since.IsZero()
 	}
-	return done, failed, nil
+	return state, nil
 }
 
 func (s Setup) forgetRepo(ctx context.Context, q Question) (struct{}, error) {

@@ -18,9 +18,6 @@ import (
 
 var wire = rest.NewWire(nil)
 
-// transport remembers no rate limit, or after one refusal setup could not even try to take its steps back.
-var transport = rest.Transport{Send: func(r *http.Request) (*http.Response, error) { return wire.Send(r, new(rest.Limit)) }}
-
 // api is a forge's REST API under one set of credentials, with errors that name
 // the request. The forges' SDKs won't do here: they drop the fields of a
 // protection that they don't know, or fail on them, and setup must keep every
@@ -31,14 +28,22 @@ type api struct {
 }
 
 func newAPI(root string, token config.Secret) api {
-	return api{Client: rest.Client{Root: root, Token: token.Reveal(), Transport: transport}}
+	return api{Client: rest.Client{Root: root, Token: token.Reveal(), Transport: wire.Transport()}}
 }
 
 // appAPI acts as a GitHub App itself, and not as one of its installations.
 func appAPI(root string, id int64, key config.Secret) (api, error) {
-	signer, err := ghinstallation.NewAppsTransport(transport, id, []byte(key.Reveal()))
-	return api{Client: rest.Client{Root: root, Transport: signer}}, err
+	limit := new(rest.Limit)
+	signer, err := ghinstallation.NewAppsTransport(sender(func(r *http.Request) (*http.Response, error) { return wire.Send(r, limit) }), id, []byte(key.Reveal()))
+	// Each try is signed anew, since a signature doesn't outlast a wait for a rate limit.
+	signed := rest.Transport{Send: func(r *http.Request) (*http.Response, error) { return signer.RoundTrip(r.Clone(r.Context())) }}
+	return api{Client: rest.Client{Root: root, Transport: signed}}, err
 }
+
+// sender is a function as an [http.RoundTripper].
+type sender func(*http.Request) (*http.Response, error)
+
+func (send sender) RoundTrip(r *http.Request) (*http.Response, error) { return send(r) }
 
 // apiError is a reply that is no success.
 type apiError struct {

@@ -2,17 +2,20 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
 	"humangate/bot"
 	"humangate/cmd/humangate/internal/botapi"
 	"humangate/config"
+	"humangate/internal/rest"
 )
 
 // Patience is how long a command waits for the bot.
@@ -59,8 +62,18 @@ func (c *Client) SecretName() string {
 }
 
 // Ask puts a question to the route of that name, and waits for at most
-// [Patience]. If there was a reply but no answer, the error is a [*botapi.Error].
-func Ask[Answer, Question any](ctx context.Context, c *Client, name string, question Question) (answer Answer, err error) {
+// [Patience]. If there was a reply but no answer, the error is a [*botapi.Error],
+// or a [*rest.LimitedError] if the forge's rate limit holds the bot. Under
+// [rest.Patient] that is waited out.
+func Ask[Answer, Question any](ctx context.Context, c *Client, name string, question Question) (Answer, error) {
+	for {
+		if answer, err := askOnce[Answer](ctx, c, name, question); !rest.WaitOut(ctx, err) {
+			return answer, err
+		}
+	}
+}
+
+func askOnce[Answer, Question any](ctx context.Context, c *Client, name string, question Question) (answer Answer, err error) {
 	body, err := json.Marshal(question)
 	if err != nil {
 		return answer, err
@@ -71,7 +84,14 @@ func Ask[Answer, Question any](ctx context.Context, c *Client, name string, ques
 	if err != nil {
 		return answer, err
 	}
-	return botapi.Send[Answer](request, c.url, c.explain)
+	var limit error
+	answer, err = botapi.Send[Answer](request, c.url, func(reply *http.Response, said string) string {
+		if seconds, err := strconv.Atoi(reply.Header.Get("Retry-After")); err == nil && reply.StatusCode == http.StatusTooManyRequests {
+			limit = fmt.Errorf("the bot says: %w", &rest.LimitedError{Until: time.Now().Add(time.Duration(max(seconds, 1)) * time.Second)})
+		}
+		return c.explain(reply, said)
+	})
+	return answer, cmp.Or(limit, err)
 }
 
 func (c *Client) explain(reply *http.Response, said string) string {

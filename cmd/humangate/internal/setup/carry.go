@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
-	"humangate/bot"
 	"humangate/cmd/humangate/internal/admin"
 	"humangate/cmd/humangate/internal/cli"
-	"humangate/cmd/humangate/internal/operator"
 	"humangate/gate"
 )
 
@@ -99,40 +98,11 @@ func (j *job) prove(ctx context.Context) error {
 	return err
 }
 
-// judge has the bot post a status on each open pull request, and waits for as long as it makes progress.
-func (j *job) judge(ctx context.Context) error {
-	// The bot is asked about this many at a time, which keeps each answer quick.
-	const batch = 200
-	question := j.repo.Question()
-	open, err := operator.Ask[bot.OperatorPulls](ctx, j.repo.Bot, "judge", question)
-	if err != nil {
-		return err
-	}
-	for waiting := open.Waiting; len(waiting) > 0; {
-		question.Pulls = waiting[:min(batch, len(waiting))]
-		var now bot.OperatorPulls
-		moved, err := admin.Await(ctx, func() (_ bool, err error) {
-			now, err = operator.Ask[bot.OperatorPulls](ctx, j.repo.Bot, "progress", question)
-			return len(now.Waiting) < len(question.Pulls), err
-		})
-		if err != nil {
-			return err
-		} else if !moved {
-			return fmt.Errorf("after 20 s the pull request #%d still has no status; the bot's log says why", waiting[0])
-		}
-		for _, number := range now.Failed {
-			j.term.Notef("Warning: #%d can't be judged, and its status says why.", number)
-		}
-		waiting = append(now.Waiting, waiting[len(question.Pulls):]...)
-	}
-	tick(j.term, fmt.Sprint("open pull requests judged: ", len(open.Waiting)))
-	return nil
-}
-
 // takeBack undoes the steps, the last first, and returns what to tell of cause.
 func (j *job) takeBack(ctx context.Context, cause error) error {
 	if ctx.Err() != nil {
-		cause = errors.New("interrupted")
+		// Whoever has interrupted it will sit out a minute's limit, but not an hour's.
+		cause, ctx = errors.New("interrupted"), admin.Patient(context.WithoutCancel(ctx), j.term, 90*time.Second)
 	}
 	ctx = context.WithoutCancel(ctx)
 	var left []string

@@ -235,11 +235,6 @@ func TestAFailureOfAnyWriteTakesEverythingBack(t *testing.T) {
 		}
 	}
 
-	s.Host.(*forgetest.GitHub).Inject(forgetest.GitHubFault{Everyone: true, Times: 1, Status: http.StatusTooManyRequests,
-		Match: func(r forgetest.GitHubRequest) bool { return strings.Contains(r.Body, "humangate: main") }})
-	says(t, s.setup(1, "--yes"), "rate limit", "the settings are as they were")
-	same(t, "the settings after a rate limit", s.settings(), before)
-
 	// If the check can't be taken back, its webhook must stay.
 	repo.Inject(forgetest.GitHubFault{Everyone: true, Status: http.StatusBadGateway, Match: func(r forgetest.GitHubRequest) bool {
 		return strings.Contains(r.Body, "humangate: main") || r.Method == http.MethodDelete && strings.Contains(r.Path, "/rulesets/")

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"humangate/cmd/humangate/internal/cli"
 	"humangate/cmd/humangate/internal/operator"
 	"humangate/gate"
+	"humangate/internal/rest"
 )
 
 // Undo removes the required checks, and only then the webhook. It needs no
@@ -58,6 +60,12 @@ func forget(ctx context.Context, repo *admin.Repo) {
 
 // insist tries an Undo a few times, since the outage that broke its step may not be over.
 func insist(ctx context.Context, undo func(context.Context) error) error {
-	_, err := backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, undo(ctx) }, backoff.WithMaxTries(4))
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		err := undo(ctx)
+		if _, limited := errors.AsType[*rest.LimitedError](err); limited { // and is not to be waited for
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}, backoff.WithMaxTries(4))
 	return err
 }

@@ -15,6 +15,9 @@ const (
 	callsAtOnce     = 100
 	writesPerMinute = 80
 	writesPerHour   = 500
+	// For each endpoint. A read costs one, a 304 too.
+	pointsPerMinute = 900
+	pointsPerWrite  = 5
 )
 
 // Limit is a rate limit to trip.
@@ -44,7 +47,8 @@ type quota struct {
 	used     int
 	resets   time.Time
 	inFlight int
-	writes   []time.Time // of the last hour
+	writes   []time.Time            // of the last hour
+	points   map[string][]time.Time // of the last minute, by route
 }
 
 // quota returns what the call is counted against, or nil.
@@ -98,6 +102,13 @@ func (c *call) charge() error {
 	if q.inFlight > callsAtOnce {
 		return c.limited(Limit{Secondary: true}, at.Add(time.Minute))
 	}
+	cost := 1
+	if c.req.Method != http.MethodGet {
+		cost = pointsPerWrite
+	}
+	if free := q.spend(c.route.pattern, cost, at); free.After(at) {
+		return c.limited(Limit{Secondary: true}, free)
+	}
 	if c.req.Method != http.MethodGet {
 		if free := q.nextWrite(at); free.After(at) {
 			return c.limited(Limit{Secondary: true}, free)
@@ -107,6 +118,20 @@ func (c *call) charge() error {
 	q.used++
 	c.tellQuota(q.used, q.resets)
 	return nil
+}
+
+// spend takes points of a route and returns at, or else when there will be enough.
+func (q *quota) spend(route string, cost int, at time.Time) time.Time {
+	spent := slices.DeleteFunc(q.points[route], func(t time.Time) bool { return at.Sub(t) >= time.Minute })
+	if q.points == nil {
+		q.points = map[string][]time.Time{}
+	}
+	if over := len(spent) + cost - pointsPerMinute; over > 0 {
+		q.points[route] = spent
+		return spent[over-1].Add(time.Minute)
+	}
+	q.points[route] = append(spent, slices.Repeat([]time.Time{at}, cost)...)
+	return at
 }
 
 // nextWrite returns when the limits on content writes allow another.

@@ -1,0 +1,27 @@
+package admin
+
+import (
+	"context"
+	"time"
+
+	"humangate/cmd/humangate/internal/cli"
+	"humangate/internal/rest"
+)
+
+// LongestLimit is how long a rate limit can last, with some room.
+const LongestLimit = 2 * time.Hour
+
+// Patient makes calls wait for a rate limit that ends within longest, and say so.
+func Patient(ctx context.Context, term *cli.Terminal, longest time.Duration) context.Context {
+	var told time.Time
+	return rest.Patient(ctx, func(until time.Time) bool {
+		if time.Until(until) > longest {
+			return false
+		}
+		if until.Sub(told) > 30*time.Second {
+			told = until
+			term.Notef("The forge's rate limit is reached; waiting until %s. Ctrl-C stops this.", until.Format(time.TimeOnly))
+		}
+		return true
+	})
+}
