@@ -18,6 +18,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"humangate/cmd/humangate/internal/rig"
+	"humangate/forge/forgetest"
 )
 
 // TestMain puts this program on PATH as "humangate".
@@ -49,7 +50,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": scriptExits, "clone": scriptClone, "pages": scriptPages, "put": scriptPut, "land": scriptLand,
-			"capture": scriptCapture, "remember": scriptRemember, "unchanged": scriptUnchanged,
+			"capture": scriptCapture, "remember": scriptRemember, "unchanged": scriptUnchanged, "tool": scriptTool,
 		},
 	})
 }
@@ -91,6 +92,13 @@ func scriptExits(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
 	}
+}
+
+// tool NAME puts a program from deploy/tool.sh on PATH.
+func scriptTool(ts *testscript.TestScript, _ bool, args []string) {
+	path, err := forgetest.Tool(args[0])
+	ts.Check(err)
+	ts.Setenv("PATH", ts.Getenv("PATH")+string(filepath.ListSeparator)+filepath.Dir(path))
 }
 
 // clone makes remote.git from a README and the folder seed, clones it to the

@@ -104,11 +104,11 @@ func (r Ref) String() string { return fmt.Sprintf("%s (%.7s)", r.Name, r.Commit)
 
 // Files returns the paths in a commit.
 func (c *Checkout) Files(ctx context.Context, commit string) ([]gate.Path, error) {
-	return c.paths(ctx, "ls-tree", "-r", "--name-only", "-z", commit)
+	return paths(ctx, c.quiet, "ls-tree", "-r", "--name-only", "-z", commit)
 }
 
-func (c *Checkout) paths(ctx context.Context, args ...string) ([]gate.Path, error) {
-	names, err := c.quiet.output(ctx, args...)
+func paths(ctx context.Context, git runner, args ...string) ([]gate.Path, error) {
+	names, err := git.output(ctx, args...)
 	var paths []gate.Path
 	for name := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == 0 }) {
 		paths = append(paths, gate.Path(name))

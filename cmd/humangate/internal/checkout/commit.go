@@ -49,11 +49,11 @@ func (c *Checkout) Uncommitted(ctx context.Context, s Snapshot) ([]gate.Path, er
 	}
 	diff := []string{"diff-tree", "-r", "--name-only", "--no-renames", "--ignore-submodules=none", "-z"}
 	if _, err := os.Stat(c.index); errors.Is(err, fs.ErrNotExist) {
-		if missing, err := c.paths(ctx, append(diff, "--diff-filter=D", s.Head, s.Tree)...); err != nil || len(missing) > 0 {
+		if missing, err := paths(ctx, c.quiet, append(diff, "--diff-filter=D", s.Head, s.Tree)...); err != nil || len(missing) > 0 {
 			return nil, cmp.Or(err, errors.New("this clone has no index, as after `git clone --no-checkout`, so a commit would delete the files that are not here; run `git checkout` first"))
 		}
 	}
-	return c.paths(ctx, append(diff, s.Head, s.Tree)...)
+	return paths(ctx, c.quiet, append(diff, s.Head, s.Tree)...)
 }
 
 // Commit makes the latest snapshot, s, a real commit on the current branch,
@@ -64,6 +64,9 @@ func (c *Checkout) Commit(ctx context.Context, s Snapshot, message string, said 
 		return "", errors.Join(ctx.Err(), errors.New("git does not know who is committing; set `git config user.name` and `git config user.email`"))
 	}
 	if err := c.keepObjects(ctx, s); err != nil {
+		return "", err
+	}
+	if err := c.installLFSHooks(ctx); err != nil {
 		return "", err
 	}
 	made, output, err := c.commitUnderLock(ctx, s, message)

@@ -85,14 +85,36 @@ func (c *Checkout) Fetch(ctx context.Context, d Destination, commits ...string) 
 // or other branch, whatever the configuration says. The user's hooks run, and
 // what they and the remote say goes to said.
 func (c *Checkout) Push(ctx context.Context, d Destination, commit string, said func(string)) error {
+	lfs, err := c.usesLFS(ctx, c.quiet)
+	if err != nil {
+		return err
+	} else if !lfs {
+		return c.push(ctx, d, commit, said)
+	}
+	// The user's pre-push hook need not be LFS's. It runs once, and can refuse
+	// before any content has left; the pointers go last.
+	if err := c.push(ctx, d, commit, said, "--dry-run"); err != nil {
+		return err
+	}
+	live, err := c.Branches(ctx, d)
+	if err != nil {
+		return err
+	}
+	if err := c.pushLFS(ctx, d, commit, live.Tips[d.Branch], said); err != nil {
+		return err
+	}
+	return c.push(ctx, d, commit, said, "--no-verify")
+}
+
+func (c *Checkout) push(ctx context.Context, d Destination, commit string, said func(string), flags ...string) error {
 	submodules := "no"
 	if c.config.pushesSubmodules() {
 		submodules = "check"
 	}
 	var report strings.Builder
 	output, err := c.user.withConfig("remote."+d.Remote+".mirror", "false").withConfig("advice.pushUpdateRejected", "false").
-		run(ctx, &report, "push", "--porcelain", "--no-follow-tags", "--recurse-submodules="+submodules,
-			"--", d.Remote, commit+":"+branchPrefix+d.Branch)
+		run(ctx, &report, slices.Concat([]string{"push", "--porcelain", "--no-follow-tags", "--recurse-submodules=" + submodules},
+			flags, []string{"--", d.Remote, commit + ":" + branchPrefix + d.Branch})...)
 	var verdict, hook string
 	for line := range strings.Lines(report.String()) {
 		if fields := strings.Split(strings.TrimSuffix(line, "\n"), "\t"); len(fields) == 3 && fields[1] == commit+":"+branchPrefix+d.Branch {

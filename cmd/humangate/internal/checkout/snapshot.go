@@ -32,11 +32,15 @@ func (c *Checkout) Snapshot(ctx context.Context) (s Snapshot, err error) {
 	if err := c.copyIndex(); err != nil {
 		return s, err
 	}
-	git := c.quiet.withEnv("GIT_INDEX_FILE=" + c.scratchIndex())
-	if s.Warnings, err = git.withConfig("advice.addEmbeddedRepo", "false").run(ctx, io.Discard, "add", "--all", "--sparse"); err != nil {
+	if s.Warnings, err = c.onSnapshot().withConfig("advice.addEmbeddedRepo", "false").run(ctx, io.Discard, "add", "--all", "--sparse"); err != nil {
 		return s, fmt.Errorf("git add: %s (%w)", strings.TrimSpace(s.Warnings), err)
 	}
-	if s.Tree, err = git.output(ctx, "write-tree"); err != nil {
+	return c.seal(ctx, s)
+}
+
+// seal gives s the tree and the commit of what the copy of the index holds.
+func (c *Checkout) seal(ctx context.Context, s Snapshot) (_ Snapshot, err error) {
+	if s.Tree, err = c.onSnapshot().output(ctx, "write-tree"); err != nil {
 		return s, err
 	}
 	// During a merge, its other parents become the snapshot's too, so that what they
@@ -73,6 +77,9 @@ func (c *Checkout) scratchCommit(ctx context.Context, tree string, parents ...st
 }
 
 func (c *Checkout) scratchIndex() string { return filepath.Join(c.scratch, "snapshot.index") }
+
+// onSnapshot runs git with the copy of the index.
+func (c *Checkout) onSnapshot() runner { return c.quiet.withEnv("GIT_INDEX_FILE=" + c.scratchIndex()) }
 
 func (c *Checkout) copyIndex() error {
 	copied, err := os.Create(c.scratchIndex())

@@ -19,6 +19,7 @@ type Options struct {
 	Message   string       `short:"m" placeholder:"MESSAGE" help:"The commit message."`
 	Threshold cli.Positive `placeholder:"N" help:"Gate at this many counted files, instead of the policy's number."`
 	Confirm   string       `placeholder:"TOKEN" help:"The token of a gated change that a person has read and agreed to."`
+	DryRun    bool         `help:"Say what would be published, and change nothing."`
 	JSON      bool         `help:"Print JSON."`
 }
 
@@ -31,6 +32,7 @@ type publication struct {
 	to          checkout.Destination
 	live        checkout.Branches
 	snapshot    checkout.Snapshot
+	ignored     []checkout.Version // submodules that stay where the index has them
 	uncommitted []gate.Path
 }
 
@@ -40,7 +42,7 @@ func Run(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Option
 	if err := p.look(ctx); err != nil {
 		return err
 	}
-	r := result{Target: p.to, State: stateNothing, Verdict: check.Verdict{Reasons: []gate.Reason{}, Files: []gate.File{}}}
+	r := result{Target: p.to, State: stateNothing, NewFiles: []gate.Path{}, Verdict: check.Verdict{Reasons: []gate.Reason{}, Files: []gate.File{}}}
 	newWork, err := p.hasNewWork(ctx)
 	if err != nil {
 		return err
@@ -57,6 +59,9 @@ func Run(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Option
 	if r.Verdict, r.Ungated, err = p.judge(ctx); err != nil {
 		return err
 	}
+	if r.NewFiles, err = p.newFiles(ctx, r.Change); err != nil {
+		return err
+	}
 	// A token that doesn't fit stops even a change that would pass without one:
 	// whoever confirmed was shown something else.
 	token, given := tokenFor(p.to, r.Hash), strings.ToLower(strings.TrimSpace(o.Confirm))
@@ -67,6 +72,10 @@ func Run(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Option
 	}
 	if err := p.noteLeftOut(ctx); err != nil {
 		return err
+	}
+	if o.DryRun {
+		r.State = stateReady
+		return p.report(r)
 	}
 	if r.Commit, err = p.commit(ctx); err != nil {
 		return err
@@ -101,6 +110,9 @@ func (p *publication) look(ctx context.Context) (err error) {
 	if p.snapshot, err = p.Snapshot(ctx); err != nil {
 		return err
 	}
+	if p.snapshot, p.ignored, err = p.KeepIgnoredSubmodules(ctx, p.snapshot); err != nil {
+		return err
+	}
 	p.uncommitted, err = p.Uncommitted(ctx, p.snapshot)
 	return err
 }
@@ -127,23 +139,6 @@ func (p *publication) hasNewWork(ctx context.Context) (bool, error) {
 		}
 	}
 	return false, fmt.Errorf("%s has commits that this branch lacks, so nothing was committed or pushed; run `%s`, then publish again", p.to, p.pullLine())
-}
-
-// noteLeftOut names the work that the user could take for published, though it isn't.
-func (p *publication) noteLeftOut(ctx context.Context) error {
-	p.relay(p.snapshot.Warnings)
-	staged, err := p.OnlyStaged(ctx, p.snapshot, p.uncommitted)
-	if err != nil {
-		return err
-	}
-	for _, v := range staged {
-		p.term.Notef("Left out: a version of %s that was staged, but is not in the working tree. `git show %.12s` prints it.", v.Path, v.ID)
-	}
-	dirty, err := p.DirtySubmodules(ctx)
-	for _, v := range dirty {
-		p.term.Notef("Left out: the uncommitted changes in %s, which is a repository of its own. Publish them from there.", v.Path)
-	}
-	return err
 }
 
 func (p *publication) commit(ctx context.Context) (string, error) {

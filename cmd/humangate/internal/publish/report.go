@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+	"github.com/samber/lo"
 
 	"humangate/cmd/humangate/internal/check"
 	"humangate/cmd/humangate/internal/checkout"
@@ -16,6 +17,7 @@ type state string
 const (
 	stateNothing   state = "nothing"
 	stateWaiting   state = "waiting"
+	stateReady     state = "ready" // in a dry run
 	statePublished state = "published"
 )
 
@@ -24,6 +26,7 @@ type result struct {
 	State        state                `json:"state"`
 	Target       checkout.Destination `json:"target"`
 	Commit       string               `json:"commit,omitempty"`
+	NewFiles     []gate.Path          `json:"new_files"`
 	Ungated      bool                 `json:"ungated,omitempty"`
 	Confirmed    bool                 `json:"confirmed,omitempty"`
 	TokenRefused bool                 `json:"token_refused,omitempty"`
@@ -45,17 +48,33 @@ func (p *publication) report(r result) error {
 		term.Printf("Nothing to publish: %s has all that is here.\n", to)
 	case stateWaiting:
 		p.explain(r)
-	case statePublished:
+	case stateReady, statePublished:
 		why := "No rule trips."
 		if r.Confirmed {
 			why = "The token fits this change."
 		} else if r.Ungated {
 			why = "The policy does not gate this branch."
 		}
-		term.Printf("%s %.7s to %s. %s\n", term.Green("Published"), r.Commit, to, why)
+		if r.State == stateReady {
+			term.Printf("%s to %s. %s\n", term.Green("Would publish"), to, why)
+		} else {
+			term.Printf("%s %.7s to %s. %s\n", term.Green("Published"), r.Commit, to, why)
+		}
 		term.Arithmetic(r.Change)
+		p.list("New files", r.NewFiles)
+		p.list("Submodules that point elsewhere", movedSubmodules(r.Change))
 	}
 	return nil
+}
+
+func movedSubmodules(change gate.Change) []gate.Path {
+	return lo.FilterMap(change.Files, func(f gate.File, _ int) (gate.Path, bool) {
+		return f.Path, f.Op == gate.Modified && f.Rows[0].NewMode == checkout.SubmoduleMode
+	})
+}
+
+func (p *publication) list(title string, paths []gate.Path) {
+	p.term.Section(title+":", nil, lo.Map(paths, func(path gate.Path, _ int) []string { return []string{"  " + path.String()} }))
 }
 
 // explain prints why the change is gated, and how a person confirms it. It names no way around the gate.
@@ -74,6 +93,8 @@ func (p *publication) explain(r result) {
 	}
 	term.Println(gate.Visible(fmt.Sprintf("Target: %s%s, at %s", r.Target, fresh, r.Target.URL)))
 	term.Files(r.Change)
+	counted := lo.FilterMap(r.Change.Files, func(f gate.File, _ int) (gate.Path, bool) { return f.Path, f.Counted() })
+	p.list("New files that are not counted", lo.Without(r.NewFiles, counted...))
 	term.Printf("\n%s\n", term.Bold(r.Instruction))
 	term.Printf("Once a person has read it and agrees, this publishes exactly this change:\n\n  %s\n", r.Command)
 }
