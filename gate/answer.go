@@ -29,7 +29,7 @@ func (d *decision) command(in Input) {
 	switch {
 	case why != "":
 		d.note(EventRefused, strings.TrimSpace(why))
-		d.reply(in, "`/"+string(c.Verb)+"` was refused: "+why)
+		d.reply(in, d.worded("`/"+string(c.Verb)+"` was refused: ", "Refused: ")+why)
 		return
 	case c.Verb == Merge:
 		answer.Merge = d.Pull.Head
@@ -49,15 +49,18 @@ func (d *decision) decided() {
 // apply carries out a command, or changes nothing and returns why not.
 func (d *decision) apply(in Input) string {
 	c, who := *in.Command, d.member(in.By)
+	late := c.Digest != "" && (d.Gate == nil || c.Digest != d.Gate.Digest)
 	switch {
 	case d.Pull.Merged:
 		return "this pull request is already merged"
 	case in.Via == ViaSweep && (in.Edited || c.Verb != Deny && c.Verb != Regate):
 		return "its delivery never reached the bot, so there is no proof of who wrote it. Please post it again, as a new comment"
+	case late && c.Verb == Regate:
+		return d.regateLate(who, c.Reason)
 	case d.State == "" && (c.Verb != Deny || d.Change.Hash == ""):
 		return "this pull request is closed. Reopen it first"
-	case c.Verb != Approve && c.Digest != "" && (d.Gate == nil || c.Digest != d.Gate.Digest):
-		return staleDigest
+	case late && c.Verb != Approve && c.Verb != Deny:
+		return d.stale()
 	}
 	switch c.Verb {
 	case Approve:
@@ -65,7 +68,7 @@ func (d *decision) apply(in Input) string {
 	case Delegate:
 		return d.delegate(in, who)
 	case Deny:
-		return d.deny(who, c.Reason)
+		return d.deny(who, c)
 	case Regate:
 		return d.regate(who, c.Reason)
 	case Merge:
@@ -73,8 +76,6 @@ func (d *decision) apply(in Input) string {
 	}
 	return "there is no such command"
 }
-
-const staleDigest = "that digest is not the open gate's. It is mistyped, or out of date since the change has moved on. Read the card again, and use the digest on it"
 
 // hint returns the right form of what someone seems to mean, or "" if it could
 // not work now anyway. A no or a call for a gate must not pass in silence while
@@ -111,7 +112,7 @@ func (d *decision) passkeyOnly() string {
 	if d.facts.Pages == "" {
 		return "the policy asks for a passkey, and this bot's pages are not set up. Ask its operator"
 	}
-	return "the policy asks for a passkey. Decide on the gate's page: " + d.facts.Pages + d.Gate.ID + " "
+	return "the policy asks for a passkey. " + d.worded("Decide on the gate's page: "+d.facts.Pages+d.Gate.ID+" ", "Turn JavaScript on, and try again")
 }
 
 // reply tells the sender of a command, up to the cap. A page always gets its answer.

@@ -15,7 +15,7 @@ func (d *decision) unvotable(in Input, who Member) string {
 	case d.Gate.Terms.Blocked != "":
 		return d.Gate.Terms.wayOut()
 	case in.Command.Verb == Approve && in.Command.Digest != d.Gate.Digest:
-		return staleDigest
+		return d.stale()
 	case d.State != Waiting:
 		return d.settled()
 	case d.NeedsPasskey(who.Person) && len(in.Assertion) == 0:
@@ -35,16 +35,16 @@ func (t Terms) wayOut() string {
 }
 
 // settled says why a gate that no longer waits takes no vote.
-func (r Record) settled() string {
-	switch r.State {
+func (d *decision) settled() string {
+	switch d.State {
 	case Approved:
 		return "this change is already approved"
 	case Narrowed:
-		return "a part of this change is approved, and the rest must go. To decide afresh, comment `/gate`"
+		return "a part of this change is approved, and the rest must go. To decide afresh, " + d.worded("comment `/gate`", "open a fresh gate")
 	case Denied:
-		return "this change was denied. To decide afresh, an approver can comment `/gate`"
+		return "this change was denied. To decide afresh, an approver can " + d.worded("comment `/gate`", "open a fresh gate")
 	}
-	return "this gate has expired. Comment `/gate` to open a fresh one"
+	return "this gate has expired. " + d.worded("Comment `/gate` to open a fresh one", "Open a fresh one")
 }
 
 func (d *decision) approve(in Input, who Member) string {
@@ -52,7 +52,7 @@ func (d *decision) approve(in Input, who Member) string {
 		return why
 	}
 	if d.overtaken {
-		return "a hold was set before it could be processed. Read the new reason on the card, then approve again"
+		return "a hold was set before it could be processed. Read the new reason" + d.worded(" on the card", "") + ", then approve again"
 	}
 	g := d.Gate
 	if least := d.facts.Policy.MinReview; least > 0 && in.At.Before(g.OpenedAt.Add(least)) {
@@ -89,7 +89,7 @@ func (d *decision) delegate(in Input, who Member) string {
 	i := slices.IndexFunc(d.facts.Members, func(m Member) bool { return strings.EqualFold(m.Login, in.Command.To) })
 	switch {
 	case d.unseen || in.At.Before(g.OpenedAt): // it names no digest, so only its time ties it to a gate
-		return "the gate that it was meant for has ended. Read the card again, then delegate again"
+		return "the gate that it was meant for has ended. Read " + d.worded("the card again", "the new one") + ", then delegate again"
 	case !who.matches(g.Terms.Approvers()):
 		return "a vote that is shared with you can't be passed on"
 	case i < 0 || d.facts.Members[i].Role < RoleWrite:

@@ -23,7 +23,8 @@ const (
 type Command struct {
 	Verb    Verb     `json:"verb"`
 	Unclear bool     `json:"unclear,omitempty"` // it seems to mean Verb, but has no effect and gets a hint
-	Digest  string   `json:"digest,omitempty"`  // if set, the command is for that gate alone
+	Digest  string   `json:"digest,omitempty"`  // the gate that its sender saw; only what tightens outlasts that gate
+	Seen    string   `json:"seen,omitempty"`    // with Deny, the [DenialKey] of the change that its sender saw
 	Only    []string `json:"only,omitempty"`    // narrows an approval, by patterns
 	Paths   []Path   `json:"paths,omitempty"`   // narrows an approval, by literal paths
 	Reason  string   `json:"reason,omitempty"`

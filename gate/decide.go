@@ -214,6 +214,7 @@ func (d *decision) end(why string) {
 	last.Gate.EndedAt, last.Gate.EndedWhy = d.at, why
 	d.out.Ended = append(d.out.Ended, last)
 	d.rememberVersion()
+	d.rememberAsked()
 	d.move(EventEnded, "", why)
 	d.Gate, d.Replied = nil, nil
 }

@@ -22,9 +22,11 @@ func (d *decision) narrow(c Command, who Member, votes []Vote) string {
 	part := Change{Files: slices.DeleteFunc(slices.Clone(d.Change.Files), func(f File) bool { return !ticked[f.Path] && !f.within(patterns) })}
 	switch part.Counts().Counted {
 	case 0:
-		return "it matches no counted file. Name some of the counted files on the card, and a renamed one by both of its paths"
+		return d.worded("it matches no counted file. Name some of the counted files on the card, and a renamed one by both of its paths",
+			"no counted file is ticked. Tick some of those too")
 	case d.Change.Counts().Counted:
-		return "it matches every counted file. To approve them all, leave out `only`"
+		return d.worded("it matches every counted file. To approve them all, leave out `only`",
+			"every counted file is ticked. To approve them all, take the ticks off")
 	}
 	terms := d.termsFor(part, len(d.Holds) > 0)
 	progress, missing := d.tally(terms.Quorums, votes)

@@ -39,6 +39,7 @@ type Record struct {
 	Holds     []Hold    `json:"holds,omitempty"`
 	Reports   []Report  `json:"reports,omitempty"` // one for each source
 	Before    *Version  `json:"before,omitempty"`  // the version last approved, or else last shown
+	Asked     Asked     `json:"asked,omitzero"`
 	Budget    *Budget   `json:"budget,omitempty"`
 	Agents    []string  `json:"agents,omitempty"`    // the policy's agents, who can't approve
 	Replied   []Replies `json:"replied,omitempty"`   // since the gate last changed

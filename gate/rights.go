@@ -23,7 +23,7 @@ func (r Record) barred(m Member, t Terms) string {
 	case m.Bot:
 		return "this came from a bot, or from an app acting for you. A person has to send it"
 	case r.isAgent(m.Person):
-		return "the policy lists your account under `agents`. Show the card to a person"
+		return "the policy lists your account under `agents`. Leave the decision to a person"
 	case m.ID == r.Pull.Author.ID && t.SelfApproval == "":
 		return "you are the author of this pull request. Ask one of its approvers: " + listApprovers(t.Approvers())
 	case m.Role < RoleWrite:
@@ -80,9 +80,33 @@ func (r Record) MayApprove(m Member) bool {
 	return g != nil && r.barred(m, g.Terms) == "" && (m.matches(g.Terms.Approvers()) || g.delegatedTo(m.Person))
 }
 
+// CannotTell reports whether m may have a vote that the bot can't see, since it can't read their role or a team.
+func (r Record) CannotTell(m Member) bool {
+	g := r.Gate
+	return g != nil && !r.MayApprove(m) && r.barred(m, g.Terms) == "" && m.blindSpot(g.Terms.Approvers()) != ""
+}
+
 // WaitsFor reports whether the record's gate is open for m's approval, and doesn't have it.
 func (r Record) WaitsFor(m Member) bool {
 	return r.State == Waiting && r.Gate.Terms.Blocked == "" && r.MayApprove(m) && !r.Gate.votedBy(m.Person)
+}
+
+// NeedsVoteOf is [Record.WaitsFor], where m's approval would also fill a seat that
+// is empty. witnesses has the live rights of [Record.Witnesses].
+func (r Record) NeedsVoteOf(m Member, witnesses []Member) bool {
+	if !r.WaitsFor(m) {
+		return false
+	}
+	d := &decision{Record: r, facts: Facts{Members: append([]Member{m}, witnesses...)}}
+	quorums := r.Gate.Terms.Quorums
+	before, _ := d.tally(quorums, r.Gate.Votes)
+	after, missing := d.tally(quorums, append(slices.Clone(r.Gate.Votes), Vote{By: m.Person}))
+	for i, q := range quorums {
+		if before[i] < min(q.Approvals, after[i]) {
+			return true
+		}
+	}
+	return missing == "" // a voter has got their rights back, and it takes a vote to count theirs
 }
 
 // NeedsPasskey reports whether who can approve or delegate only with a passkey.
