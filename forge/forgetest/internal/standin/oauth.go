@@ -22,11 +22,15 @@ type oauth struct {
 	browsers map[string]*account  // by session cookie
 	codes    map[string]grant
 	renewals map[string]grant // by refresh token
+
+	public    bool              // anyone can authorize the App, and not only its organization's members
+	outsiders map[*account]bool // those who are no members
 }
 
 type oauthApp struct {
 	secret, callback string
 	lifetime         time.Duration // that its tokens are said to have; 0 is for good, with no refresh token
+	ofApp            bool          // it is the App's own client, and not an OAuth app
 }
 
 type grant struct {
@@ -38,18 +42,44 @@ type grant struct {
 }
 
 func (s *Server) mountOAuth(mux *http.ServeMux) {
-	s.oauth = &oauth{s, map[string]*oauthApp{}, map[string]*account{}, map[string]grant{}, map[string]grant{}}
+	s.oauth = &oauth{s: s, apps: map[string]*oauthApp{}, browsers: map[string]*account{}, codes: map[string]grant{},
+		renewals: map[string]grant{}, outsiders: map[*account]bool{}}
 	mux.HandleFunc("GET /login/oauth/authorize", s.oauth.authorize)
 	mux.HandleFunc("POST /login/oauth/access_token", s.oauth.token)
 }
 
-// NewOAuthApp registers a callback. The client is the App's own, or with
-// [Options.Token] an OAuth app, which without the scope "repo" sees no private repository.
+// NewOAuthApp registers a callback. The client is the App's own, or with [Options.Token] an OAuth app.
 func (s *Server) NewOAuthApp(callback string, tokenLifetime time.Duration) (clientID, clientSecret string) {
+	return s.newClient("Iv23", oauthApp{callback: callback, lifetime: tokenLifetime, ofApp: !s.options.Token})
+}
+
+// NewSeparateOAuthApp registers an OAuth app. Anyone can authorize it, and
+// without the scope "repo" it sees no private repository.
+func (s *Server) NewSeparateOAuthApp(callback string) (clientID, clientSecret string) {
+	return s.newClient("Ov23", oauthApp{callback: callback})
+}
+
+func (s *Server) newClient(prefix string, app oauthApp) (clientID, clientSecret string) {
 	defer s.lock()()
-	clientID, clientSecret = "Iv23"+rand.Text(), rand.Text()
-	s.oauth.apps[clientID] = &oauthApp{clientSecret, callback, tokenLifetime}
-	return clientID, clientSecret
+	clientID, app.secret = prefix+rand.Text(), rand.Text()
+	s.oauth.apps[clientID] = &app
+	return clientID, app.secret
+}
+
+// MakeAppPublic lets anyone authorize the App, which starts out private.
+func (s *Server) MakeAppPublic() {
+	defer s.lock()()
+	s.oauth.public = true
+}
+
+// MakeOutsideCollaborator takes who out of the organization that owns the App. Their roles stay.
+func (s *Server) MakeOutsideCollaborator(who gate.Person) error {
+	defer s.lock()()
+	a, err := s.user(who)
+	if err == nil {
+		s.oauth.outsiders[a] = true
+	}
+	return err
 }
 
 // SignIn returns the cookie of a browser in which who has signed in.
@@ -93,6 +123,8 @@ func (o *oauth) authorize(w http.ResponseWriter, req *http.Request) {
 		http.Error(w, "the code_challenge_method must be S256", http.StatusBadRequest)
 	case g.user == nil:
 		http.Error(w, "sign in to GitHub first", http.StatusUnauthorized)
+	case g.app.ofApp && !o.public && o.outsiders[g.user]:
+		http.NotFound(w, req)
 	default:
 		code := rand.Text()
 		o.codes[code] = g
@@ -135,9 +167,12 @@ func (o *oauth) trade(form url.Values) url.Values {
 	}
 	delete(from, key)
 	delete(o.s.tokens, g.token)
-	g.challenge, g.token = "", "ghu_"+rand.Text()
+	g.challenge, g.token = "", "gho_"+rand.Text()
+	if app.ofApp {
+		g.token = "ghu_" + rand.Text()
+	}
 	who := g.user
-	if o.s.options.Token && !strings.Contains(" "+g.scope+" ", " repo ") {
+	if !app.ofApp && !strings.Contains(" "+g.scope+" ", " repo ") {
 		who = new(*g.user) // the same person, but in no repository's roles
 	}
 	o.s.tokens[g.token] = &credential{user: who}
