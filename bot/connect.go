@@ -18,8 +18,8 @@ type connection struct {
 	traits forge.Traits
 	secret config.Secret    // of its webhook, which signs the operator's requests too
 	signIn *signin.Provider // without a client id people can't sign in, and so have no pages
-	// publicOnly is set where people's own tokens show them no private repository,
-	// as with a GitHub OAuth app. The pages then go by their role.
+	// publicOnly is set where nobody's own token shows them a private repository, as
+	// on a GitHub with no App to sign in through. The pages then go by their role.
 	publicOnly bool
 }
 

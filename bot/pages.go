@@ -22,7 +22,7 @@ type pageForge struct {
 
 func (p pageForge) CanRead(ctx context.Context, v *signin.Visitor, repo forge.Repo) (bool, error) {
 	c := p.service.connection
-	if ok, err := v.CanRead(ctx, p.service.source.RepoID(repo)); ok || err != nil || !c.publicOnly {
+	if ok, err := v.CanRead(ctx, p.service.source.RepoID(repo)); ok || err != nil || !c.publicOnly && !v.SeesOnlyPublic() {
 		return ok, err
 	}
 	// By id first, since the stored name may be another repository's by now.

@@ -19,6 +19,7 @@ import (
 type Provider struct {
 	Name  string // as in routes
 	Title string // as people write it
+	Hint  string // for someone whom the forge turns away; may be empty
 	oauth oauth2.Config
 	api   string
 	// seeingIsReading says that whoever is shown a repository can read its code.
@@ -38,6 +39,10 @@ func Gitea(c config.Gitea, publicURL string) *Provider {
 func GitHub(c config.GitHub, publicURL string) *Provider {
 	p := newProvider("github", "GitHub", c.URL, c.ClientID, c.ClientSecret, publicURL)
 	p.api, p.seeingIsReading = rest.GitHubAPI(c.URL), true
+	if c.AppID != 0 {
+		p.Hint = "If GitHub doesn't let you in and you are an outside collaborator, the bot signs people in through a private App. " +
+			"Ask its operator to register an OAuth App for that."
+	}
 	return p
 }
 

@@ -18,6 +18,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/samber/lo"
@@ -63,8 +64,20 @@ func (v *Visitor) CanRead(ctx context.Context, repo records.RepoID) (bool, error
 	return v.Provider.canRead(ctx, v.token.AccessToken, repo.ID)
 }
 
-// Proof returns a value that only this session can make for label.
-func (v *Visitor) Proof(label string) string { return derive(v.secret, "proof "+label) }
+// Proof returns a value for label that only this session can make, and those that [Sessions.Replace] it.
+func (v *Visitor) Proof(label string) string { return derive(lineage(v.secret), "proof "+label) }
+
+// lineage returns the part of a session's secret that it hands on.
+func lineage(secret string) string {
+	first, _, _ := strings.Cut(secret, ".")
+	return first
+}
+
+// SeesOnlyPublic reports whether the visitor's token is a GitHub OAuth app's, which
+// with no scope shows no private repository, whatever their rights.
+func (v *Visitor) SeesOnlyPublic() bool {
+	return v.token != nil && strings.HasPrefix(v.token.AccessToken, "gho_")
+}
 
 // Begin starts a session and returns its secret. nonce is the one given to
 // [Provider.AuthURL], and code is what the forge sent the browser back with. If
@@ -110,6 +123,29 @@ func (s Sessions) Resume(ctx context.Context, secret string) (*Visitor, error) {
 		return nil, fmt.Errorf("renewing a token: %w", err)
 	}
 	return v, s.save(ctx, v)
+}
+
+// Replace ends a browser's old session in favour of a new one, and returns the secret
+// that the new one has from now on. If both are one person's, it takes over the old one's
+// proofs, so that the forms in their other tabs still work. The old secret opens nothing.
+func (s Sessions) Replace(ctx context.Context, old, secret string) (string, error) {
+	was, err := s.load(ctx, old)
+	if errors.Is(err, ErrSignedOut) {
+		return secret, nil
+	} else if err != nil {
+		return "", err
+	}
+	v, err := s.load(ctx, secret)
+	if err != nil {
+		return "", err
+	}
+	if v.Key() == was.Key() {
+		v.secret = lineage(old) + "." + secret
+		if err := errors.Join(s.save(ctx, v), s.End(ctx, secret)); err != nil {
+			return "", err
+		}
+	}
+	return v.secret, s.End(ctx, old)
 }
 
 // End forgets a session.

@@ -4,6 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -16,54 +17,29 @@ import (
 
 const (
 	sessionCookie = "humangate-session"
-	// flowCookie holds a sign-in that is under way: its nonce, and the page to come
-	// back to. Were they in the store, anyone could make it grow.
-	flowCookie   = "humangate-signin"
+	// flowPrefix starts the name of a cookie that holds a sign-in under way: its nonce,
+	// and the page to come back to. Were they in the store, anyone could make it grow.
+	flowPrefix   = "humangate-signin-"
+	maxFlows     = 12 // in one browser, so that its cookies stay within what a proxy lets through
 	flowLifetime = 15 * time.Minute
 )
 
 // ownPage matches the pages that a sign-in may lead back to.
-var ownPage = regexp.MustCompile(`^/(stats|passkeys|gates/[0-9a-f]{32})?(\?[\w=&%-]{0,200})?$`)
+var ownPage = regexp.MustCompile(`^/(stats|passkeys|gates/[0-9a-f]{32}(/resend)?)?(\?[\w=&%-]{0,200})?$`)
 
 // authHandler signs people in and out, and stands before every other page.
 type authHandler struct {
 	sessions  signin.Sessions
 	publicURL string
-	cookies   cookies
 	origins   http.CrossOriginProtection
 }
 
-// cookies reads and writes the bot's cookies. secure says that it is served over HTTPS.
-type cookies struct{ secure bool }
-
-// fullName keeps a sibling host from setting the cookie, where HTTPS allows that.
-func (c cookies) fullName(name string) string {
-	if c.secure {
-		return "__Host-" + name
-	}
-	return name
-}
-
-func (c cookies) get(r *request, name string) string {
-	cookie, err := r.Cookie(c.fullName(name))
-	if err != nil {
-		return ""
-	}
-	return cookie.Value
-}
-
-// set makes a cookie that is Lax and not Strict, since people arrive by links from the forge.
-func (c cookies) set(r *request, name, value string, life time.Duration) {
-	r.SetCookie(&http.Cookie{Name: c.fullName(name), Value: value, Path: "/", MaxAge: int(life.Seconds()),
-		HttpOnly: true, Secure: c.secure, SameSite: http.SameSiteLaxMode})
-}
-
-func (c cookies) clear(r *request, name string) { c.set(r, name, "", -time.Second) }
+var errForeignForm = refuse(http.StatusForbidden, "Nothing was changed", "That form came from another site, or from an earlier sign-in.")
 
 // signedIn lets only a session through, and a form only from that session's own pages.
 func (h *authHandler) signedIn(handle handler) handler {
 	return func(r *request) (err error) {
-		secret := h.cookies.get(r, sessionCookie)
+		secret := r.cookies.get(r, sessionCookie)
 		if secret == "" {
 			return signin.ErrSignedOut
 		}
@@ -77,7 +53,7 @@ func (h *authHandler) signedIn(handle handler) handler {
 				return refuse(http.StatusBadRequest, "Nothing was changed", "The form is too large, or can't be read. Go back, and try again.")
 			}
 			if h.origins.Check(req) != nil || !hmac.Equal([]byte(r.field("csrf")), []byte(r.csrf())) {
-				return refuse(http.StatusForbidden, "Nothing was changed", "That form came from another site, or from an earlier sign-in. Open the page again.")
+				return errForeignForm
 			}
 		}
 		return handle(r)
@@ -89,7 +65,7 @@ func (r *request) csrf() string { return r.visitor.Proof("csrf") }
 // field reads the form's body, and never the URL.
 func (r *request) field(name string) string { return r.Request().PostForm.Get(name) }
 
-type signInOffer struct{ Title, URL string }
+type signInOffer struct{ Title, URL, Hint string }
 
 // offerSignIn is the same for every address, so it doesn't tell which gates exist.
 func (h *authHandler) offerSignIn(r *request) error {
@@ -101,15 +77,18 @@ func (h *authHandler) offerSignIn(r *request) error {
 	var offers []signInOffer
 	for _, provider := range h.sessions.Providers {
 		// The whole address, since the forge sends people back to that host and no other.
-		offers = append(offers, signInOffer{provider.Title, h.publicURL + "/auth/" + provider.Name + "?next=" + url.QueryEscape(next)})
+		offers = append(offers, signInOffer{provider.Title, h.publicURL + "/auth/" + provider.Name + "?next=" + url.QueryEscape(next), provider.Hint})
 	}
 	return r.render(http.StatusUnauthorized, "signin", "Sign in", struct {
-		Offers []signInOffer
-		Posted bool
-	}{offers, posted})
+		Offers         []signInOffer
+		Posted, Resend bool
+	}{offers, posted, r.resend})
 }
 
 var errNoProvider = refuse(http.StatusNotFound, "No such sign-in", "This bot signs nobody in with that forge.")
+
+// flowCookie names a sign-in's cookie after its state, so that each tab has its own.
+func flowCookie(state string) string { return fmt.Sprintf("%s%.12s", flowPrefix, state) }
 
 func (h *authHandler) startSignIn(r *request) error {
 	provider := h.sessions.Provider(r.Param("forge"))
@@ -117,7 +96,11 @@ func (h *authHandler) startSignIn(r *request) error {
 		return errNoProvider
 	}
 	nonce := rand.Text()
-	h.cookies.set(r, flowCookie, nonce+":"+ownPage.FindString(r.QueryParam("next")), flowLifetime)
+	flows := r.cookies.named(r, flowPrefix)
+	for _, oldest := range flows[:max(0, len(flows)+1-maxFlows)] {
+		r.cookies.clear(r, oldest)
+	}
+	r.cookies.set(r, flowCookie(provider.State(nonce)), nonce+":"+ownPage.FindString(r.QueryParam("next")), flowLifetime)
 	return r.Redirect(http.StatusSeeOther, provider.AuthURL(nonce))
 }
 
@@ -127,11 +110,12 @@ func (h *authHandler) finishSignIn(r *request) error {
 	if provider == nil {
 		return errNoProvider
 	}
-	nonce, next, _ := strings.Cut(h.cookies.get(r, flowCookie), ":")
+	flow := flowCookie(r.QueryParam("state"))
+	nonce, next, _ := strings.Cut(r.cookies.get(r, flow), ":")
 	if nonce == "" || !hmac.Equal([]byte(r.QueryParam("state")), []byte(provider.State(nonce))) {
-		return refuse(http.StatusBadRequest, title, "That sign-in was begun in another browser or tab, or took too long. Try again.")
+		return refuse(http.StatusBadRequest, title, "That sign-in was begun in another browser, or took too long. Try again.")
 	}
-	h.cookies.clear(r, flowCookie)
+	r.cookies.clear(r, flow)
 	if r.QueryParam("code") == "" {
 		return refuse(http.StatusForbidden, title, "%s did not grant the sign-in. Try again, and allow it there.", provider.Title)
 	}
@@ -142,12 +126,12 @@ func (h *authHandler) finishSignIn(r *request) error {
 	} else if err != nil {
 		return err
 	}
-	if old := h.cookies.get(r, sessionCookie); old != "" {
-		if err := h.sessions.End(r.ctx, old); err != nil {
+	if old := r.cookies.get(r, sessionCookie); old != "" {
+		if secret, err = h.sessions.Replace(r.ctx, old, secret); err != nil {
 			return err
 		}
 	}
-	h.cookies.set(r, sessionCookie, secret, signin.Lifetime)
+	r.cookies.set(r, sessionCookie, secret, signin.Lifetime)
 	if !ownPage.MatchString(next) {
 		next = "/"
 	}
@@ -155,9 +139,10 @@ func (h *authHandler) finishSignIn(r *request) error {
 }
 
 func (h *authHandler) signOut(r *request) error {
-	if err := h.sessions.End(r.ctx, h.cookies.get(r, sessionCookie)); err != nil {
+	if err := h.sessions.End(r.ctx, r.cookies.get(r, sessionCookie)); err != nil {
 		return err
 	}
-	h.cookies.clear(r, sessionCookie)
+	r.cookies.clear(r, sessionCookie)
+	r.cookies.clear(r, formCookie)
 	return r.redirect("/")
 }

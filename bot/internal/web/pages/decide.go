@@ -5,26 +5,19 @@ import (
 	"crypto/rand"
 	"errors"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
 	"humangate/bot/internal/passkeys"
-	"humangate/bot/internal/records"
 	"humangate/bot/internal/store"
 	"humangate/gate"
 )
 
-const (
-	// answerTimeout is how long one request waits for the answer to a command.
-	answerTimeout = 5 * time.Second
-	answerPoll    = 40 * time.Millisecond
-)
-
 // decisionHandler takes the forms of a gate's page.
 type decisionHandler struct {
-	store store.Store
-	keys  *passkeys.Keys
+	store  store.Store
+	keys   *passkeys.Keys
+	forges map[string]Forge
 }
 
 func malformed(text string) error {
@@ -32,29 +25,29 @@ func malformed(text string) error {
 }
 
 // readCommand returns what a form asks of the gate that was on its page.
-func readCommand(r *request, g *shownGate) (gate.Command, error) {
-	c, ticked := gate.Command{Digest: r.field("digest")}, r.Request().PostForm["file"]
+func readCommand(f form, g *shownGate) (gate.Command, error) {
+	c := gate.Command{Digest: f.Digest}
 	if c.Digest != g.Gate.Digest { // also refuses an empty one, which would mean whatever gate is open
 		return c, malformed("The form doesn't name this gate's digest. Open the gate's page again.")
 	}
-	switch r.field("action") {
-	case "approve":
-		if c.Verb = gate.Approve; len(ticked) > 0 {
+	switch f.Action {
+	case actionApprove:
+		if c.Verb = gate.Approve; len(f.Ticks) > 0 {
 			return c, malformed("Some files are ticked. Approve only those, or take the ticks off to approve everything.")
 		}
-	case "narrow":
+	case actionNarrow:
 		var err error
 		c.Verb = gate.Approve
-		c.Paths, err = tickedPaths(inOrder(g.Change), r.field("listing"), ticked)
+		c.Paths, err = tickedPaths(tickable(g.Change), f.Listing, f.Ticks)
 		return c, err
-	case "delegate":
-		typed, _ := gate.ParseCommand("/delegate " + strings.TrimSpace(r.field("to")))
+	case actionDelegate:
+		typed, _ := gate.ParseCommand("/delegate " + strings.TrimSpace(f.To))
 		if c.Verb, c.To = gate.Delegate, typed.To; c.To == "" {
 			return c, malformed("That is no login. Name one writer of this repository.")
 		}
-	case "deny":
-		c.Verb, c.Reason = gate.Deny, strings.TrimSpace(r.field("reason"))
-	case "gate":
+	case actionDeny:
+		c.Verb, c.Reason, c.Seen = gate.Deny, strings.TrimSpace(f.Reason), gate.DenialKey(g.Pull.Target, g.Change)
+	case actionRegate:
 		c.Verb = gate.Regate
 	default:
 		return c, malformed("The form names no decision. Open the gate's page again.")
@@ -64,7 +57,7 @@ func readCommand(r *request, g *shownGate) (gate.Command, error) {
 
 // challenge gives the page's script what a passkey must sign for its form.
 func (h decisionHandler) challenge(r *request, g *shownGate) error {
-	c, err := readCommand(r, g)
+	c, err := readCommand(postedForm(r), g)
 	if err != nil {
 		return err
 	}
@@ -78,14 +71,34 @@ func (h decisionHandler) challenge(r *request, g *shownGate) error {
 	return r.JSON(http.StatusOK, options)
 }
 
-// decide posts a form's command, and sends the browser to wait for the answer.
-func (h decisionHandler) decide(r *request, g *shownGate) error {
-	c, err := readCommand(r, g)
+func (h decisionHandler) decide(r *request) error { return h.send(r, postedForm(r)) }
+
+// resend sends a form that tightens, and that the browser has kept since it could not be taken.
+// Only the bot's own pages can have made it keep one, so a link to here decides nothing new.
+func (h decisionHandler) resend(r *request) error {
+	f := keptForm(r)
+	if f.Gate != r.Param("id") || !f.tightens() || f.Ticket != "" {
+		return refuse(http.StatusGone, "Nothing to send", "This browser no longer holds that decision, or has sent it. Go back, and see whether it is recorded.")
+	}
+	err := h.send(r, f)
+	_, final := errors.AsType[*problem](err)
+	r.resend = !final
+	return err
+}
+
+// send posts a form's command, and has the browser wait for the answer.
+func (h decisionHandler) send(r *request, f form) error {
+	g, err := findGate(r, h.store, h.forges)
+	// A denial is stored even while the forge is down: the rules check its sender's rights later.
+	if err != nil && (g == nil || f.Action != actionDeny) {
+		return err
+	}
+	c, err := readCommand(f, g)
 	if err != nil {
 		return err
 	}
-	ticket := rand.Text()
-	in := gate.Input{ID: inputID(r, g, ticket), By: r.visitor.Person, Command: &c, Via: gate.ViaPage}
+	f.Ticket = rand.Text()
+	in := gate.Input{ID: inputID(r, g, f.Ticket), By: r.visitor.Person, Command: &c, Via: gate.ViaPage}
 	if signed := r.field("assertion"); signed != "" {
 		if in.Assertion, err = h.keys.Verify(r.ctx, r.visitor.Account, passkeys.Deciding(g.Gate, c), signed); err != nil {
 			return h.auditRefusal(r, g, in, err)
@@ -97,10 +110,8 @@ func (h decisionHandler) decide(r *request, g *shownGate) error {
 	if err := h.store.Commit(context.WithoutCancel(r.ctx), &tx); err != nil {
 		return err
 	}
-	if c.Verb == gate.Regate {
-		return r.redirect(g.Path() + "?fresh&answer=" + ticket) // the answer leads on to the new gate
-	}
-	return r.redirect(g.Path() + "?answer=" + ticket)
+	f.keep(r)
+	return r.redirect(answerPath(g, f))
 }
 
 // auditRefusal records a signature that was turned away before the rules saw its command.
@@ -117,44 +128,4 @@ func (h decisionHandler) auditRefusal(r *request, g *shownGate, in gate.Input, c
 		return err
 	}
 	return cause
-}
-
-// inputID names the command that a ticket, the random value in ?answer=, stands for. It depends
-// on the session and the pull request, so a link can't show someone the answer to another's command.
-func inputID(r *request, g *shownGate, ticket string) string {
-	return "page-" + r.visitor.Proof(g.place.String()+" "+ticket)
-}
-
-// awaitAnswer returns nil if the answer doesn't come soon.
-func awaitAnswer(r *request, s store.Store, g *shownGate, ticket string) (*gate.Answer, error) {
-	id := inputID(r, g, ticket)
-	for giveUp := time.Now().Add(answerTimeout); time.Now().Before(giveUp) && r.ctx.Err() == nil; time.Sleep(answerPoll) {
-		// The inbox first: a command leaves it in the transaction that stores its answer.
-		notes, err := g.place.Inbox().Range(r.ctx, s, store.Span{})
-		if err != nil {
-			return nil, err
-		}
-		answer, err := records.Answer(id).Load(r.ctx, s)
-		if err != nil || answer.Found() {
-			return &answer.Value, err
-		}
-		if !slices.ContainsFunc(notes, func(n records.Item[records.Note]) bool { return n.Value.Input != nil && n.Value.Input.ID == id }) {
-			return nil, errNoCommand
-		}
-	}
-	return nil, nil
-}
-
-// errNoCommand says that a ticket is old, or someone else's.
-var errNoCommand = errors.New("no such command")
-
-func answerNotice(a gate.Answer) *notice {
-	if a.Accepted {
-		return &notice{"good", "Your decision is recorded."}
-	}
-	// The sentence opens with the command as a comment would spell it.
-	if _, why, ok := strings.Cut(a.Text, "` was refused: "); ok {
-		return &notice{"bad", "Refused: " + why}
-	}
-	return &notice{"bad", a.Text}
 }

@@ -34,7 +34,6 @@ type diffView struct {
 	Earlier   *earlier // the version that can be compared with, if any
 	Since     bool     // only what differs from it is shown
 	Total     int      // files, on all pages
-	Counted   int      // of them, those that come first and are counted
 	Lines     *gate.Lines
 	Areas     []areaView
 	MoreAreas int
@@ -42,7 +41,7 @@ type diffView struct {
 	Pager     pager
 	Back      string // where one file is shown alone, the address of the page that lists it
 	Failed    bool
-	Ticks     string // the listing's checksum, if files can be ticked
+	Ticks     bool // its files have checkboxes
 
 	path  string
 	since []string // the value of ?since= that its links keep, if any
@@ -100,10 +99,8 @@ func (d differ) view(r *request, g *shownGate, ticks bool) (*diffView, error) {
 			how[f.Path] = f.How
 		}
 		l = inOrder(compared.SinceChange())
-	} else if ticks {
-		v.Ticks = l.checksum()
 	}
-	v.Total, v.Counted = len(l.files), gate.Change{Files: l.files}.Counts().Counted
+	v.Total, v.Ticks = len(l.files), ticks && !v.Since // a tick is for all that the change does to a file
 	v.MoreAreas = max(0, len(l.areas)-areasShown)
 	for _, a := range l.areas[:len(l.areas)-v.MoreAreas] {
 		v.Areas = append(v.Areas, areaView{a, v.fileURL(a.First)})
@@ -115,7 +112,7 @@ func (d differ) view(r *request, g *shownGate, ticks bool) (*diffView, error) {
 	mustGo := lo.SliceToMap(g.MustGo(), func(f gate.File) (gate.Path, bool) { return f.Path, true })
 	for i := first; i < end; i++ {
 		f := fileView{File: l.files[i], Index: i}
-		f.How, f.Tick = cmp.Or(how[f.Path], string(f.Op)), v.Ticks != "" && f.Hashed
+		f.How, f.Tick = cmp.Or(how[f.Path], string(f.Op)), v.Ticks && f.Hashed
 		if g.State == gate.Narrowed && f.Hashed && !v.Since {
 			if f.Verdict = "approved"; mustGo[f.Path] {
 				f.Verdict = "must go"

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"net/url"
@@ -12,6 +13,7 @@ import (
 
 	"humangate/bot/internal/passkeys"
 	"humangate/bot/internal/records"
+	"humangate/bot/internal/signin"
 	"humangate/bot/internal/store"
 	"humangate/forge"
 	"humangate/gate"
@@ -30,27 +32,47 @@ type shownGate struct {
 	forge  Forge
 }
 
-// withGate hands handle the gate that the route names. One that the visitor
-// can't read looks like one that doesn't exist.
+// findGate returns the gate that the route names. One that the visitor can't
+// read looks like one that doesn't exist. If the forge can't say whether they
+// can, it returns the error and the gate, of which nothing may then be shown.
+func findGate(r *request, s store.Store, forges map[string]Forge) (*shownGate, error) {
+	if !records.IsGateID(r.Param("id")) {
+		return nil, errNoGate
+	}
+	stored, err := records.GateByID(r.Param("id")).Load(r.ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(r.ctx, lookupTimeout)
+	defer cancel()
+	id := stored.Value.PullID
+	repo, ok, err := readable(ctx, s, forges, r.visitor, id.RepoID)
+	switch {
+	case errors.Is(err, signin.ErrSignedOut):
+		return nil, err
+	case err == nil && !ok:
+		return nil, errNoGate
+	}
+	return &shownGate{stored.Value.Record, stored, records.Place{PullID: id, Repository: repo.FullName()}, repo, forges[id.Forge]}, err
+}
+
+// withGate hands handle the gate that the route names, if the visitor can read it.
+// Someone who waits for the answer to a command is told of that even while the forge is down.
 func withGate(s store.Store, forges map[string]Forge, handle func(*request, *shownGate) error) handler {
 	return func(r *request) error {
-		if !records.IsGateID(r.Param("id")) {
-			return errNoGate
+		g, err := findGate(r, s, forges)
+		switch {
+		case err == nil:
+			return handle(r, g)
+		case g != nil && r.QueryParam("answer") != "":
+			return showReceipt(r, s, g, err)
 		}
-		stored, err := records.GateByID(r.Param("id")).Load(r.ctx, s)
-		if err != nil {
-			return err
-		}
-		id := stored.Value.PullID
-		repo, ok, err := readable(r.ctx, s, forges, r.visitor, id.RepoID)
-		if err != nil {
-			return err
-		} else if !ok {
-			return errNoGate
-		}
-		return handle(r, &shownGate{stored.Value.Record, stored, records.Place{PullID: id, Repository: repo.FullName()}, repo, forges[id.Forge]})
+		return err
 	}
 }
+
+// Key is the same for all gates of a pull request.
+func (g *shownGate) Key() string { return g.place.PullID.String() }
 
 func (g *shownGate) Path() string { return "/gates/" + g.Gate.ID }
 
@@ -69,23 +91,27 @@ func (g *shownGate) DiffURL() string {
 
 type gatePage struct {
 	*shownGate
-	Forge     string // its name, such as "GitHub"
-	Notice    *notice
-	Successor string // the path of the gate that took this one's place, showing what is new
-	Risks     []string
-	Quorums   []records.Quorum
-	Buttons   buttons
-	Diff      *diffView
-	History   []records.Event // the newest first
-	Older     bool            // the audit trail has more
+	Forge   string // its name, such as "GitHub"
+	Notice  *notice
+	Now     gate.Record // the pull request's, which has moved on if this gate has ended
+	Typed   form        // the last form, until it is accepted
+	Done    action      // what the last form has just done, so that scripts forget what was in it
+	Ticks   ticksView
+	Linked  bool // a link on another site led here
+	Risks   []string
+	Quorums []records.Quorum
+	Buttons buttons
+	Diff    *diffView
+	History []records.Event // the newest first
+	Older   bool            // the audit trail has more
 }
 
-// buttons is the decisions that the page offers the visitor. They grant nothing: the rules judge each press.
-type buttons struct {
-	Approve, Narrow, Delegate, Deny, Regate bool
-
-	Passkey bool   // approving and delegating need a passkey
-	Why     string // what keeps the visitor from approving
+// Successor returns the path of the gate that took this one's place, if any, showing what is new.
+func (p *gatePage) Successor() string {
+	if !p.Ended() || p.Now.Gate == nil {
+		return ""
+	}
+	return "/gates/" + p.Now.Gate.ID + "?since=" + p.Gate.ID
 }
 
 // gateHandler shows a gate's page.
@@ -107,32 +133,23 @@ func (h gateHandler) show(r *request, g *shownGate) (err error) {
 		case err != nil:
 			return err
 		case answer == nil:
-			return r.render(http.StatusAccepted, "sent", "Sent", g)
+			return showSent(r, g)
 		}
-		page.Notice = answerNotice(*answer)
+		page.Notice = answerNotice(*answer, r.QueryParam("since") != "")
 	}
 	if err := h.readLatest(r, page); err != nil {
 		return err
 	}
-	if g.Ended() {
-		now, err := g.place.Decision().Get(r.ctx, h.store)
-		if err != nil {
-			return err
-		}
-		if now.Gate != nil {
-			page.Successor = "/gates/" + now.Gate.ID + "?since=" + g.Gate.ID
+	if answer != nil && page.Successor() != "" {
+		// An approval is answered on its own gate, and anything else on the current one.
+		switch then := r.QueryParam("then"); {
+		case answer.Accepted && then == thenFresh:
+			return r.redirect("/gates/" + page.Now.Gate.ID + "?answer=" + url.QueryEscape(ticket))
+		case !answer.Accepted || then == thenCurrent:
+			return r.redirect(page.Successor() + "&answer=" + url.QueryEscape(ticket))
 		}
 	}
-	switch {
-	case answer == nil:
-	case page.Successor != "" && answer.Accepted && r.QueryParams().Has("fresh"):
-		return r.redirect(strings.Split(page.Successor, "?")[0] + "?answer=" + url.QueryEscape(ticket))
-	case page.Successor != "" && !answer.Accepted:
-		return r.redirect(page.Successor + "&answer=" + url.QueryEscape(ticket))
-	case !answer.Accepted && r.QueryParam("since") != "":
-		page.Notice.Text = "Refused: your page was out of date. The gate that it showed has ended, and this one took its place. What is new is below."
-	}
-	if err := h.fill(r, page); err != nil {
+	if err := h.fill(r, page, answer); err != nil {
 		return err
 	}
 	return r.render(http.StatusOK, "gate", g.Repository()+" #"+strconv.Itoa(g.Pull.Number), page)
@@ -146,92 +163,51 @@ func (h gateHandler) readLatest(r *request, page *gatePage) error {
 		return err
 	}
 	for _, item := range history[:min(historyShown, len(history))] {
+		if item.Value.Type == gate.EventRefused {
+			item.Value.Why = withoutAdvice(item.Value.Why)
+		}
 		page.History = append(page.History, item.Value)
 	}
 	latest, err := page.stored.Reload(r.ctx, h.store)
 	page.Record, page.Older = latest.Value.Record, len(history) > historyShown
+	if page.Now = page.Record; err == nil && page.Ended() {
+		page.Now, err = page.place.Decision().Get(r.ctx, h.store)
+	}
 	return err
 }
 
-func (h gateHandler) fill(r *request, page *gatePage) (err error) {
+// withoutAdvice returns a refusal's first sentence, which says why. The rest told
+// its sender what to do at the time, and often what to comment.
+func withoutAdvice(refusal string) string {
+	for i := range refusal {
+		if strings.HasPrefix(refusal[i:], ". ") && strings.Count(refusal[:i], "`")%2 == 0 {
+			return refusal[:i]
+		}
+	}
+	return refusal
+}
+
+func (h gateHandler) fill(r *request, page *gatePage, answer *gate.Answer) error {
 	g := page.shownGate
-	page.Risks, page.Quorums = risks(g.Record), records.Quorums(g.Gate)
-	if page.Buttons, err = h.buttons(r, g); err != nil {
+	kept, ticked, err := keptFor(r, h.store, g)
+	switch {
+	case err != nil:
+		return err
+	case answer != nil && answer.Accepted && kept.Ticket == r.QueryParam("answer"):
+		r.cookies.clear(r, formCookie)
+		page.Done, kept, ticked = kept.Action, form{}, nil
+	case answer == nil && kept.tightens() && kept.Ticket == "":
+		page.Notice = &notice{"bad", "Your last decision here was not recorded. Press its button again."}
+	}
+	page.Typed, page.Risks, page.Quorums = kept, risks(g.Record), records.Quorums(g.Gate)
+	page.Linked = slices.Contains([]string{"cross-site", "same-site"}, r.Request().Header.Get("Sec-Fetch-Site"))
+	if page.Buttons, err = h.buttons(r, g, page.Now); err != nil {
 		return err
 	}
-	page.Diff, err = h.diffs.view(r, g, page.Buttons.Narrow)
+	if page.Diff, err = h.diffs.view(r, g, page.Buttons.Narrow); err == nil && page.Buttons.Narrow {
+		page.Ticks = newTicksView(g.Change, page.Diff, ticked)
+	}
 	return err
-}
-
-func (h gateHandler) buttons(r *request, g *shownGate) (b buttons, err error) {
-	if g.Ended() {
-		return b, nil
-	}
-	policy, err := g.forge.Policy(r.ctx, g.repo)
-	if err != nil {
-		return b, err
-	}
-	deniers := withDeniers(g.Record, policy)
-	me, err := g.forge.Member(r.ctx, g.repo, r.visitor.Person, deniers.Gate.Terms.Teams())
-	if err != nil {
-		r.warn("a visitor's rights could not be read", err)
-		return buttons{Why: "The forge didn't tell the bot what your rights are. Reload in a moment."}, nil
-	}
-	votes, tightens, author := g.MayApprove(me), deniers.MayApprove(me), me.ID == g.Pull.Author.ID
-	b.Deny = (votes || tightens) && g.State != gate.Denied
-	b.Regate = tightens && g.State != gate.Waiting && g.State != gate.Approved || author && g.State == gate.Expired
-	switch {
-	case g.State != gate.Waiting:
-	case g.Gate.Terms.Blocked != "":
-		b.Why = "Nobody can approve this until `.humangate.yml` is repaired."
-	case !votes && author && g.Gate.Terms.SelfApproval == "":
-		b.Why = "You opened this pull request, so someone else has to approve it."
-	case !votes && (me.RoleHidden || len(me.TeamsHidden) > 0):
-		b.Why = "The bot can't read your role or teams, so it can't tell whether you are an approver. The card on the pull request says how to mend that."
-	case !votes && tightens:
-		b.Why = "Only the approvers above can approve this change. You can deny it."
-	case !votes:
-		b.Why = "You are not an approver of this change."
-	default:
-		if b.Passkey = g.NeedsPasskey(me.Person); b.Passkey {
-			if b.Why, err = h.lacksPasskey(r); err != nil || b.Why != "" {
-				return b, err
-			}
-		}
-		b.Approve, b.Narrow = g.WaitsFor(me), g.Change.Counts().Counted > 1
-		b.Delegate = b.Approve && !slices.ContainsFunc(g.Gate.Delegations, func(d gate.Delegation) bool { return d.To.ID == me.ID })
-		if !b.Approve {
-			b.Why = "You have approved. The gate needs others too."
-		}
-	}
-	return b, nil
-}
-
-// lacksPasskey says why the visitor can't sign, or returns "".
-func (h gateHandler) lacksPasskey(r *request) (string, error) {
-	if !h.keys.Usable() {
-		return "This gate takes a passkey. " + string(passkeys.ErrNoHostName), nil
-	}
-	keys, err := h.keys.Of(r.ctx, r.visitor.Account)
-	if err != nil || len(keys) > 0 {
-		return "", err
-	}
-	return "This gate takes a passkey, and you have none. Ask the operator to run `humangate passkey invite " + r.visitor.Login + "`.", nil
-}
-
-// withDeniers returns r with its approvers replaced by those who may deny it or
-// open a fresh gate without a delegation: the policy's top-level approvers, and
-// those of each rule that the change trips. The gate's own terms can lack either.
-func withDeniers(r gate.Record, policy gate.Policy) gate.Record {
-	g := *r.Gate
-	g.Delegations, g.Terms.Quorums = nil, []gate.Quorum{{Approvers: policy.Approvers}}
-	for _, rule := range policy.Rules {
-		if slices.ContainsFunc(r.Reasons, func(reason gate.Reason) bool { return reason.Rule == rule.Name }) {
-			g.Terms.Quorums = append(g.Terms.Quorums, gate.Quorum{Approvers: rule.Approvers})
-		}
-	}
-	r.Gate = &g
-	return r
 }
 
 // risks names what could do harm, whichever rules have tripped.

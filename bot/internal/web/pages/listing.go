@@ -2,10 +2,8 @@ package pages
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
-	"strconv"
-	"strings"
+
+	"github.com/samber/lo"
 
 	"humangate/gate"
 )
@@ -45,45 +43,8 @@ func inOrder(c gate.Change) (l listing) {
 			others = append(others, f)
 		}
 	}
-	l.add("Merged but not counted", false, others)
+	// The hashed ones first, so that the rest can come and go under one gate and shift no tick.
+	hashed, rest := lo.FilterReject(others, func(f gate.File, _ int) bool { return f.Hashed })
+	l.add("Merged but not counted", false, append(hashed, rest...))
 	return l
-}
-
-// checksum changes with the listing's paths or their order. A form carries it, because files
-// outside the gate's hash can come and go under one gate, and shift the indexes of the others.
-func (l listing) checksum() string {
-	h := sha256.New()
-	for _, f := range l.files {
-		h.Write([]byte(string(f.Path) + "\x00"))
-	}
-	return fmt.Sprintf("%.16x", h.Sum(nil))
-}
-
-// tickedPaths returns the paths at the indexes that ticks name, each as "3" or
-// "3-7". It never returns none, which would approve everything.
-func tickedPaths(l listing, sum string, ticks []string) ([]gate.Path, error) {
-	switch {
-	case len(ticks) == 0:
-		return nil, malformed("No file is ticked. Tick the files that you approve.")
-	case sum != l.checksum():
-		return nil, malformed("The list of files has changed since the page was shown. Open it again, and tick afresh.")
-	}
-	reach := make([]int, len(l.files)) // one past the end of the longest range that starts here
-	for _, tick := range ticks {
-		from, to, _ := strings.Cut(tick, "-")
-		first, firstErr := strconv.Atoi(from)
-		last, lastErr := strconv.Atoi(cmp.Or(to, from))
-		if firstErr != nil || lastErr != nil || first > last || last >= len(l.files) {
-			return nil, malformed("A tick names no file of this change. Open the page again, and tick afresh.")
-		}
-		reach[first] = max(reach[first], last+1)
-	}
-	var paths []gate.Path
-	end := 0
-	for i, f := range l.files {
-		if end = max(end, reach[i]); i < end {
-			paths = append(paths, f.Path)
-		}
-	}
-	return paths, nil
 }

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -51,6 +52,10 @@ const (
 	diffsAtOnce = 4
 	// lookupsAtOnce bounds one page's calls to the forge.
 	lookupsAtOnce = 8
+	// lookupTimeout is how long a page waits for what the forge says of one repository.
+	lookupTimeout = 15 * time.Second
+
+	resendRoute = "/gates/:id/resend"
 )
 
 // Mount adds the routes.
@@ -63,22 +68,24 @@ func (p *Pages) Mount(e *echo.Echo) error {
 	if err != nil {
 		return err
 	}
-	auth := &authHandler{sessions: p.Sessions, publicURL: p.PublicURL, cookies: cookies{secure: public.Scheme == "https"}}
+	auth := &authHandler{sessions: p.Sessions, publicURL: p.PublicURL}
 	if err := auth.origins.AddTrustedOrigin(public.Scheme + "://" + public.Host); err != nil {
 		return err
 	}
 	serve := func(handle handler) echo.HandlerFunc {
 		return func(c echo.Context) error {
-			r := &request{Context: c, ctx: c.Request().Context(), base: public.EscapedPath(), templates: templates, log: p.Log}
+			r := &request{Context: c, ctx: c.Request().Context(), cookies: cookies{secure: public.Scheme == "https"},
+				base: public.EscapedPath(), templates: templates, log: p.Log}
 			return r.answerError(handle(r), auth.offerSignIn)
 		}
 	}
 	gates := gateHandler{p.Store, p.Keys, differ{p.Store, make(chan struct{}, diffsAtOnce)}}
-	overview, decisions, keys := overviewHandler{p.Store, p.Forges}, decisionHandler{p.Store, p.Keys}, passkeyHandler{p.Keys}
+	overview, decisions, keys := overviewHandler{p.Store, p.Forges}, decisionHandler{p.Store, p.Keys, p.Forges}, passkeyHandler{p.Keys}
 
 	e.GET("/static/*", serveStatic, securityHeaders)
 	e.GET("/auth/:forge", serve(auth.startSignIn), securityHeaders)
 	e.GET("/auth/:forge/callback", serve(auth.finishSignIn), securityHeaders)
+	e.POST("/gates/:id", serve(auth.keepingForm(auth.signedIn(decisions.decide))), securityHeaders)
 	for _, route := range []struct {
 		method, path string
 		handle       handler
@@ -87,7 +94,7 @@ func (p *Pages) Mount(e *echo.Echo) error {
 		{http.MethodGet, "/", overview.inbox},
 		{http.MethodGet, "/stats", overview.stats},
 		{http.MethodGet, "/gates/:id", withGate(p.Store, p.Forges, gates.show)},
-		{http.MethodPost, "/gates/:id", withGate(p.Store, p.Forges, decisions.decide)},
+		{http.MethodGet, resendRoute, decisions.resend},
 		{http.MethodPost, "/gates/:id/challenge", withGate(p.Store, p.Forges, decisions.challenge)},
 		{http.MethodGet, "/passkeys", keys.show},
 		{http.MethodPost, "/passkeys", keys.enrol},

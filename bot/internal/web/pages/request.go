@@ -23,7 +23,9 @@ type request struct {
 	echo.Context
 	ctx     context.Context
 	visitor *signin.Visitor // nil until someone is signed in
+	resend  bool            // its form could not be taken, and the browser holds it to be sent again
 
+	cookies   cookies
 	base      string // the path of the public URL, which a proxy takes off
 	templates *template.Template
 	log       *slog.Logger
@@ -39,6 +41,7 @@ type problem struct {
 	Title  string `json:"-"`
 	Text   string `json:"message"`
 	Back   string `json:"-"` // the path that the page's link leads back to
+	Resend bool   `json:"-"` // that link sends the form again
 }
 
 func (p *problem) Error() string { return p.Text }
@@ -53,7 +56,7 @@ func (r *request) answerError(err error, offerSignIn handler) error {
 		return nil // once the answer has begun, all that can fail is a browser that has left
 	}
 	trouble := r.explain(err)
-	trouble.Back = r.back()
+	trouble.Back, trouble.Resend = r.back(), r.resend
 	switch {
 	case r.Request().Header.Get("Accept") == echo.MIMEApplicationJSON:
 		return r.JSON(trouble.Status, trouble)
@@ -86,13 +89,19 @@ func (r *request) warn(what string, err error) {
 	}
 }
 
-// back returns the page that a form was on, or else the inbox.
+// back returns where to go on after a failure: to send a form again, to the page
+// that it was on, or else to the inbox.
 func (r *request) back() string {
+	gatePath := "/gates/" + url.PathEscape(r.Param("id"))
 	switch {
+	case r.resend:
+		return gatePath + "/resend"
+	case r.Path() == resendRoute:
+		return gatePath
 	case r.Request().Method != http.MethodPost, r.Path() == "/auth/signout":
 		return "/"
 	case r.Param("id") != "":
-		return "/gates/" + url.PathEscape(r.Param("id"))
+		return gatePath
 	}
 	return "/passkeys"
 }

@@ -104,10 +104,9 @@ func TestAFormThatIsNotClearDecidesNothing(t *testing.T) {
 	c.post(s.page(card), page.form("action", "deny", "reason", strings.Repeat("x", 1<<20))).is(http.StatusBadRequest, "too large")
 	c.get(s.page(card) + "?" + page.form("action", "approve").Encode()).is(http.StatusOK)
 
-	// A scratch file comes and goes under one gate, and would shift the ticks.
-	pull.Push(map[string]string{"work/notes.md": "notes\n"})
-	pull.WaitState("waiting")
-	c.post(s.page(card), page.form("action", "narrow", "file", "0")).is(http.StatusUnprocessableEntity, "list of files has changed")
+	shifted := page.form("action", "narrow", "file", "0")
+	shifted.Set("listing", "of another order")
+	c.post(s.page(card), shifted).is(http.StatusUnprocessableEntity, "list of files has changed")
 
 	s.api(http.MethodPost, fmt.Sprintf("/repos/github/%s/pulls/%d/reports", s.Repo.Ref().FullName(), pull.Number), reporterToken,
 		`{"session_taint": ["external"], "reason": "`+markup+`"}`)
@@ -121,7 +120,7 @@ func TestAFormThatIsNotClearDecidesNothing(t *testing.T) {
 
 	pull.Push(rig.Files("more", 1))
 	pull.WaitNewGate(card)
-	for _, fields := range []string{"action deny", "action delegate to writer", "action narrow file 0", "action gate"} {
+	for _, fields := range []string{"action delegate to writer", "action narrow file 0", "action gate"} {
 		c.post(s.page(card), page.form(strings.Fields(fields)...)).is(http.StatusOK, "out of date", "more/file-01.txt")
 	}
 	s.undecided()

@@ -136,3 +136,62 @@ func TestWithoutTheirSettingsThereAreNoPages(t *testing.T) {
 	_, stderr, _ = s.command("passkey", "invite", "maintainer")
 	says(t, stderr, "need a host name")
 }
+
+func TestEachTabsSignInLeadsToItsOwnGate(t *testing.T) {
+	t.Parallel()
+	s := onApp(t, policy("threshold: 2\n"))
+	first, second := s.page(s.Open(rig.Files("one", 2)).WaitState("waiting")), s.page(s.Open(rig.Files("two", 2)).WaitState("waiting"))
+	c := s.knownToGitHub(s.Maintainer)
+	begin := func(page string) (atForge string) {
+		return c.stepwise().get(c.get(page).link("Sign in with GitHub")).header.Get("Location")
+	}
+	for range 30 {
+		begin(first)
+	}
+	if held := c.http.Jar.Cookies(mustParse(t, s.url)); len(held) > 12 {
+		t.Errorf("unfinished sign-ins have left %d cookies", len(held))
+	}
+	one, two := begin(first), begin(second)
+	page := c.get(one).is(http.StatusOK, "one/file-01.txt")
+	earlier := s.anonymous()
+	earlier.http.Jar.SetCookies(mustParse(t, s.url), c.http.Jar.Cookies(mustParse(t, s.url)))
+	c.get(two).is(http.StatusOK, "two/file-01.txt")
+
+	t.Log("the first tab's form still works, though its session has ended")
+	earlier.get(first).is(http.StatusUnauthorized)
+	c.post(first, page.form("action", "deny")).is(http.StatusOK, "Denied by maintainer")
+
+	t.Log("but not once someone else has signed in")
+	c.http.Jar.SetCookies(mustParse(t, s.Host.URL()+"/login/"), []*http.Cookie{s.github().SignIn(t, s.Second)})
+	c.get(s.url+"/auth/github").is(http.StatusOK, s.Second.Login)
+	c.post(first, page.form("action", "gate")).is(http.StatusForbidden)
+}
+
+func TestAnOutsideCollaboratorSignsIn(t *testing.T) {
+	t.Parallel()
+	for name, allow := range map[string]func(*site){
+		"through a public App": func(s *site) { s.github().MakeAppPublic() },
+		"through an OAuth app beside the App": func(s *site) {
+			id, secret := s.github().NewSeparateOAuthApp(s.url + "/auth/github/callback")
+			s.Bot.Stop()
+			s.Bot.Start(append(s.env, "HUMANGATE_GITHUB_CLIENT_ID="+id, "HUMANGATE_GITHUB_CLIENT_SECRET="+secret)...)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := onApp(t, policy("threshold: 2\n"))
+			pull := s.Open(rig.Files("secret", 2))
+			card, c := pull.WaitState("waiting"), s.knownToGitHub(s.Maintainer)
+			s.github().MakeOutsideCollaborator(t, s.Maintainer)
+			signIn := c.get(s.page(card)).is(http.StatusUnauthorized, "outside collaborator").link("Sign in with GitHub")
+			says(t, c.get(signIn).is(http.StatusNotFound).url, "/login/oauth/authorize")
+
+			allow(s)
+			c.get(signIn).is(http.StatusOK, "secret/file-01.txt")
+			c.waitsFor(card)
+			s.client(s.Stranger).get(s.page(card)).is(http.StatusNotFound)
+			c.press(s.page(card), "action", "approve").is(http.StatusOK, "Your decision is recorded")
+			pull.WaitSignal(gate.Success)
+		})
+	}
+}

@@ -1,13 +1,21 @@
-// Keeps the ticks of a gate's files from page to page, and shows the one
-// approve button that fits them.
+// Keeps the ticks of a pull request's files from page to page, and shows the one
+// approve button that fits them. A tick is kept under a key for the file's
+// content, so it lasts through a push only if that left the file alone.
+
+const { pull, done } = document.getElementById("decide").dataset;
+const shelf = `ticks ${pull}`;
+if (done === "approve" || done === "narrow") sessionStorage.removeItem(shelf);
 
 const form = document.getElementById("approve");
 const listing = form?.elements.listing;
 
 if (listing) {
-  const key = `ticks ${form.getAttribute("action")} ${listing.value}`;
   const counted = Number(listing.dataset.counted);
-  const ticked = new Set(JSON.parse(sessionStorage.getItem(key)));
+  const keys = listing.dataset.keys.split(" ");
+  const kept = new Set(JSON.parse(sessionStorage.getItem(shelf)));
+  const ticked = new Set(keys.flatMap((key, place) => (kept.has(key) ? [place] : [])));
+  form.querySelector("[data-dropped]").hidden = ticked.size === kept.size;
+  form.querySelector("[data-held]")?.remove();
   const whole = form.querySelector("[value=approve]");
   const part = form.querySelector("[value=narrow]");
   const boxes = [...document.querySelectorAll("input[name=file], input[data-range]")].map((box) => {
@@ -31,7 +39,7 @@ if (listing) {
     part.classList.add("primary");
     part.querySelector("[data-ticked]").textContent = `${ticked.size.toLocaleString("en")} ticked file${ticked.size === 1 ? "" : "s"}`;
     for (const hint of form.querySelectorAll("[data-when]")) hint.hidden = hint.dataset.when !== now;
-    sessionStorage.setItem(key, JSON.stringify([...ticked]));
+    sessionStorage.setItem(shelf, JSON.stringify([...ticked].map((place) => keys[place])));
   };
 
   for (const { box, places } of boxes) {

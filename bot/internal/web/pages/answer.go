@@ -1,0 +1,92 @@
+package pages
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"humangate/bot/internal/records"
+	"humangate/bot/internal/store"
+	"humangate/gate"
+)
+
+const (
+	// answerTimeout is how long one request waits for the answer to a command.
+	answerTimeout = 5 * time.Second
+	answerPoll    = 40 * time.Millisecond
+)
+
+// The values of ?then=, which say where an accepted command is answered if its gate has ended.
+const (
+	thenFresh   = "fresh"   // on the gate that it opened
+	thenCurrent = "current" // on the current gate, with what is new
+)
+
+// answerPath returns where the browser waits for the answer to a form that has been sent.
+func answerPath(g *shownGate, f form) string {
+	path := g.Path() + "?answer=" + url.QueryEscape(f.Ticket)
+	switch {
+	case f.Action == actionRegate && !g.Ended():
+		return path + "&then=" + thenFresh
+	case f.tightens():
+		return path + "&then=" + thenCurrent
+	}
+	return path
+}
+
+// inputID names the command that a ticket, the random value in ?answer=, stands for. It depends
+// on the session and the pull request, so a link can't show someone the answer to another's command.
+func inputID(r *request, g *shownGate, ticket string) string {
+	return "page-" + r.visitor.Proof(g.place.String()+" "+ticket)
+}
+
+// awaitAnswer returns nil if the answer doesn't come soon.
+func awaitAnswer(r *request, s store.Store, g *shownGate, ticket string) (*gate.Answer, error) {
+	id := inputID(r, g, ticket)
+	for giveUp := time.Now().Add(answerTimeout); time.Now().Before(giveUp) && r.ctx.Err() == nil; time.Sleep(answerPoll) {
+		// The inbox first: a command leaves it in the transaction that stores its answer.
+		notes, err := g.place.Inbox().Range(r.ctx, s, store.Span{})
+		if err != nil {
+			return nil, err
+		}
+		answer, err := records.Answer(id).Load(r.ctx, s)
+		if err != nil || answer.Found() {
+			return &answer.Value, err
+		}
+		if !slices.ContainsFunc(notes, func(n records.Item[records.Note]) bool { return n.Value.Input != nil && n.Value.Input.ID == id }) {
+			return nil, errNoCommand
+		}
+	}
+	return nil, nil
+}
+
+// errNoCommand says that a ticket is old, or someone else's.
+var errNoCommand = errors.New("no such command")
+
+func showSent(r *request, g *shownGate) error {
+	return r.render(http.StatusAccepted, "sent", "Sent", g.Path())
+}
+
+// showReceipt says what has become of a command, on a gate that cause keeps from being shown.
+func showReceipt(r *request, s store.Store, g *shownGate, cause error) error {
+	switch answer, err := awaitAnswer(r, s, g, r.QueryParam("answer")); {
+	case err == nil && answer == nil:
+		return showSent(r, g)
+	case err == nil && answer.Accepted:
+		return refuse(http.StatusServiceUnavailable, "Your decision is recorded", "The gate can't be shown, since the forge doesn't answer. Reload in a moment.")
+	}
+	return cause
+}
+
+// answerNotice words an answer. late says that it is shown on a later gate than its form's.
+func answerNotice(a gate.Answer, late bool) *notice {
+	switch {
+	case !a.Accepted:
+		return &notice{"bad", a.Text}
+	case late:
+		return &notice{"good", "Your decision is recorded. Your page was out of date, so it holds for the change as it is now. What is new is below."}
+	}
+	return &notice{"good", "Your decision is recorded."}
+}

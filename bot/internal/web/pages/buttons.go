@@ -1,0 +1,113 @@
+package pages
+
+import (
+	"context"
+	"slices"
+
+	"humangate/bot/internal/passkeys"
+	"humangate/gate"
+)
+
+// buttons is the decisions that the page offers the visitor. They grant nothing: the rules judge each press.
+type buttons struct {
+	Approve, Narrow, Delegate, Deny, Regate bool
+
+	Passkey bool   // approving and delegating need a passkey
+	Why     string // what keeps the visitor from approving
+}
+
+// rightsUnknown still offers Deny, which is stored now and judged when the forge is back.
+func rightsUnknown(r *request, now gate.Record, err error) buttons {
+	r.warn("a visitor's rights could not be read", err)
+	return buttons{Deny: now.State != gate.Denied, Why: "The forge didn't tell the bot what your rights are. Reload in a moment."}
+}
+
+// buttons takes the pull request's record as it is now, which is g's unless that gate has ended.
+func (h gateHandler) buttons(r *request, g *shownGate, now gate.Record) (b buttons, err error) {
+	if now.Pull.Merged {
+		return b, nil
+	}
+	policy, err := g.forge.Policy(r.ctx, g.repo)
+	if err != nil {
+		return b, err
+	}
+	ctx, cancel := context.WithTimeout(r.ctx, lookupTimeout)
+	defer cancel()
+	approvers, deniers := withApprovers(g.Record, policy, nil), withApprovers(g.Record, policy, now.Asked.Rules)
+	me, err := g.forge.Member(ctx, g.repo, r.visitor.Person, deniers.Gate.Terms.Teams())
+	if err != nil {
+		return rightsUnknown(r, now, err), nil
+	}
+	votes, tightens, author := g.MayApprove(me), approvers.MayApprove(me), me.ID == g.Pull.Author.ID
+	b.Deny = (votes || deniers.MayApprove(me) || slices.Contains(now.Asked.Delegates, me.ID)) && now.State != gate.Denied
+	if g.Ended() {
+		return b, nil
+	}
+	b.Regate = tightens && g.State != gate.Waiting && g.State != gate.Approved || author && g.State == gate.Expired
+	switch {
+	case g.State != gate.Waiting:
+	case g.Gate.Terms.Blocked != "":
+		b.Why = "Nobody can approve this until `.humangate.yml` is repaired."
+	case !votes && author && g.Gate.Terms.SelfApproval == "":
+		b.Why = "You opened this pull request, so someone else has to approve it."
+	case g.CannotTell(me):
+		b.Why = "The bot can't read your role or teams, so it can't tell whether you are an approver. Its operator can run `humangate doctor` to see why."
+	case !votes && b.Deny:
+		b.Why = "Only the approvers above can approve this change. You can deny it."
+	case !votes:
+		b.Why = "You are not an approver of this change."
+	default:
+		others := voters{forge: g.forge, repo: g.repo, teams: g.Gate.Terms.Teams()}
+		needed, err := others.needs(ctx, g.Record, me)
+		if err != nil {
+			return rightsUnknown(r, now, err), nil
+		}
+		return h.forVoter(r, g, b, me, needed)
+	}
+	return b, nil
+}
+
+// forVoter adds to b what someone with a vote can do. needed says that the vote would fill a seat.
+func (h gateHandler) forVoter(r *request, g *shownGate, b buttons, me gate.Member, needed bool) (_ buttons, err error) {
+	if b.Passkey = g.NeedsPasskey(me.Person); b.Passkey {
+		if b.Why, err = h.lacksPasskey(r); err != nil || b.Why != "" {
+			return b, err
+		}
+	}
+	b.Approve, b.Narrow = needed, g.Change.Counts().Counted > 1
+	b.Delegate = needed && !slices.ContainsFunc(g.Gate.Delegations, func(d gate.Delegation) bool { return d.To.ID == me.ID })
+	switch {
+	case !g.WaitsFor(me):
+		b.Why = "You have approved. The gate needs others too."
+	case !needed:
+		b.Why = "The approvals that you could give are there already. The gate needs others too."
+	}
+	return b, nil
+}
+
+// lacksPasskey says why the visitor can't sign, or returns "".
+func (h gateHandler) lacksPasskey(r *request) (string, error) {
+	if !h.keys.Usable() {
+		return "This gate takes a passkey. " + string(passkeys.ErrNoHostName), nil
+	}
+	keys, err := h.keys.Of(r.ctx, r.visitor.Account)
+	if err != nil || len(keys) > 0 {
+		return "", err
+	}
+	return "This gate takes a passkey, and you have none. Ask the operator to run `humangate passkey invite " + r.visitor.Login + "`.", nil
+}
+
+// withApprovers returns r with its approvers replaced by the policy's top-level
+// ones, and those of each rule that the change trips or that rules names. The
+// gate's own terms can lack any of them.
+func withApprovers(r gate.Record, policy gate.Policy, rules []string) gate.Record {
+	g := *r.Gate
+	g.Delegations, g.Terms.Quorums = nil, []gate.Quorum{{Approvers: policy.Approvers}}
+	for _, rule := range policy.Rules {
+		if slices.Contains(rules, rule.Name) || slices.ContainsFunc(r.Reasons, func(reason gate.Reason) bool { return reason.Rule == rule.Name }) {
+			g.Terms.Quorums = append(g.Terms.Quorums, gate.Quorum{Approvers: rule.Approvers})
+		}
+	}
+	r.Gate = &g
+	return r
+}

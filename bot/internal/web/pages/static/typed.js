@@ -1,0 +1,10 @@
+// Keeps what is typed on a pull request's gates until its form is accepted.
+
+const decision = document.getElementById("decide");
+const shelf = (action) => `typed ${action} ${decision.dataset.pull}`;
+sessionStorage.removeItem(shelf(decision.dataset.done));
+
+for (const field of decision.querySelectorAll("[data-for]")) {
+  field.value = sessionStorage.getItem(shelf(field.dataset.for)) ?? field.value;
+  field.addEventListener("input", () => sessionStorage.setItem(shelf(field.dataset.for), field.value));
+}

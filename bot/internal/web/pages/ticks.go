@@ -1,0 +1,113 @@
+package pages
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"humangate/gate"
+)
+
+// tickable lists the files that can be ticked: those in the gate's hash, which
+// come first on its page. A tick is an index, or a range of them.
+func tickable(c gate.Change) listing {
+	return listing{files: lo.Filter(inOrder(c).files, func(f gate.File, _ int) bool { return f.Hashed })}
+}
+
+// contentKey names what a change does to one file. A tick is kept under it, and
+// so carries over to a later gate only if the file is exactly as it was.
+func contentKey(f gate.File) string {
+	h := sha256.New()
+	for _, row := range f.Rows {
+		fmt.Fprintf(h, "%s %s %s %s %s\x00", row.OldMode, row.NewMode, row.OldID, row.NewID, string(row.Path))
+	}
+	return base64.RawURLEncoding.EncodeToString(h.Sum(nil)[:16])
+}
+
+// keys returns each file's content key, apart by spaces.
+func (l listing) keys() string {
+	return strings.Join(lo.Map(l.files, func(f gate.File, _ int) string { return contentKey(f) }), " ")
+}
+
+// checksum goes with a form's ticks, because a new policy can reorder the files of one gate.
+func (l listing) checksum() string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(l.keys()))) }
+
+// tickedPaths returns the paths that ticks name, each as "3" or "3-7". It
+// never returns none, which would approve everything.
+func tickedPaths(l listing, sum string, ticks []string) ([]gate.Path, error) {
+	switch {
+	case len(ticks) == 0:
+		return nil, malformed("No file is ticked. Tick the files that you approve.")
+	case sum != l.checksum():
+		return nil, malformed("The list of files has changed since the page was shown. Go back, and check the ticks.")
+	}
+	reach := make([]int, len(l.files)) // one past the end of the longest range that starts here
+	for _, tick := range ticks {
+		from, to, _ := strings.Cut(tick, "-")
+		first, firstErr := strconv.Atoi(from)
+		last, lastErr := strconv.Atoi(cmp.Or(to, from))
+		if firstErr != nil || lastErr != nil || first > last || last >= len(l.files) {
+			return nil, malformed("A tick names no file of this change. Open the page again, and tick afresh.")
+		}
+		reach[first] = max(reach[first], last+1)
+	}
+	var paths []gate.Path
+	end := 0
+	for i, f := range l.files {
+		if end = max(end, reach[i]); i < end {
+			paths = append(paths, f.Path)
+		}
+	}
+	return paths, nil
+}
+
+// tickedKeys returns the content keys of the files of c that a form ticks, or none if its ticks can't be read.
+func tickedKeys(c gate.Change, f form) map[string]bool {
+	l, keys := tickable(c), map[string]bool{}
+	paths, _ := tickedPaths(l, f.Listing, f.Ticks)
+	ticked := lo.Keyify(paths)
+	for _, file := range l.files {
+		if lo.HasKey(ticked, file.Path) {
+			keys[contentKey(file)] = true
+		}
+	}
+	return keys
+}
+
+// ticksView is what the approval's form needs for ticks, in every view of the diff.
+type ticksView struct {
+	Listing string // the checksum
+	Keys    string // for the page's script
+	Counted int    // how many files, from the first, are counted
+
+	// These bring a refused form's ticks back where no script has kept them.
+	Held      map[int]bool // by index
+	Elsewhere []heldFile   // those that have no checkbox in this part of the diff
+	Dropped   bool         // some were on files that have changed since
+}
+
+type heldFile struct {
+	Index int
+	Path  gate.Path
+}
+
+func newTicksView(c gate.Change, shown *diffView, held map[string]bool) ticksView {
+	l := tickable(c)
+	v := ticksView{Listing: l.checksum(), Keys: l.keys(), Counted: c.Counts().Counted, Held: map[int]bool{}}
+	boxes := lo.SliceToMap(shown.Files, func(f fileView) (int, bool) { return f.Index, f.Tick })
+	for i, key := range strings.Fields(v.Keys) {
+		if !held[key] {
+			continue
+		}
+		if v.Held[i] = true; !boxes[i] {
+			v.Elsewhere = append(v.Elsewhere, heldFile{i, l.files[i].Path})
+		}
+	}
+	v.Dropped = len(v.Held) < len(held)
+	return v
+}
