@@ -2,12 +2,15 @@ package bot
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
+	"io/fs"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -120,6 +123,25 @@ func TestADamagedRecordShowsInTheMetrics(t *testing.T) {
 		b.routes.ServeHTTP(page, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/metrics", nil))
 		if !strings.Contains(page.Body.String(), `reconcile_failures_total{forge="gitea"} 1`) {
 			t.Error("the failure is not counted")
+		}
+	})
+}
+
+func TestAFailureWhoseTextKeepsChangingPostsOneStatus(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		kept, repo := storeWithRepo(t)
+		f := brokenForge{statuses: make(chan gate.Status, 1000), pull: func(context.Context) error {
+			return &fs.PathError{Op: "write", Path: "/data/tmp-" + rand.Text(), Err: syscall.ENOSPC}
+		}}
+		var tx store.Tx
+		repo.Pull(3).Post(&tx, records.Note{At: time.Now(), Hint: &gate.Pull{Number: 3, Head: "abc", Target: "main"}})
+		workUntilTheEnd(t, kept, f, &tx)
+		time.Sleep(10 * time.Minute)
+		if len(f.statuses) != 1 {
+			t.Fatalf("%d statuses were posted", len(f.statuses))
+		}
+		if got := (<-f.statuses).Description; !strings.Contains(got, "disk is full") || strings.Contains(got, "/data") {
+			t.Errorf("the status says %q", got)
 		}
 	})
 }

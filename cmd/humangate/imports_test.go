@@ -23,17 +23,18 @@ var layers = []struct{ folder, imports string }{
 	{"internal", ""},
 	{"config", "gate config/..."},
 	{"forge/forgetest", "gate forge/..."},
-	{"forge/git", "gate config forge forge/git/... forge/internal/... internal/child"},
+	{"forge/git", "gate config forge forge/git/... forge/internal/... internal/child internal/public"},
 	{"forge/gitea", "gate forge forge/gitea/... forge/internal/... internal/..."},
 	{"forge/github", "gate forge forge/github/... forge/internal/... internal/..."},
 	{"forge", "gate forge forge/internal/... internal/..."},
 	// The bot, from the bottom up.
-	{"bot/internal/retry", ""},
+	{"bot/internal/retry", "internal/public"},
 	{"bot/internal/store", "bot/internal/retry"},
 	{"bot/internal/records", "gate config forge bot/internal/store"},
 	{"bot/internal/tamper", "gate forge bot/internal/records"},
 	{"bot/internal/metrics", "gate bot/internal/store"},
 	{"bot/internal/worker", "bot/internal/store bot/internal/retry"},
+	{"bot/internal/health", "bot/internal/store bot/internal/retry"},
 	{"bot/internal/classifier", "gate internal/..."},
 	{"bot/internal/bottest", inBot("live") + " internal/forgetest/..."},
 	{"bot/internal/live", inBot()},
@@ -59,7 +60,7 @@ var layers = []struct{ folder, imports string }{
 // inBot returns what a package of the bot may import: what lies below all of them, and some others.
 func inBot(others ...string) string {
 	others = append(others, "store", "retry", "records", "metrics")
-	return "gate config forge forge/git internal/rest internal/stats bot/internal/" + strings.Join(others, " bot/internal/")
+	return "gate config forge forge/git internal/public internal/rest internal/stats bot/internal/" + strings.Join(others, " bot/internal/")
 }
 
 // testSupport is imported by tests and by itself, and never reaches the program.

@@ -18,6 +18,7 @@ import (
 
 	"humangate/forge"
 	"humangate/gate"
+	"humangate/internal/public"
 )
 
 // This file has the three exchanges that a mirror needs of git's wire protocol,
@@ -27,7 +28,7 @@ import (
 const maxListBytes = 64 << 20
 
 var (
-	errProtocol  = errors.New("the server doesn't speak version 2 of git's protocol; check the forge's URL, and that no proxy drops the Git-Protocol header")
+	errProtocol  = public.Cause("the server doesn't speak version 2 of git's protocol; check the forge's URL, and that no proxy drops the Git-Protocol header")
 	errPackLimit = errors.New("the pack is over its limit")
 )
 
@@ -107,7 +108,7 @@ func (r remote) readPack(reply *bufio.Reader, pack io.Writer, most int64) error 
 	err := r.readPackets(reply, most, func(packet []byte) error {
 		switch {
 		case !begun && bytes.HasPrefix(packet, []byte("shallow ")):
-			return backoff.Permanent(errors.New("the forge's copy of the repository is shallow; push its whole history"))
+			return backoff.Permanent(public.Cause("the forge's copy of the repository is shallow; push its whole history"))
 		case !begun:
 			begun = string(bytes.TrimSpace(packet)) == "packfile"
 		case packet[0] == data:

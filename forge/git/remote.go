@@ -16,6 +16,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"humangate/forge"
+	"humangate/internal/public"
 )
 
 // remote sends the requests of git's smart HTTP protocol for one repository.
@@ -45,7 +46,7 @@ const (
 	maxFetchTime = 30 * time.Minute
 )
 
-var errStalled = errors.New("the git server stopped answering")
+var errStalled = public.Cause("the git server stopped answering")
 
 func newClient() *http.Client {
 	return &http.Client{
@@ -88,7 +89,7 @@ func (r remote) try(ctx context.Context, address, body string, read func(*bufio.
 	}
 	resp, err := r.client.Do(req)
 	if err != nil {
-		return cmp.Or(context.Cause(ctx), fmt.Errorf("reaching the git server: %w", cmp.Or(errors.Unwrap(err), err)))
+		return cmp.Or(context.Cause(ctx), fmt.Errorf("%w: %w", public.Cause("the git server can't be reached"), cmp.Or(errors.Unwrap(err), err)))
 	}
 	defer resp.Body.Close()
 	reply := bufio.NewReader(watched{resp.Body, watchdog, r.stall})
@@ -124,7 +125,7 @@ func (r remote) newRequest(ctx context.Context, address, body string) (*http.Req
 
 func statusError(resp *http.Response) error {
 	code := resp.StatusCode
-	err := fmt.Errorf("the git server answered %d %s", code, http.StatusText(code))
+	var err error = public.Cause(fmt.Sprintf("the git server answered %d %s", code, http.StatusText(code)))
 	wait, unsaid := strconv.Atoi(resp.Header.Get("Retry-After"))
 	switch {
 	case code == http.StatusOK:

@@ -14,10 +14,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"humangate/gate"
 	"humangate/internal/child"
+	"humangate/internal/public"
 )
 
 // command is one run of git.
@@ -125,6 +127,7 @@ func (s *store) run(ctx context.Context, c command, read func(*bufio.Reader) err
 
 var (
 	complaint   = regexp.MustCompile(`(?m)^(?:error|fatal): .*`)
+	diskFull    = regexp.MustCompile(`(?im)^(?:error|fatal): .*(?:no space left on device|out of diskspace|disk quota exceeded)`)
 	outOfMemory = regexp.MustCompile(`(?im)^(?:error|fatal): (?:inflate\w*: )?(?:out of memory|.*cannot allocate memory|exceeded maximum allowed tree depth)`)
 )
 
@@ -147,7 +150,11 @@ func (s *store) judge(c command, state *os.ProcessState, exit error, stderr []by
 	if state.Exited() {
 		s.failed.Store(true)
 	}
-	return fmt.Errorf("git %s: %.300s", c.args[0], gate.Visible(string(bytes.TrimSpace(said))))
+	err := fmt.Errorf("%w: %.300s", public.Step("git "+c.args[0]), gate.Visible(string(bytes.TrimSpace(said))))
+	if diskFull.Match(stderr) {
+		return fmt.Errorf("%w (%w)", err, syscall.ENOSPC)
+	}
+	return err
 }
 
 // complaints keeps git's standard error. Once that grows long, it keeps only the

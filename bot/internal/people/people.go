@@ -21,6 +21,7 @@ import (
 	"humangate/bot/internal/store"
 	"humangate/forge"
 	"humangate/gate"
+	"humangate/internal/public"
 )
 
 // lookupsAtOnce bounds the calls that one question makes.
@@ -84,7 +85,7 @@ func (d *Directory) RolesOf(ctx context.Context, repo forge.Repo, people []gate.
 			if errors.Is(err, forge.ErrNotFound) && who.ID == 0 {
 				members[i] = gate.Member{Person: who} // a login that nobody has
 			} else if err != nil {
-				return fmt.Errorf("reading the rights of %s: %w", who.Login, err)
+				return fmt.Errorf("%w: %w", public.Step("reading the rights of "+who.Login), err)
 			}
 			return nil
 		})
@@ -124,7 +125,7 @@ func (d *Directory) AddTeams(ctx context.Context, repo forge.Repo, m *gate.Membe
 		case errors.Is(err, forge.ErrForbidden):
 			m.TeamsHidden = append(m.TeamsHidden, team)
 		case err != nil:
-			return fmt.Errorf("reading the team %s: %w", team, err)
+			return fmt.Errorf("%w: %w", public.Step("reading the team "+team), err)
 		case in:
 			m.Teams = append(m.Teams, team)
 		}

@@ -23,7 +23,7 @@ type undecided struct {
 	facts *facts // as far as they were gathered
 }
 
-// cause adds nothing to an error's text, which may end up in a status.
+// cause adds nothing to an error's text.
 type cause struct{ error }
 
 func (c cause) Unwrap() error { return c.error }

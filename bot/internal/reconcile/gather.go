@@ -3,7 +3,6 @@ package reconcile
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -21,6 +20,7 @@ import (
 	"humangate/forge"
 	"humangate/forge/git"
 	"humangate/gate"
+	"humangate/internal/public"
 )
 
 // mergeLag is how long the API is given to tell of a merge that git already shows. Commands wait meanwhile.
@@ -192,7 +192,7 @@ func (g *gatherer) readChange(ctx context.Context, snap *snapshot, f *facts, hav
 func readPolicy(ctx context.Context, snap *snapshot, f *facts) error {
 	tip := f.mirror.Tips[f.repo.DefaultBranch]
 	if tip == "" {
-		return errors.New("the default branch has no commit")
+		return public.Cause("the default branch has no commit")
 	}
 	file, err := f.mirror.Policy(ctx, tip)
 	if err != nil {

@@ -27,6 +27,7 @@ import (
 	"humangate/config"
 	"humangate/forge"
 	"humangate/gate"
+	"humangate/internal/public"
 )
 
 // lookTimeout ends a look before its job's time is up, so that the job can still show why.
@@ -122,7 +123,7 @@ func (r *Reconciler) Run(ctx context.Context, job *store.Job, id records.PullID)
 	failure := r.reconcile(look, job, id)
 	why := failure
 	if failure != nil && errors.Is(look.Err(), context.DeadlineExceeded) {
-		why = fmt.Errorf("it took over %.0f minutes: %w", lookTimeout.Minutes(), failure)
+		why = fmt.Errorf("%w: %w", public.Cause(fmt.Sprintf("it took over %.0f minutes", lookTimeout.Minutes())), failure)
 	}
 	switch e := failure.(type) { //nolint:errorlint // reconcile returns these bare
 	case gatherError:

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"strings"
 	"time"
 
 	"humangate/bot/internal/metrics"
@@ -14,7 +13,6 @@ import (
 	"humangate/bot/internal/status"
 	"humangate/bot/internal/store"
 	"humangate/forge"
-	"humangate/forge/git"
 	"humangate/gate"
 )
 
@@ -62,7 +60,7 @@ func (r *retrier) afterUndecided(ctx context.Context, why error, snap *snapshot,
 		listOpen(&tx, snap.id, f.Pull, snap.decision.Value) // a push to its target may be the cure
 	}
 	plan := planRetry(why, j.Failing.Since, time.Now(), r.sweep, answered)
-	return plan.carryOut(ctx, j, &tx, log, func() error { return r.showError(ctx, j, snap, f, firstLine(why)) })
+	return plan.carryOut(ctx, j, &tx, log, func() error { return r.showError(ctx, j, snap, f, why) })
 }
 
 // afterStored is for a look whose decision is stored, and not wholly on the forge.
@@ -82,7 +80,7 @@ func (r *retrier) afterStored(ctx context.Context, why error, d *decision) error
 		if _, noCard := errors.AsType[commentError](why); !noCard || d.outcome.Record.State.Green() {
 			return nil
 		}
-		failing.Card = cmp.Or(failing.Card, firstLine(why))
+		failing.Card = cmp.Or(failing.Card, describe(why))
 		_, err := r.publisher.postStatus(ctx, d, nil)
 		return err
 	})
@@ -114,8 +112,8 @@ func planRetry(why error, since, now time.Time, sweep time.Duration, apiWorks bo
 	if errors.Is(why, store.ErrConflict) {
 		plan.next = now.Add(firstRetry) // nothing is broken: another job has just stored something
 	}
-	if errors.Is(why, git.ErrNoMergeBase) || errors.Is(why, git.ErrTooLarge) {
-		plan.show, plan.next = true, now.Add(sweep) // only a push can end it
+	if needsPush(why) {
+		plan.show, plan.next = true, now.Add(sweep)
 	}
 	if limit, ok := errors.AsType[*forge.LimitedError](why); ok {
 		if limit.Until.After(plan.next) {
@@ -140,10 +138,12 @@ func (p retryPlan) carryOut(ctx context.Context, j *records.Journal, tx *store.T
 }
 
 // showError turns the status of a pull request that can't be judged into an error that says why.
-func (r *retrier) showError(ctx context.Context, j *records.Journal, snap *snapshot, f *facts, why string) error {
+func (r *retrier) showError(ctx context.Context, j *records.Journal, snap *snapshot, f *facts, failure error) error {
 	if f.Pull.Number == 0 {
 		f.Pull = snap.guess()
 	}
+	j.Failing.Shown = causeToShow(j.Failing, failure, f.Pull.Head, time.Now())
+	why := j.Failing.Shown.Text
 	v := newVerdict(snap, f, gate.Record{}, r.publisher.links.Pull(f.repo, snap.id.Number))
 	if f.findings != nil {
 		v.Shown = f.findings.Shown
@@ -180,9 +180,4 @@ func (r *retrier) letGo(ctx context.Context, j *records.Journal, repo forge.Repo
 
 func cantJudge(why, link string) gate.Status {
 	return gate.NewStatus(gate.Error, "Can't judge this: "+why, link)
-}
-
-func firstLine(err error) string {
-	line, _, _ := strings.Cut(err.Error(), "\n")
-	return line
 }

@@ -61,6 +61,15 @@ type Failing struct {
 	Card string `json:"card,omitempty"`
 	// LimitedUntil is when the next try is, if the last one met a rate limit.
 	LimitedUntil time.Time `json:"limited_until,omitzero"`
+	// Shown is the cause in the status of a pull request that can't be judged.
+	Shown ShownCause `json:"shown,omitzero"`
+}
+
+// ShownCause is the cause of a failure, as a commit's status has had it since At.
+type ShownCause struct {
+	Text string    `json:"text"`
+	Head string    `json:"head,omitempty"`
+	At   time.Time `json:"at"`
 }
 
 // Trace identifies something that ends a gate: a forged status, an edit of the

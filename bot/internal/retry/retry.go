@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"runtime/debug"
 	"time"
+
+	"humangate/internal/public"
 )
 
 // GiveUpAfter is how long a repository, pull request or commit must be out of
@@ -33,6 +35,6 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 // would else end every job, and leave an earlier green standing.
 func CatchPanic(err *error) {
 	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("a fault in the bot, which its log has\npanic: %v\n%s", cause, debug.Stack())
+		*err = fmt.Errorf("%w\npanic: %v\n%s", public.Cause("a fault in the bot, which its log has"), cause, debug.Stack())
 	}
 }
