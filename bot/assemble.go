@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"humangate/bot/internal/health"
 	"humangate/bot/internal/live"
 	"humangate/bot/internal/metrics"
 	"humangate/bot/internal/notify"
@@ -37,18 +38,21 @@ type bot struct {
 	routes   http.Handler
 	services services
 	notifier *notify.Notifier
+	monitor  *health.Monitor
 	workers  worker.Pool
 }
 
 // assemble wires a bot together. It starts nothing, and calls nobody.
 func assemble(p parts) (*bot, error) {
-	e, keys, all := web.New(p.store, p.metrics, p.log), passkeys.New(p.store, p.settings.PublicURL), services{}
+	monitor := health.Watch(p.store, p.log)
+	p.store = monitor
+	e, keys, all := web.New(monitor.Ready, p.metrics, p.log), passkeys.New(p.store, p.settings.PublicURL), services{}
 	notifier := newNotifier(p, all)
 	ui := &pages.Pages{PublicURL: p.settings.PublicURL, Store: p.store, Sessions: signin.Sessions{Store: p.store},
 		Keys: keys, Forges: map[string]pages.Forge{}, Log: p.log}
 	for _, c := range p.forges {
 		s := newService(p, c, notifier)
-		s.mount(e, p, keys)
+		s.mount(e, p, keys, monitor)
 		if all[c.forge.Name()] = s; c.signIn.Enabled() {
 			ui.Sessions.Providers = append(ui.Sessions.Providers, c.signIn)
 			ui.Forges[c.forge.Name()] = pageForge{c.forge, s, p.store, p.settings.Policy()}
@@ -62,7 +66,7 @@ func assemble(p parts) (*bot, error) {
 	}
 	p.metrics.WatchQueue(p.store, records.WorkQueue)
 	work := func(ctx context.Context, job *store.Job) error { return all.work(ctx, p.store, p.metrics, job) }
-	return &bot{e, all, notifier, worker.Pool{Store: p.store, Queue: records.WorkQueue, Size: p.settings.Workers, Log: p.log, Lane: repoLane, Work: work}}, nil
+	return &bot{e, all, notifier, monitor, worker.Pool{Store: p.store, Queue: records.WorkQueue, Size: p.settings.Workers, Log: p.log, Lane: repoLane, Work: work}}, nil
 }
 
 // newNotifier returns a notifier with the channels that the settings turn on.
@@ -96,6 +100,7 @@ func newNotifier(p parts, all services) *notify.Notifier {
 func (b *bot) run(ctx context.Context) {
 	var running sync.WaitGroup
 	running.Go(func() { b.notifier.Run(ctx) })
+	running.Go(func() { b.monitor.Run(ctx, b.services.catchUp) })
 	for _, s := range b.services {
 		running.Go(func() { s.sweeper.Discover(ctx) })
 	}

@@ -2,11 +2,13 @@ package bot
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/labstack/echo/v4"
 
 	"humangate/bot/internal/fanout"
+	"humangate/bot/internal/health"
 	"humangate/bot/internal/intake"
 	"humangate/bot/internal/live"
 	"humangate/bot/internal/mergequeue"
@@ -52,10 +54,10 @@ func newService(p parts, c connection, notifier *notify.Notifier) *service {
 }
 
 // mount adds the forge's webhook, and the operator's routes for it.
-func (s *service) mount(e *echo.Echo, p parts, keys *passkeys.Keys) {
+func (s *service) mount(e *echo.Echo, p parts, keys *passkeys.Keys, monitor *health.Monitor) {
 	f, signIn := s.connection.forge, s.connection.signIn.Enabled()
 	receiver := intake.Receiver{Forge: f.Name(), Store: p.store, Metrics: p.metrics, IsBot: s.source.IsBot, Sweeper: s.sweeper}
-	web.Hook{Forge: f, Receive: receiver.Receive, Metrics: p.metrics, Log: p.log}.Mount(e)
+	web.Hook{Forge: f, Receive: receiver.Receive, Missed: monitor.Missed, Metrics: p.metrics, Log: p.log}.Mount(e)
 	routes := operator.Routes{Echo: e, Store: p.store, Forge: f.Name(), Secret: s.connection.secret.Reveal()}
 	operator.Setup{Forge: f, Source: s.source, People: s.people, Sweeper: s.sweeper, Store: p.store, Settings: p.settings, Keys: keys, SignIn: signIn}.Mount(routes)
 	operator.Passkeys{Forge: f.Name(), Keys: keys, People: s.people, SignIn: signIn}.Mount(routes)
@@ -72,6 +74,14 @@ func (all services) Links(at records.Place, gateID string) (pull, page string) {
 	}
 	owner, name, _ := strings.Cut(at.Repository, "/")
 	return s.links.Pull(forge.Repo{ID: at.ID, Owner: owner, Name: name}, at.Number), s.links.Page(gateID)
+}
+
+// catchUp has every forge swept for the deliveries that were missed.
+func (all services) catchUp(ctx context.Context) (err error) {
+	for _, s := range all {
+		err = errors.Join(err, s.sweeper.CatchUp(ctx))
+	}
+	return err
 }
 
 func (all services) Missing(ctx context.Context, repo records.Repo, number int) bool {

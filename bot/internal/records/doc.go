@@ -41,6 +41,8 @@
 // The queue "work" has the jobs REPO/pull/NUMBER, REPO/news and REPO/sweep.
 // The queue "notify" has the jobs CHANNEL/PULL.
 //
+// Package health has one record of its own, "health", which is never read.
+//
 // Every value is {"v": FORMAT, "data": ...}. A release reads all formats up to
 // its own, and refuses later ones.
 package records

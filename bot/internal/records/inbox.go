@@ -14,11 +14,12 @@ import (
 // Note is an entry of a pull request's inbox. Even an empty one is a reason to look.
 type Note struct {
 	At      time.Time   `json:"at"`
-	Input   *gate.Input `json:"input,omitempty"` // a command, a report, closing or, with Tamper, a forged status
-	Hint    *gate.Pull  `json:"hint,omitempty"`  // the pull request as a delivery had it
-	Touch   *Touch      `json:"touch,omitempty"` // someone edited or deleted a comment
-	Trace   Trace       `json:"trace,omitzero"`  // of Touch, or of an Input that is a forgery or closing
-	Inspect bool        `json:"check,omitempty"` // compare the forge's status and comments with what the bot wrote
+	Input   *gate.Input `json:"input,omitempty"`  // a command, a report, closing or, with Tamper, a forged status
+	Hint    *gate.Pull  `json:"hint,omitempty"`   // the pull request as a delivery had it
+	Touch   *Touch      `json:"touch,omitempty"`  // someone edited or deleted a comment
+	Trace   Trace       `json:"trace,omitzero"`   // of Touch, or of an Input that is a forgery or closing
+	Inspect bool        `json:"check,omitempty"`  // compare the forge's status and comments with what the bot wrote
+	Missed  bool        `json:"missed,omitempty"` // deliveries before At are known to be lost
 }
 
 // CommentInput returns the id of the input that a comment's command makes.
@@ -54,6 +55,11 @@ func (p PullID) InspectNow(tx *store.Tx, now time.Time) {
 // InspectNextTime is InspectNow for a job that is failing, whose retry must not come sooner.
 func (p PullID) InspectNextTime(tx *store.Tx, now time.Time) {
 	p.Inbox().Add(tx, "sweep", Note{At: now, Inspect: true})
+}
+
+// NoteMissed has the next look inspect the pull request, knowing that deliveries were lost.
+func (p PullID) NoteMissed(tx *store.Tx, now time.Time) {
+	p.Inbox().Add(tx, "missed", Note{At: now, Inspect: true, Missed: true})
 }
 
 // RepoNote is an entry of a repository's inbox: something that is not about one pull request.

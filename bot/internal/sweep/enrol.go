@@ -72,8 +72,11 @@ func (s *Sweeper) enrolAll(ctx context.Context, sweepNow bool) error {
 	for _, item := range stored {
 		if repo := item.Value; repo.Forge == s.source.Forge.Name() {
 			s.known.Store(repo.Repo.ID, repo.Repo)
-			if sweepNow {
-				records.Job{Repo: repo.ID(), Task: records.TaskSweep}.Schedule(&tx, time.Now())
+			if !sweepNow {
+				continue
+			}
+			if err := s.catchUpOn(ctx, &tx, repo.ID()); err != nil {
+				return err
 			}
 		}
 	}

@@ -46,8 +46,9 @@ func (f *Findings) Doubles(comments []forge.Comment) (ids []int64) {
 
 // Overdue returns the commands among comments whose delivery should have come by
 // now, given patience. It leaves out those from before the last decision, and
-// those that have a reply. If the store may lack a part of the past, a command
-// that tightens is overdue at once, since it must count before the next verdict.
+// those that have a reply. If the store may lack a part of the past, or deliveries
+// are known to be lost, a command that tightens is overdue at once, since it must
+// count before the next verdict.
 func (f *Findings) Overdue(comments []forge.Comment, decided time.Time, patience time.Duration, pastLost bool) (inputs []gate.Input) {
 	// The forges keep whole seconds.
 	due, decided := f.now.Add(-patience-time.Second), decided.Truncate(time.Second)
@@ -62,7 +63,7 @@ func (f *Findings) Overdue(comments []forge.Comment, decided time.Time, patience
 		if !ok || c.Author.ID == f.bot || c.Created.Before(decided) || replied[c.ID] {
 			continue
 		}
-		if !c.Created.After(due) || pastLost && Tightens(command) {
+		if !c.Created.After(due) || (pastLost || f.missed) && Tightens(command) {
 			inputs = append(inputs, gate.Input{ID: records.CommentInput(c.ID), At: c.Created, By: c.Author,
 				Command: &command, Via: gate.ViaSweep, Comment: c.ID, Edited: c.Edited})
 		}

@@ -41,6 +41,7 @@ type Findings struct {
 
 	bot       int64
 	now       time.Time
+	missed    bool // the bot knows that deliveries were lost
 	explained bool // a delivery has just told what happened to the card
 }
 
@@ -50,7 +51,7 @@ func ReadInbox(inbox []records.Item[records.Note], known records.Published, bot 
 	f := &Findings{Card: known.Card, Traces: known.Traces, bot: bot, now: now}
 	for _, item := range inbox {
 		note := item.Value
-		f.Inspect = f.Inspect || note.Inspect
+		f.Inspect, f.missed = f.Inspect || note.Inspect, f.missed || note.Missed
 		switch in := note.Input; {
 		case note.Touch != nil:
 			f.addTouch(*note.Touch, note)

@@ -31,6 +31,8 @@ type Hook struct {
 	Forge forge.Site
 	// Receive stores a verified event. body is what was signed.
 	Receive func(ctx context.Context, event forge.Event, body []byte) error
+	// Missed is told when Receive has failed.
+	Missed  func()
 	Metrics *metrics.Metrics
 	Log     *slog.Logger
 
@@ -80,7 +82,8 @@ func (h Hook) take(w http.ResponseWriter, r *http.Request) (code int, text strin
 	defer cancel()
 	if err := h.Receive(ctx, event, body); err != nil {
 		h.Log.Error("a delivery could not be stored", "forge", h.Forge.Name(), "error", err)
-		return http.StatusServiceUnavailable, "the store doesn't answer"
+		h.Missed()
+		return http.StatusServiceUnavailable, "the store takes no writes"
 	}
 	return http.StatusAccepted, "accepted"
 }

@@ -14,11 +14,10 @@ import (
 	"github.com/labstack/echo/v4/middleware"
 
 	"humangate/bot/internal/metrics"
-	"humangate/bot/internal/store"
 )
 
-// New returns a router with the probes and the metrics.
-func New(s store.Store, m *metrics.Metrics, log *slog.Logger) *echo.Echo {
+// New returns a router with the probes and the metrics. ready reports whether the store takes writes.
+func New(ready func() bool, m *metrics.Metrics, log *slog.Logger) *echo.Echo {
 	e := echo.New()
 	e.Use(middleware.RecoverWithConfig(middleware.RecoverConfig{
 		LogErrorFunc: func(c echo.Context, err error, stack []byte) error {
@@ -34,8 +33,8 @@ func New(s store.Store, m *metrics.Metrics, log *slog.Logger) *echo.Echo {
 	}
 	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
 	e.GET("/readyz", func(c echo.Context) error {
-		if s.Ping(c.Request().Context()) != nil {
-			return c.String(http.StatusServiceUnavailable, "the store doesn't answer\n")
+		if !ready() {
+			return c.String(http.StatusServiceUnavailable, "the store takes no writes\n")
 		}
 		return c.String(http.StatusOK, "ok\n")
 	})

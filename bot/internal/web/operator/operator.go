@@ -100,7 +100,7 @@ func (routes Routes) admit(c echo.Context, path string) ([]byte, error) {
 	case errors.Is(err, store.ErrConflict):
 		return nil, echo.NewHTTPError(http.StatusUnauthorized, "this request has been made before; sign a new one")
 	case err != nil:
-		return nil, echo.NewHTTPError(http.StatusServiceUnavailable, "the store doesn't answer")
+		return nil, echo.NewHTTPError(http.StatusServiceUnavailable, "the store doesn't answer, or takes no writes")
 	}
 	return body, nil
 }

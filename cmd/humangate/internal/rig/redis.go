@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/redis/go-redis/v9"
+	"github.com/samber/lo"
 
 	"humangate/forge/forgetest"
 )
@@ -62,13 +63,19 @@ func (r *Redis) Restart() {
 // Flush loses all data.
 func (r *Redis) Flush() {
 	r.t.Helper()
-	if err := r.do("flushall"); err != nil {
+	r.Do("flushall")
+}
+
+// Do sends a command, which must succeed.
+func (r *Redis) Do(words ...string) {
+	r.t.Helper()
+	if err := r.do(words...); err != nil {
 		r.t.Fatal(err)
 	}
 }
 
-func (r *Redis) do(command string) error {
+func (r *Redis) do(words ...string) error {
 	client := redis.NewClient(&redis.Options{Addr: r.address, ReadTimeout: forgetest.Patience})
 	defer client.Close()
-	return client.Do(context.Background(), command).Err()
+	return client.Do(context.Background(), lo.ToAnySlice(words)...).Err()
 }
