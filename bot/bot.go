@@ -27,9 +27,14 @@ import (
 	"humangate/forge/git"
 )
 
-// Serve runs the bot until ctx ends, and then finishes what it has begun. The
-// settings must have been loaded.
-func Serve(ctx context.Context, settings *config.Server, log *slog.Logger) (err error) {
+// Serve runs the bot until ctx ends, and then finishes what it has begun. It
+// returns within 10 s of that, even if some work is still running. The settings
+// must have been loaded.
+func Serve(ctx context.Context, settings *config.Server, log *slog.Logger) error {
+	return untilStopped(ctx, log, func() error { return serve(ctx, settings, log) })
+}
+
+func serve(ctx context.Context, settings *config.Server, log *slog.Logger) (err error) {
 	p := parts{settings: settings, metrics: metrics.New(), log: log}
 	if p.forges, err = connect(settings, p.metrics); err != nil {
 		return err

@@ -85,6 +85,20 @@ func (s *server) Stop() {
 	}
 }
 
+// StopTwice sends SIGTERM, and another once the server no longer listens. It returns how the server ended.
+func (s *server) StopTwice() error {
+	s.t.Helper()
+	s.signal(syscall.SIGTERM)
+	forgetest.Poll(func() bool { return !s.Listens() })
+	s.signal(syscall.SIGTERM)
+	if !forgetest.Poll(s.process.Exited) {
+		s.t.Fatalf("%s still runs %s after two SIGTERMs", s.name, forgetest.Patience)
+	}
+	err := s.process.Wait()
+	s.process = nil
+	return err
+}
+
 // Pause freezes the server, with its connections open, until Resume.
 func (s *server) Pause() {
 	s.t.Helper()
