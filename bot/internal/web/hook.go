@@ -3,13 +3,15 @@ package web
 import (
 	"context"
 	"errors"
-	"io"
 	"log/slog"
+	"net"
 	"net/http"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/labstack/echo/v4"
+	"golang.org/x/sync/semaphore"
 
 	"humangate/bot/internal/metrics"
 	"humangate/forge"
@@ -18,13 +20,17 @@ import (
 const (
 	// maxDelivery is the most that GitHub sends.
 	maxDelivery = 25 << 20
-	// A body must be read before its signature can be checked, so only a few
-	// that may be large are read at once.
+	// Bodies that may be large take turns, a few at once.
 	largeDelivery = 1 << 20
 	largeAtOnce   = 4
+	turn          = 2 * time.Second
+	// parsedAtOnce leaves room for small bodies beside the largest.
+	parsedAtOnce = maxDelivery + 4<<20
 	// storeTimeout answers before Gitea, the less patient forge, hangs up.
 	storeTimeout = 4 * time.Second
 )
+
+var errBusy = errors.New("too much is being sent at once")
 
 // Hook is one forge's webhook route.
 type Hook struct {
@@ -36,12 +42,12 @@ type Hook struct {
 	Metrics *metrics.Metrics
 	Log     *slog.Logger
 
-	large chan struct{}
+	large, parsing *semaphore.Weighted
 }
 
 // Mount adds the route.
 func (h Hook) Mount(e *echo.Echo) {
-	h.large = make(chan struct{}, largeAtOnce)
+	h.large, h.parsing = semaphore.NewWeighted(largeAtOnce), semaphore.NewWeighted(parsedAtOnce)
 	e.POST("/hooks/"+h.Forge.Name(), func(c echo.Context) error {
 		code, text := h.take(c.Response(), c.Request())
 		if code != http.StatusAccepted {
@@ -58,22 +64,23 @@ func (h Hook) take(w http.ResponseWriter, r *http.Request) (code int, text strin
 		return http.StatusRequestEntityTooLarge, tooLarge
 	}
 	if r.ContentLength < 0 || r.ContentLength > largeDelivery {
-		select {
-		case h.large <- struct{}{}:
-			defer func() { <-h.large }()
-		case <-time.After(storeTimeout):
-			return http.StatusServiceUnavailable, "too many large deliveries at once"
-		}
+		defer h.takeTurn(r.Context())()
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxDelivery))
+	var read pieces
+	defer read.free()
+	err := read.fill(http.MaxBytesReader(w, r.Body, maxDelivery))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return http.StatusRequestEntityTooLarge, tooLarge
+	} else if errors.Is(err, net.ErrClosed) { // by the budget
+		return http.StatusServiceUnavailable, errBusy.Error()
 	} else if err != nil {
 		return http.StatusBadRequest, "the body was cut short"
 	}
-	event, err := h.Forge.Parse(r.Header, body)
+	event, body, err := h.parse(r, &read)
 	if errors.Is(err, forge.ErrSignature) {
 		return http.StatusUnauthorized, "the signature is missing or wrong; the webhook's secret must be the bot's"
+	} else if errors.Is(err, errBusy) {
+		return http.StatusServiceUnavailable, errBusy.Error()
 	} else if err != nil {
 		return http.StatusBadRequest, err.Error()
 	}
@@ -86,4 +93,32 @@ func (h Hook) take(w http.ResponseWriter, r *http.Request) (code int, text strin
 		return http.StatusServiceUnavailable, "the store takes no writes"
 	}
 	return http.StatusAccepted, "accepted"
+}
+
+// takeTurn keeps a burst of large deliveries from pushing each other out of the
+// [budget]. A sender may stall, so neither a turn nor the wait for one lasts long,
+// and whoever gets none goes ahead without.
+func (h Hook) takeTurn(ctx context.Context) (end func()) {
+	ctx, cancel := context.WithTimeout(ctx, turn)
+	defer cancel()
+	if h.large.Acquire(ctx, 1) != nil {
+		return func() {}
+	}
+	end = sync.OnceFunc(func() { h.large.Release(1) })
+	time.AfterFunc(turn, end)
+	return end
+}
+
+// parse bounds the copies that are made of bodies, as of a form's before its signature can be checked.
+func (h Hook) parse(r *http.Request, read *pieces) (event forge.Event, body []byte, err error) {
+	// Without a wait, it is read even if its sender has hung up.
+	size := int64(read.size)
+	if !h.parsing.TryAcquire(size) && h.parsing.Acquire(r.Context(), size) != nil {
+		return event, nil, errBusy
+	}
+	defer h.parsing.Release(size)
+	body = read.join()
+	read.free()
+	event, err = h.Forge.Parse(r.Header, body)
+	return event, body, err
 }

@@ -44,7 +44,13 @@ func New(ready func() bool, m *metrics.Metrics, log *slog.Logger) *echo.Echo {
 
 // Serve answers requests until ctx ends, and then finishes those it has begun.
 func Serve(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
+	return serve(ctx, &budget{Listener: listener, limit: requestMemory}, handler, log)
+}
+
+func serve(ctx context.Context, listener *budget, handler http.Handler, log *slog.Logger) error {
 	server := &http.Server{
+		ConnContext:       untilEvicted,
+		ConnState:         followState,
 		Handler:           handler,
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       30 * time.Second,

@@ -1,0 +1,51 @@
+package web
+
+import (
+	"errors"
+	"io"
+	"sync"
+)
+
+type piece [16 << 10]byte
+
+var sparePieces = sync.Pool{New: func() any { return new(piece) }}
+
+// pieces is a body as it is being read. It takes no more memory than its sender is
+// charged for, and leaves no garbage. With io.ReadAll, a flood takes thrice the [budget].
+type pieces struct {
+	all  []*piece
+	size int
+}
+
+// fill reads r to its end.
+func (p *pieces) fill(r io.Reader) error {
+	for {
+		at := p.size % len(piece{})
+		if p.size == len(p.all)*len(piece{}) {
+			p.all = append(p.all, sparePieces.Get().(*piece))
+		}
+		n, err := r.Read(p.all[len(p.all)-1][at:])
+		if p.size += n; errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+// join returns a copy of what was read.
+func (p *pieces) join() []byte {
+	whole := make([]byte, 0, p.size)
+	for _, part := range p.all {
+		whole = append(whole, part[:min(len(part), p.size-len(whole))]...)
+	}
+	return whole
+}
+
+// free gives the memory to the next body.
+func (p *pieces) free() {
+	for _, part := range p.all {
+		sparePieces.Put(part)
+	}
+	*p = pieces{}
+}
