@@ -37,7 +37,8 @@ services:
     user: redis
     # Each write is on disk before the bot acknowledges a delivery. The password
     # matters even here: whoever can write to Redis can forge an approval.
-    command: redis-server --include /run/secrets/redis_auth --appendonly yes --appendfsync always --maxmemory-policy noeviction
+    command: redis-server --include /run/secrets/redis_auth --appendonly yes --appendfsync always --maxmemory 512mb --maxmemory-policy noeviction
+    mem_limit: 1g # twice maxmemory, for rewriting its log
     secrets: [redis_auth]
     networks: [store]
     volumes:

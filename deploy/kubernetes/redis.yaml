@@ -23,9 +23,10 @@ spec:
       containers:
         - name: redis
           image: redis:8-alpine
-          # Each write is on disk before the bot acknowledges a delivery.
+          # Each write is on disk before the bot acknowledges a delivery. At maxmemory
+          # Redis refuses writes; the rest of the limit below is for rewriting its log.
           command: [redis-server, --include, /secrets/redis_auth, --dir, /data,
-            --appendonly, "yes", --appendfsync, always, --maxmemory-policy, noeviction]
+            --appendonly, "yes", --appendfsync, always, --maxmemory, 512mb, --maxmemory-policy, noeviction]
           ports:
             - name: redis
               containerPort: 6379
