@@ -262,7 +262,7 @@ func TestACallThatIsSentTwiceGetsItsFirstAnswer(t *testing.T) {
 	call := newCommitCall(&tx, time.Hour)
 	for range 2 {
 		answer := commitScript.Run(s.ctx, s.client(), call.keys, call.args...).Val()
-		job, err := s.Store.(*redisStore).runClaimScript(s.ctx, "q", t0, "token", []string{"second", "first"}, nil)
+		job, err := claimCall{"q", t0, "token", []string{"second", "first"}, nil}.run(s.ctx, s.Store.(*redisStore))
 		if answer != "ok" || err != nil || job[0] != "first" {
 			t.Errorf("got %v, %q, %v", answer, job, err)
 		}

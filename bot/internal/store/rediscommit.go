@@ -22,7 +22,7 @@ func (s *redisStore) Commit(ctx context.Context, tx *Tx) error {
 		var answer string
 		var err error
 		if s.failsOver && tx.writes() {
-			answer, err = s.commitReplicated(ctx, call)
+			answer, err = call.runReplicated(ctx, s.client)
 		} else {
 			answer, err = commitScript.Run(ctx, s.client, call.keys, call.args...).Text()
 		}

@@ -26,7 +26,7 @@ func (s *redisStore) Claim(ctx context.Context, queue string, now time.Time, ski
 		return slices.ContainsFunc(skip, func(prefix string) bool { return strings.HasPrefix(id, prefix) })
 	})
 	token, asked := rand.Text(), time.Now()
-	reply, err := s.runClaimScript(ctx, queue, now, token, wanted, skipped)
+	reply, err := claimCall{queue, now, token, wanted, skipped}.run(ctx, s)
 	if err != nil || len(reply) == 0 {
 		return nil, err
 	}
@@ -40,15 +40,24 @@ func (s *redisStore) Claim(ctx context.Context, queue string, now time.Time, ski
 	return &Job{Lock: lock, ID: lock.name, Due: fromMicros(int64(math.Round(due)))}, nil
 }
 
-// runClaimScript claims one of wanted, by lua/claim.lua. It requeues those of
+// claimCall claims one of wanted, by lua/claim.lua. It requeues those of
 // wanted and others whose locks have lapsed.
-func (s *redisStore) runClaimScript(ctx context.Context, queue string, now time.Time, token string, wanted, others []string) ([]string, error) {
-	if len(wanted)+len(others) == 0 {
+type claimCall struct {
+	queue          string
+	now            time.Time
+	token          string
+	wanted, others []string
+}
+
+// run returns the claimed job's id and due time, or nothing.
+func (c claimCall) run(ctx context.Context, s *redisStore) ([]string, error) {
+	if len(c.wanted)+len(c.others) == 0 {
 		return nil, nil
 	}
-	keys, args := []string{redisWaiting(queue), redisClaimed(queue)}, []any{now.UnixMicro(), token, s.lease.Milliseconds(), len(wanted)}
-	for _, id := range slices.Concat(wanted, others) {
-		keys, args = append(keys, redisLock(queue, id)), append(args, id)
+	keys := []string{redisWaiting(c.queue), redisClaimed(c.queue)}
+	args := []any{c.now.UnixMicro(), c.token, s.lease.Milliseconds(), len(c.wanted)}
+	for _, id := range slices.Concat(c.wanted, c.others) {
+		keys, args = append(keys, redisLock(c.queue, id)), append(args, id)
 	}
 	reply, err := s.run(ctx, claimScript, keys, args...).StringSlice()
 	return reply, redisError(err)
@@ -61,7 +70,7 @@ func (s *redisStore) Backlog(ctx context.Context, queue string, now time.Time) (
 	if err != nil {
 		return 0, time.Time{}, redisError(err)
 	}
-	if _, err := s.runClaimScript(ctx, queue, now, "", nil, claimed); err != nil {
+	if _, err := (claimCall{queue: queue, now: now, others: claimed}).run(ctx, s); err != nil {
 		return 0, time.Time{}, err
 	}
 	reply, err := s.run(ctx, backlogScript, []string{redisWaiting(queue)}, now.UnixMicro()).Int64Slice()

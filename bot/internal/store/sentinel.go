@@ -37,16 +37,16 @@ func newSentinelClient(address string, timeout time.Duration) (*redis.Client, er
 	return redis.NewFailoverClient(options).WithTimeout(0), nil
 }
 
-// commitReplicated succeeds only once a replica has the transaction too, since
+// runReplicated succeeds only once a replica has the transaction too, since
 // Redis itself answers before that. A primary that has no replica, as after a
 // failover between two servers, takes it alone; min-replicas-to-write forbids that.
 //
 // A lock needs no such care. Replicas get all writes in order, so one that has a
 // commit has the locks that it held, and a lock that a failover loses fails its next commit.
-func (s *redisStore) commitReplicated(ctx context.Context, call *commitCall) (answer string, err error) {
-	conn := s.client.Conn() // WAIT is about the writes of its own connection
+func (c *commitCall) runReplicated(ctx context.Context, client *redis.Client) (answer string, err error) {
+	conn := client.Conn() // WAIT is about the writes of its own connection
 	defer conn.Close()
-	if answer, err = commitScript.Run(ctx, conn, call.keys, call.args...).Text(); answer != "ok" {
+	if answer, err = commitScript.Run(ctx, conn, c.keys, c.args...).Text(); answer != "ok" {
 		return answer, err
 	}
 	// A primary's role is "master", its offset, and its replicas that are in step.
