@@ -259,7 +259,7 @@ func (d differ) addPatches(r *request, g *shownGate, v *diffView, files []gate.F
 			f.Rows, f.Digits = renderRows(text, 0, size)
 		}
 		if f.Rows != "" && f.Lines != nil && f.Lines.InLFS() {
-			f.Note, f.OnForge = "This only points to content in Git LFS, which is not shown here.", true
+			f.Note, f.OnForge = "The content in Git LFS is not shown here, only its pointer.", true
 		}
 	}
 	if whole {
