@@ -95,10 +95,11 @@ func (f File) rank() int {
 }
 
 // sumLines adds up the lines of files, and reports whether all were known.
+// Those of content in Git LFS are not.
 func sumLines(files []File) (sum Lines, known bool) {
 	known = true
 	for _, f := range files {
-		if f.Lines == nil {
+		if f.Lines == nil || f.Lines.InLFS() {
 			known = false
 			continue
 		}

@@ -231,7 +231,7 @@ func (d differ) addPatches(r *request, g *shownGate, v *diffView, files []gate.F
 	whole, lines, bytes := len(files) == v.Total, linesPerPage, bytesPerPage
 	for i := range v.Files {
 		f := &v.Files[i]
-		if f.Lines = patch.Change.Files[i].Lines; f.Lines == nil {
+		if f.Lines = patch.Change.Files[i].Lines; f.Lines == nil || f.Lines.InLFS() {
 			whole = false
 		} else {
 			sum.Added, sum.Removed = sum.Added+f.Lines.Added, sum.Removed+f.Lines.Removed
