@@ -35,13 +35,17 @@ type Wiring interface {
 	// Protection looks at whether merging into a branch needs the check. With
 	// allowList, which needs [Repo.HasAllowList], nobody but the bot may merge or push.
 	Protection(ctx context.Context, branch string, allowList bool) (Finding, error)
-	// Required returns the checks, anyone's, that each protected branch requires.
-	Required(ctx context.Context) (map[string][]string, error)
 	// Branches returns the names of all branches.
 	Branches(ctx context.Context) ([]string, error)
 
-	// unprotect returns the steps that take the bot's checks out of all protection.
-	unprotect(ctx context.Context, branches []string) ([]Step, error)
+	// required returns the checks, anyone's, that the forge applies to each branch.
+	required(ctx context.Context) ([]check, error)
+	// drop has a branch require a check no more. It reads the protection afresh,
+	// since other steps have edited it.
+	drop(ctx context.Context, l leftover) error
+	// unprotect returns the steps that take the bot's checks out of all protection:
+	// those of branches, and others by their names in the settings.
+	unprotect(ctx context.Context, branches, others []string) ([]Step, error)
 	hooks() hookList
 }
 
@@ -96,10 +100,17 @@ type Repo struct {
 	HasAllowList bool
 
 	settings *config.Forges
+	queries  queries
 	api      api         // as the admin
 	asAdmin  forge.Forge // to read roles
 	asBot    forge.Forge
 	members  []gate.Member
+}
+
+// queries is how a forge's lists are asked for.
+type queries struct {
+	page        string // the largest page
+	recentPulls string // the 20 pull requests that were last updated
 }
 
 // wirings has a constructor for each of [operator.Forges], which also gives the repository its clients.
@@ -153,21 +164,6 @@ func (r *Repo) path(format string, args ...any) string {
 	return "/repos/" + escape(r.Owner) + "/" + escape(r.Name) + fmt.Sprintf(format, args...)
 }
 
-// Removal returns the steps that take the checks and then the webhook away.
-// They have no Undo: each leaves the repository less locked than before.
-func (r *Repo) Removal(ctx context.Context) ([]Step, error) {
-	branches, err := r.Branches(ctx)
-	if err != nil {
-		return nil, err
-	}
-	steps, err := r.unprotect(ctx, branches)
-	if err != nil {
-		return nil, err
-	}
-	hooks, err := r.hooks().read(ctx)
-	return append(steps, r.hooks().removal(hooks)...), err
-}
-
 // Question returns the question to the bot about this repository.
 func (r *Repo) Question() bot.OperatorQuestion { return bot.OperatorQuestion{Repository: r.Repo} }
 
@@ -211,18 +207,6 @@ func logins(members []gate.Member, least gate.Role) []string {
 	slices.Sort(names)
 	return names
 }
-
-// ourContexts returns every context that the bot could post in the repository.
-// One such as "humangate/build" is someone else's, unless a branch has that name.
-func (r *Repo) ourContexts(branches []string) []string {
-	contexts := []string{r.context(r.DefaultBranch), gate.Context(r.DefaultBranch, "")}
-	for _, branch := range branches {
-		contexts = append(contexts, r.context(branch))
-	}
-	return contexts
-}
-
-func (r *Repo) context(branch string) string { return gate.Context(branch, r.DefaultBranch) }
 
 // Await asks until done is true, and reports false if that takes over [operator.Patience].
 func Await(ctx context.Context, done func() (bool, error)) (bool, error) {

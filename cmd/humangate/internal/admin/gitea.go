@@ -35,6 +35,7 @@ type gitea struct {
 func newGitea(r *Repo, token config.Secret) (_ Wiring, err error) {
 	c := r.settings.Gitea
 	r.api, r.HasAllowList = newAPI(rest.GiteaAPI(c.URL), token), true
+	r.queries = queries{page: giteaPage, recentPulls: "sort=recentupdate&limit=20"}
 	if r.asAdmin, err = adapter.New(adapter.Options{URL: c.URL, Token: token.Reveal()}); err != nil {
 		return nil, err
 	}

@@ -4,12 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"github.com/samber/lo"
 
 	"humangate/internal/rest"
@@ -36,14 +34,24 @@ type giteaRule struct {
 	LegacyPattern string   `json:"branch_name"`
 }
 
-// quoteGlob returns the pattern that matches only text.
-var quoteGlob = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace
-
-// unquoteGlob undoes quoteGlob for a branch's name, which never has a backslash.
-func unquoteGlob(pattern string) string { return strings.ReplaceAll(pattern, `\`, "") }
-
 func (r giteaRule) requires(context string) bool {
 	return r.NeedsStatus && slices.Contains(r.Contexts, quoteGlob(context))
+}
+
+// lack says how a rule that doesn't require context by name falls short. If it has
+// a glob of the bot's checks alone, the gate works all the same.
+func (r giteaRule) lack(branch, context string) (text string, minor bool) {
+	globs := lo.Filter(r.Contexts, func(glob string, _ int) bool { return contextMatches(glob, context) })
+	switch {
+	case !r.NeedsStatus && len(globs) > 0:
+		return fmt.Sprintf("%s doesn't require the check %s: the rule %s has its status check switched off", branch, context, r.Name), false
+	case len(globs) > 0:
+		return fmt.Sprintf("%s requires the check %s only by the pattern %s, which any other match satisfies until the bot has posted", branch, context, strings.Join(globs, ", ")),
+			slices.ContainsFunc(globs, likeOurs.MatchString)
+	case r.Name != "" && r.Name != quoteGlob(branch):
+		return fmt.Sprintf("%s doesn't require the check %s: only the rule %s applies to it", branch, context, r.Name), false
+	}
+	return fmt.Sprintf("%s doesn't require the check %s", branch, context), false
 }
 
 func (r giteaRule) onlyMerger(login string) bool {
@@ -78,21 +86,34 @@ func ruleNamed(rules []rest.Whole[giteaRule], name string) (rest.Whole[giteaRule
 	return rest.Whole[giteaRule]{JSON: json.RawMessage("{}")}, false
 }
 
-func (g *gitea) Required(ctx context.Context) (map[string][]string, error) {
+// required asks Gitea which rule applies to each branch, and doesn't work it out.
+func (g *gitea) required(ctx context.Context) ([]check, error) {
 	branches, err := pages[giteaBranch](ctx, g.api, g.path("/branches"), giteaPage)
 	if err != nil {
 		return nil, err
 	}
 	rules, err := g.rules(ctx)
-	required := map[string][]string{}
+	var checks []check
 	for _, branch := range branches {
 		if rule, _ := ruleNamed(rules, branch.Rule); rule.Value.NeedsStatus {
-			for _, check := range rule.Value.Contexts {
-				required[branch.Name] = append(required[branch.Name], unquoteGlob(check))
+			for _, glob := range rule.Value.Contexts {
+				checks = append(checks, check{branch: branch.Name, name: glob,
+					matches: func(context string) bool { return contextMatches(glob, context) },
+					place:   place{name: "the rule " + branch.Rule, single: branch.Rule == quoteGlob(branch.Name)}})
 			}
 		}
 	}
-	return required, err
+	return checks, err
+}
+
+// ruleFor returns the rule that applies to a branch, which has no name if none does, and all rules.
+func (g *gitea) ruleFor(ctx context.Context, branch string) (rule rest.Whole[giteaRule], rules []rest.Whole[giteaRule], err error) {
+	live, err := get[giteaBranch](ctx, g.api, g.path("/branches/%s", escape(branch)))
+	if err == nil {
+		rules, err = g.rules(ctx)
+	}
+	rule, _ = ruleNamed(rules, live.Rule)
+	return rule, rules, err
 }
 
 func (g *gitea) Protection(ctx context.Context, branch string, allowList bool) (Finding, error) {
@@ -100,20 +121,15 @@ func (g *gitea) Protection(ctx context.Context, branch string, allowList bool) (
 	if err != nil {
 		return Finding{}, err
 	}
-	live, err := get[giteaBranch](ctx, g.api, g.path("/branches/%s", escape(branch)))
+	rule, rules, err := g.ruleFor(ctx, branch)
 	if err != nil {
 		return Finding{}, err
 	}
-	rules, err := g.rules(ctx)
-	if err != nil {
-		return Finding{}, err
-	}
-	context := g.context(branch)
-	rule, protected := ruleNamed(rules, live.Rule)
+	context, protected := g.context(branch), rule.Value.Name != ""
 	wanted, plan := rule.Value.requiring(context), []string{}
 	found := Finding{Text: fmt.Sprintf("%s requires the check %s", branch, context)}
 	if !rule.Value.requires(context) {
-		found.Text = fmt.Sprintf("%s doesn't require the check %s", branch, context)
+		found.Text, found.Minor = rule.Value.lack(branch, context)
 		plan = append(plan, fmt.Sprintf("require the check %s, of admins too", context))
 	}
 	if allowList && (!wanted.onlyMerger(self.Login) || wanted.Push) {
@@ -125,9 +141,10 @@ func (g *gitea) Protection(ctx context.Context, branch string, allowList bool) (
 	} else if !protected {
 		plan = append(plan, "let nobody push")
 	}
-	if len(plan) == 0 {
-		found.Ways, err = g.ways(ctx, branch, rule.Value)
-		return found, err
+	if len(plan) == 0 || found.Minor {
+		if found.Ways, err = g.ways(ctx, branch, rule.Value); err != nil || len(plan) == 0 {
+			return found, err
+		}
 	}
 
 	name, what := quoteGlob(branch), strings.Join(plan, "; ")
@@ -180,77 +197,4 @@ func (g *gitea) ownRule(branch string, shared rest.Whole[giteaRule], wanted gite
 		},
 		Undo: g.api.remove(g.rulePath(wanted.Name)),
 	}, err
-}
-
-// unprotect returns the steps that take the bot's checks out of every rule.
-func (g *gitea) unprotect(ctx context.Context, branches []string) ([]Step, error) {
-	rules, err := g.rules(ctx)
-	if err != nil {
-		return nil, err
-	}
-	self, selfErr := g.self(ctx) // the bot may be gone for good, which must not stop this
-	var steps []Step
-	for _, rule := range rules {
-		left, name := rule.Value, rule.Value.Name
-		ours := lo.Map(g.ourContexts(append(branches, name)), func(context string, _ int) string { return quoteGlob(context) })
-		left.Contexts = lo.Without(left.Contexts, ours...)
-		if len(left.Contexts) == len(rule.Value.Contexts) {
-			continue
-		}
-		left.NeedsStatus = left.NeedsStatus && len(left.Contexts) > 0
-		plan := fmt.Sprintf("take the check %s out of the rule for %s", strings.Join(lo.Without(rule.Value.Contexts, left.Contexts...), ", "), name)
-		if left.onlyMerger(self.Login) {
-			left.LimitMerge, left.Mergers = false, []string{}
-			plan += ", and switch off its merge allow-list"
-		} else if left.LimitMerge && selfErr != nil {
-			plan += " (see whether its merge allow-list holds only the bot, whose token no longer works)"
-		}
-		if plan += "; its other settings stay"; !left.Push {
-			plan += ", such as that nobody may push"
-		}
-		switch added, err := addsNothing(rule.JSON, left, rules); {
-		case err != nil:
-			return nil, err
-		case added:
-			steps = append(steps, Step{Plan: "delete the rule for " + name + ", which was made for the check", Do: g.api.remove(g.rulePath(name))})
-		default:
-			steps = append(steps, Step{Plan: plan, Do: g.api.send(http.MethodPatch, g.rulePath(name), left)})
-		}
-	}
-	return steps, nil
-}
-
-// addsNothing reports whether a rule exists only for the check, so that --undo may
-// delete it. left is the rule without the check. A rule that setup made has never
-// been edited, and is otherwise blank or a copy of the glob rule that it overrides.
-// One that was there before has been edited, when setup added the check.
-func addsNothing(raw json.RawMessage, left giteaRule, rules []rest.Whole[giteaRule]) (bool, error) {
-	if left.Created != left.Updated || !left.BindsAdmins {
-		return false, nil
-	}
-	own, err := essence(raw, left)
-	if err != nil || len(own) == 0 {
-		return err == nil, err
-	}
-	for _, behind := range rules {
-		if behind.Value.Name != left.Name && doublestar.MatchUnvalidated(behind.Value.Name, unquoteGlob(left.Name)) {
-			theirs, err := essence(behind.JSON, behind.Value)
-			return err == nil && maps.Equal(own, theirs), err
-		}
-	}
-	return false, nil
-}
-
-// essence returns the settings of a rule that are switched on, without those that
-// differ between a rule and setup's copy of it, such as the name and the dates.
-func essence(raw json.RawMessage, rule giteaRule) (map[string]string, error) {
-	rule.Name, rule.LegacyPattern, rule.Priority, rule.BindsAdmins = "", "", 0, false
-	fields, err := overlay(raw, rule)
-	on := map[string]string{}
-	for name, value := range fields {
-		if !strings.HasSuffix(name, "_at") && !slices.Contains([]string{"false", "0", `""`, "[]", "null"}, string(value)) {
-			on[name] = string(value)
-		}
-	}
-	return on, err
 }

@@ -38,6 +38,7 @@ func newGitHub(r *Repo, token config.Secret) (_ Wiring, err error) {
 	c := r.settings.GitHub
 	root := rest.GitHubAPI(c.URL)
 	r.api = newAPI(root, token)
+	r.queries = queries{page: githubPage, recentPulls: "sort=updated&direction=desc&per_page=20"}
 	g := &github{Repo: r, appID: c.AppID, bot: newAPI(root, c.Token)}
 	if g.appID != 0 {
 		if g.bot, err = appAPI(root, g.appID, c.PrivateKey); err != nil {

@@ -2,14 +2,10 @@ package admin
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
-
-	"github.com/samber/lo"
 
 	"humangate/internal/rest"
 )
@@ -32,6 +28,16 @@ type ruleset struct {
 			Exclude []string `json:"exclude"`
 		} `json:"ref_name"`
 	} `json:"conditions"`
+}
+
+func (r ruleset) madeBySetup() bool {
+	return r.SourceType == "Repository" && strings.HasPrefix(r.Name, rulesetName(""))
+}
+
+func (r ruleset) place() place {
+	include := r.Conditions.RefName.Include
+	return place{name: fmt.Sprintf("the ruleset %q", r.Name), ruleset: r.ID, foreign: r.SourceType != "Repository",
+		single: len(include) == 1 && include[0] != "~ALL" && !isGlob(include[0])}
 }
 
 type actor struct {
@@ -83,7 +89,7 @@ type requirement struct {
 
 // guard is what protects one branch.
 type guard struct {
-	checks   []string // all that are required, in lower case
+	checks   []check // all that are required and could be the bot's
 	required []requirement
 	noForce  bool
 }
@@ -104,37 +110,44 @@ func (g *github) rulesets(ctx context.Context) ([]ruleset, error) {
 	return slices.DeleteFunc(all, func(r ruleset) bool { return r.Target != "branch" }), err
 }
 
+// guard asks GitHub which rules apply to a branch, so patterns and enforcement are its own reading.
 func (g *github) guard(ctx context.Context, branch string) (guard, error) {
 	var found guard
+	add := func(required requiredCheck, in place, bypass []actor, bySetup bool) {
+		c := check{branch: branch, name: required.Context, place: in, app: required.App,
+			matches: func(context string) bool { return strings.EqualFold(context, required.Context) },
+			marked:  bySetup && required.App == 0 || required.App != 0 && required.App == g.appID}
+		if found.checks = append(found.checks, c); c.matches(g.context(branch)) {
+			found.required = append(found.required, requirement{in.name, required.App, bypass})
+		}
+	}
 	rules, err := pages[githubRule](ctx, g.api, g.path("/rules/branches/%s", escape(branch)), githubPage)
 	if err != nil {
 		return found, err
 	}
 	for _, rule := range rules {
 		found.noForce = found.noForce || rule.Type == "non_fast_forward"
-		for _, check := range rule.checks() {
-			found.checks = append(found.checks, strings.ToLower(check.Context))
-			if !strings.EqualFold(check.Context, g.context(branch)) {
-				continue
-			}
-			set, err := g.ruleset(ctx, rule.Ruleset)
-			if err != nil {
-				return found, err
-			}
-			found.required = append(found.required, requirement{fmt.Sprintf("the ruleset %q", set.Value.Name), check.App, set.Value.Bypass})
+		// Only the ruleset itself tells more than its rules, and other people's checks need no more.
+		if !slices.ContainsFunc(rule.checks(), func(c requiredCheck) bool { return likeOurs.MatchString(c.Context) }) {
+			continue
+		}
+		set, err := g.ruleset(ctx, rule.Ruleset)
+		if err != nil {
+			return found, err
+		}
+		for _, required := range rule.checks() {
+			add(required, set.Value.place(), set.Value.Bypass, set.Value.madeBySetup())
 		}
 	}
 	old, err := get[classic](ctx, g.api, g.classicPath(branch))
 	found.noForce = found.noForce || err == nil && !old.ForcePush.Enabled
-	for _, check := range old.Required.Checks {
-		found.checks = append(found.checks, strings.ToLower(check.Context))
-		if strings.EqualFold(check.Context, g.context(branch)) {
-			r := requirement{name: "the classic protection", app: max(check.App, 0), bypass: []actor{}}
-			if !old.Admins.Enabled {
-				r.bypass = []actor{{roleAdmin, "RepositoryRole"}}
-			}
-			found.required = append(found.required, r)
-		}
+	bypass := []actor{}
+	if !old.Admins.Enabled {
+		bypass = []actor{{roleAdmin, "RepositoryRole"}}
+	}
+	for _, required := range old.Required.Checks {
+		// The API doesn't say whether it is the branch's own, or a pattern's.
+		add(requiredCheck{required.Context, max(required.App, 0)}, place{name: "the classic protection", single: true}, bypass, false)
 	}
 	return found, unlessGone(err)
 }
@@ -145,20 +158,20 @@ func (g *github) protected(ctx context.Context) ([]githubBranch, error) {
 	return pages[githubBranch](ctx, g.api, g.path("/branches"), githubPage+"&protected=true")
 }
 
-func (g *github) Required(ctx context.Context) (map[string][]string, error) {
+func (g *github) required(ctx context.Context) ([]check, error) {
 	branches, err := g.protected(ctx)
 	if err != nil {
 		return nil, err
 	}
-	required := map[string][]string{}
+	var checks []check
 	for _, branch := range branches {
 		guard, err := g.guard(ctx, branch.Name)
 		if err != nil {
 			return nil, err
 		}
-		required[branch.Name] = guard.checks
+		checks = append(checks, guard.checks...)
 	}
-	return required, nil
+	return checks, nil
 }
 
 func (g *github) Protection(ctx context.Context, branch string, _ bool) (Finding, error) {
@@ -195,94 +208,4 @@ func (g *github) Protection(ctx context.Context, branch string, _ bool) (Finding
 	step, err := g.ownRuleset(ctx, branch)
 	found.Steps = []Step{step}
 	return found, err
-}
-
-// ownRuleset returns the step that makes the branch's ruleset, or puts it right.
-func (g *github) ownRuleset(ctx context.Context, branch string) (Step, error) {
-	// A green commit could otherwise be pushed over the branch's history.
-	wanted := ruleset{Name: rulesetName(branch), Target: "branch", Enforcement: "active", Bypass: []actor{}, Rules: []githubRule{
-		{Type: statusRule, Parameters: &checkTerms{Checks: []requiredCheck{{g.context(branch), g.appID}}}},
-		{Type: "non_fast_forward"}, {Type: "deletion"},
-	}}
-	wanted.Conditions.RefName.Include, wanted.Conditions.RefName.Exclude = []string{"refs/heads/" + branch}, []string{}
-	what := fmt.Sprintf("%s requires the check %s", branch, g.context(branch))
-	if g.appID != 0 {
-		what += ", pinned to the App,"
-	}
-	what += " and can't be force-pushed or deleted"
-	find := func(ctx context.Context) (int64, error) {
-		all, err := g.rulesets(ctx)
-		own, _ := lo.Find(all, func(r ruleset) bool { return r.Name == wanted.Name && r.SourceType == "Repository" })
-		return own.ID, err
-	}
-	id, err := find(ctx)
-	if err != nil || id == 0 {
-		return Step{
-			Plan: fmt.Sprintf("add the ruleset %q: %s", wanted.Name, what),
-			Do:   g.api.send(http.MethodPost, g.path("/rulesets"), wanted),
-			Undo: func(ctx context.Context) error {
-				id, err := find(ctx)
-				if id == 0 {
-					return err
-				}
-				return g.api.remove(g.path("/rulesets/%d", id))(ctx)
-			},
-		}, err
-	}
-	was, err := g.ruleset(ctx, id)
-	if err != nil {
-		return Step{}, err
-	}
-	var before rulesetEdit
-	if err := json.Unmarshal(was.JSON, &before); err != nil {
-		return Step{}, err
-	}
-	// What an admin has added to it stays.
-	after := rulesetEdit{Enforcement: "active"}
-	after.Conditions, _ = json.Marshal(wanted.Conditions) // plain strings always can be
-	after.Rules, err = withChecks(before.Rules, []string{g.context(branch)}, wanted.Rules[0].checks())
-	return Step{
-		Plan: fmt.Sprintf("make the ruleset %q active, with the check %s as the bot posts it", wanted.Name, g.context(branch)),
-		Do:   g.api.send(http.MethodPut, g.path("/rulesets/%d", id), after),
-		Undo: g.api.send(http.MethodPut, g.path("/rulesets/%d", id), before),
-	}, err
-}
-
-// rulesetEdit changes a part of a ruleset.
-type rulesetEdit struct {
-	Enforcement string          `json:"enforcement,omitempty"`
-	Conditions  json.RawMessage `json:"conditions,omitempty"`
-	Rules       []rawRule       `json:"rules"`
-}
-
-type rawRule struct {
-	Type       string `json:"type"`
-	Parameters object `json:"parameters,omitempty"`
-}
-
-// withChecks returns rules with some required checks dropped and others added.
-func withChecks(rules []rawRule, drop []string, add []requiredCheck) ([]rawRule, error) {
-	left, terms := []rawRule{}, object{"strict_required_status_checks_policy": json.RawMessage("false")}
-	var checks []requiredCheck
-	for _, rule := range rules {
-		if rule.Type != statusRule {
-			left = append(left, rule)
-			continue
-		}
-		maps.Copy(terms, rule.Parameters)
-		if err := json.Unmarshal(terms[statusRule], &checks); err != nil {
-			return nil, err
-		}
-	}
-	checks = append(slices.DeleteFunc(checks, func(c requiredCheck) bool { return amongContexts(drop, c.Context) }), add...)
-	if len(checks) == 0 {
-		return left, nil
-	}
-	var err error
-	terms[statusRule], err = json.Marshal(checks)
-	return append(left, rawRule{statusRule, terms}), err
-}
-
-func amongContexts(contexts []string, context string) bool {
-	return slices.ContainsFunc(contexts, func(c string) bool { return strings.EqualFold(c, context) })
 }

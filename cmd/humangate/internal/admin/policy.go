@@ -3,7 +3,6 @@ package admin
 import (
 	"context"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -22,6 +21,8 @@ type Policy struct {
 	Observe bool
 	Gated   []string // the gated branches that exist
 	Later   []string // entries of branches that a branch made later could match
+
+	branches []string // all that exist
 }
 
 // Policy reads the policy as the admin, since the bot may have no access yet.
@@ -41,7 +42,7 @@ func (r *Repo) Policy(ctx context.Context, running bot.OperatorBot) (Policy, err
 	}
 	effective := config.ResolvePolicy(config.PolicySources{File: file, Server: &gate.Policy{Branches: running.Branches, Observe: running.Observe}})
 	rules := effective.Policy
-	policy := Policy{Found: file.Found, Problem: effective.Problem, Observe: rules.Observe}
+	policy := Policy{Found: file.Found, Problem: effective.Problem, Observe: rules.Observe, branches: branches}
 	policy.Gated = slices.DeleteFunc(slices.Clone(branches), func(b string) bool { return !rules.Gates(b, r.DefaultBranch) })
 	slices.Sort(policy.Gated)
 	policy.Later = lo.Without(rules.Branches, branches...)
@@ -49,24 +50,4 @@ func (r *Repo) Policy(ctx context.Context, running bot.OperatorBot) (Policy, err
 		policy.Problem = "no branch matches its branches: " + strings.Join(rules.Branches, ", ")
 	}
 	return policy, nil
-}
-
-// Stranded finds the branches that require a check of the bot's which it doesn't
-// post there, as after a change of the policy's branches or of the default branch.
-func (r *Repo) Stranded(ctx context.Context, policy Policy) ([]Finding, error) {
-	required, err := r.Required(ctx)
-	branches := slices.Sorted(maps.Keys(required))
-	ours := r.ourContexts(branches)
-	var findings []Finding
-	for _, branch := range branches {
-		gated := slices.Contains(policy.Gated, branch)
-		for _, check := range required[branch] {
-			if slices.Contains(ours, check) && (!gated || check != r.context(branch)) {
-				findings = append(findings, Finding{Minor: !gated,
-					Text: fmt.Sprintf("nothing can merge into %s: it requires the check %s, which the bot doesn't post there", branch, check),
-					Fix:  "run humangate setup --undo " + r.URL + ", and then setup again"})
-			}
-		}
-	}
-	return findings, err
 }

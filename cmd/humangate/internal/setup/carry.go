@@ -39,7 +39,7 @@ func (j *job) carryOut(ctx context.Context) (err error) {
 	}
 	// From here on the new wiring is the only one, and must stay.
 	j.done = nil
-	for _, step := range last {
+	for _, step := range slices.Concat(j.leftovers, last) {
 		if err := do(ctx, j.term, step); err != nil {
 			j.term.Notef("Warning: %v. Do that by hand.", err)
 		}
@@ -89,12 +89,7 @@ func (j *job) prove(ctx context.Context) error {
 			tick(j.term, "a test delivery reached the bot")
 		}
 	}
-	findings, err := j.repo.Approvers(ctx)
-	for _, finding := range findings {
-		if _, err := j.steps(finding, nil); err != nil {
-			return err
-		}
-	}
+	_, err := j.allSteps(j.repo.Approvers(ctx))
 	return err
 }
 

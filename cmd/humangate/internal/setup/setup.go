@@ -33,8 +33,9 @@ type job struct {
 	policy admin.Policy
 
 	access, webhook, protection []admin.Step
-	delivers                    bool // the webhook is there, and has been tried
-	unhooked                    bool // there was no webhook before, so after a failure the bot is to forget the repository
+	leftovers                   []admin.Step // which take away the checks that never come
+	delivers                    bool         // the webhook is there, and has been tried
+	unhooked                    bool         // there was no webhook before, so after a failure the bot is to forget the repository
 
 	done []admin.Step // the steps that were done or begun, and that a failure takes back
 }
@@ -97,8 +98,12 @@ func (j *job) survey(ctx context.Context) error {
 	if j.protection, err = j.protect(ctx, j.MergeAllowList); err != nil {
 		return err
 	}
-	if j.webhook, err = j.steps(j.repo.Webhook(ctx, false)); err != nil || len(j.webhook) > 0 {
-		j.unhooked = len(j.webhook) == 1 && len(j.protection) > 0
+	if j.leftovers, err = j.allSteps(j.repo.Stranded(ctx, j.policy)); err != nil {
+		return err
+	}
+	hook, err := j.repo.Webhook(ctx, false)
+	if j.webhook, err = j.steps(hook, err); err != nil || len(j.webhook) > 0 {
+		j.unhooked = len(j.webhook) == 1 && !hook.Minor && len(j.protection) > 0
 		return err
 	}
 	// Only a delivery tells whether a webhook has the right secret.
@@ -129,6 +134,18 @@ func (j *job) steps(finding admin.Finding, err error) ([]admin.Step, error) {
 	return finding.Steps, nil
 }
 
+func (j *job) allSteps(findings []admin.Finding, err error) ([]admin.Step, error) {
+	var all []admin.Step
+	for _, finding := range findings {
+		steps, err := j.steps(finding, nil)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, steps...)
+	}
+	return all, err
+}
+
 func refusal(f admin.Finding) error { return fmt.Errorf("%s; %s", f.Text, f.Fix) }
 
 func (j *job) protect(ctx context.Context, allowList bool) ([]admin.Step, error) {
@@ -152,7 +169,9 @@ func (j *job) offer(ctx context.Context) ([]string, error) {
 	return lo.Without(plans(stricter), plans(j.protection)...), err
 }
 
-func (j *job) changes() bool { return len(j.access)+len(j.webhook)+len(j.protection) > 0 }
+func (j *job) changes() bool {
+	return len(j.access)+len(j.webhook)+len(j.protection)+len(j.leftovers) > 0
+}
 
 func plans(steps []admin.Step) []string {
 	return lo.Map(steps, func(step admin.Step, _ int) string { return step.Plan })
@@ -169,7 +188,7 @@ func (j *job) plan() []string {
 	if !j.delivers {
 		lines = append(lines, "prove that a delivery arrives")
 	}
-	return slices.Concat(lines, []string{"have the open pull requests judged"}, plans(j.protection), plans(last))
+	return slices.Concat(lines, []string{"have the open pull requests judged"}, plans(j.protection), plans(j.leftovers), plans(last))
 }
 
 func showPlan(term *cli.Terminal, repo *admin.Repo, lines []string) {

@@ -18,10 +18,14 @@ import (
 // Undo removes the required checks, and only then the webhook. It needs no
 // running bot, since a dead one is the likeliest reason for it.
 func Undo(ctx context.Context, term *cli.Terminal, repo *admin.Repo, options Options) error {
-	steps, err := repo.Removal(ctx)
+	removal, err := repo.Removal(ctx)
 	if err != nil {
 		return err
 	}
+	for _, kept := range removal.Kept {
+		term.Notef("Warning: %s stays, since it may be someone else's. If nobody posts it, take it out by hand.", kept)
+	}
+	steps := removal.Steps
 	if len(steps) == 0 {
 		term.Println(gate.Visible(repo.FullName()), "has neither the check nor a webhook of its own to this bot: nothing to change.")
 		return nil
