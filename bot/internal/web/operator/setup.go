@@ -28,7 +28,7 @@ const firstFetch = 10 * time.Minute
 // Question is what the routes for setup and doctor take.
 type Question struct {
 	Repository forge.Repo `json:"repository,omitzero"`
-	Probe      string     `json:"probe,omitempty"` // for "probe": the made-up branch
+	Probe      string     `json:"probe,omitempty"` // for "probe" and "pushed": the ref of a test push
 	Pulls      []int      `json:"pulls,omitempty"` // for "progress"
 }
 
@@ -95,6 +95,7 @@ func (s Setup) Mount(routes Routes) {
 	Handle(routes, "bot", s.describeBot)
 	Handle(routes, "repository", s.examineRepo)
 	Handle(routes, "probe", s.probeArrived)
+	Handle(routes, "pushed", s.lastPushed)
 	Handle(routes, "judge", s.judgeOpen)
 	Handle(routes, "progress", s.judgeProgress)
 	Handle(routes, "forget", s.forgetRepo)
@@ -211,6 +212,11 @@ func voters(policy gate.Policy, writers []gate.Member) []Quorum {
 func (s Setup) probeArrived(ctx context.Context, q Question) (bool, error) {
 	mark, err := records.Probe(s.Source.RepoID(q.Repository), q.Probe).Load(ctx, s.Store)
 	return mark.Found(), err
+}
+
+// lastPushed says when a push to the question's ref last arrived, if that was lately.
+func (s Setup) lastPushed(ctx context.Context, q Question) (time.Time, error) {
+	return records.Moved(s.Source.RepoID(q.Repository), q.Probe).Get(ctx, s.Store)
 }
 
 // judgeOpen has every open pull request looked at now.

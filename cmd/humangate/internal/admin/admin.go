@@ -23,6 +23,8 @@ import (
 
 // Wiring is one repository on one kind of forge. Only steps change anything.
 type Wiring interface {
+	// Version looks at whether the forge is new enough, where that can be in doubt.
+	Version(ctx context.Context) ([]Finding, error)
 	// Access looks at what the bot's account or App may do.
 	Access(ctx context.Context) (Finding, error)
 	// Webhook looks at the webhook's settings. With renew, it is taken for

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/samber/lo"
 
@@ -28,8 +29,9 @@ var (
 
 type gitea struct {
 	*Repo
-	bot    api   // with the bot's token
-	hookID int64 // 0 if the webhook is the organization's
+	bot     api           // with the bot's token
+	hookID  int64         // 0 if the webhook is the organization's
+	running *giteaRelease // nil until it is asked for
 }
 
 func newGitea(r *Repo, token config.Secret) (_ Wiring, err error) {
@@ -44,8 +46,9 @@ func newGitea(r *Repo, token config.Secret) (_ Wiring, err error) {
 }
 
 type giteaBranch struct {
-	Name string
-	Rule string `json:"effective_branch_protection_name"`
+	Name   string
+	Rule   string `json:"effective_branch_protection_name"`
+	Commit struct{ ID string }
 }
 
 func (g *gitea) Branches(ctx context.Context) ([]string, error) {
@@ -93,9 +96,17 @@ func (g *gitea) accountAccess(ctx context.Context) (Finding, error) {
 
 func (g *gitea) hooks() hookList { return hookList{g.Repo, g.path("/hooks"), giteaPage} }
 
-func giteaFault(h hook) string {
-	if h.Type != "gitea" {
+// fault says what keeps a webhook from sending all that this release can, or returns "".
+func (r giteaRelease) fault(h hook) string {
+	if h.Type != "gitea" && h.Type != "forgejo" {
 		return "is of the type " + h.Type
+	}
+	// Forgejo and older releases list the event for reviews by its parts.
+	if slices.Contains(h.Events, "pull_request_review_approved") {
+		h.Events = append(slices.Clip(h.Events), "pull_request_review")
+	}
+	if !r.sendsStatuses() {
+		return h.fault(lo.Without(giteaNeeds, "status"))
 	}
 	return h.fault(giteaNeeds)
 }
@@ -107,14 +118,18 @@ func (g *gitea) Webhook(ctx context.Context, renew bool) (Finding, error) {
 	if err != nil {
 		return Finding{}, err
 	}
-	sound := func(h hook) bool { return giteaFault(h) == "" }
+	release, err := g.release(ctx)
+	if err != nil {
+		return Finding{}, err
+	}
+	sound := func(h hook) bool { return release.fault(h) == "" }
 	if i := slices.IndexFunc(hooks, sound); i >= 0 && !renew {
 		g.hookID = hooks[i].ID
 		return Finding{Text: "a webhook leads to " + g.HookURL}, nil
 	}
 	found := Finding{Text: "no webhook leads to " + g.HookURL}
 	if len(hooks) > 0 {
-		found.Text = "the webhook " + giteaFault(hooks[0])
+		found.Text = "the webhook " + release.fault(hooks[0])
 	} else if shared, err := (hookList{g.Repo, "/orgs/" + escape(g.Owner) + "/hooks", giteaPage}).read(ctx); err == nil && slices.ContainsFunc(shared, sound) {
 		return Finding{Text: "a webhook of the organization leads to " + g.HookURL}, nil
 	}
@@ -124,20 +139,49 @@ func (g *gitea) Webhook(ctx context.Context, renew bool) (Finding, error) {
 	return found, nil
 }
 
-// Probe has Gitea send a test push to a made-up branch, and asks the bot whether
-// that arrived, since Gitea reports every test as a success.
+// Probe has Gitea send a test push, and asks the bot whether that arrived, since
+// Gitea reports every test as a success.
 func (g *gitea) Probe(ctx context.Context, _ bool) error {
 	if g.hookID == 0 {
 		return fmt.Errorf("%w: Gitea's API can't test an organization's webhook", ErrUnproved)
 	}
 	question := g.Question()
 	question.Probe = bot.ProbePrefix + rand.Text()
-	if err := g.api.call(ctx, http.MethodPost, g.path("/hooks/%d/tests?ref=%s", g.hookID, question.Probe), nil, nil); err != nil {
+	err := g.testHook(ctx, question.Probe)
+	hasArrived := func() (bool, error) { return operator.Ask[bool](ctx, g.Bot, "probe", question) }
+	if status(err) == http.StatusNotFound {
+		hasArrived, err = g.probeByCommit(ctx)
+	}
+	if err != nil {
 		return err
 	}
-	arrived, err := Await(ctx, func() (bool, error) { return operator.Ask[bool](ctx, g.Bot, "probe", question) })
+	arrived, err := Await(ctx, hasArrived)
 	if err != nil || arrived {
 		return err
 	}
 	return fmt.Errorf("%w in 20 s: Gitea must reach %s, allow that host in [webhook] ALLOWED_HOST_LIST, and sign with the bot's secret", ErrUndelivered, g.HookURL)
+}
+
+func (g *gitea) testHook(ctx context.Context, ref string) error {
+	return g.api.call(ctx, http.MethodPost, g.path("/hooks/%d/tests?ref=%s", g.hookID, escape(ref)), nil, nil)
+}
+
+// probeByCommit is for Forgejo and older releases, which test only a ref that exists.
+// A commit's id is one that no real push has. An earlier test may have had the
+// same, so it is the time of the bot's latest note that must change.
+func (g *gitea) probeByCommit(ctx context.Context) (hasArrived func() (bool, error), _ error) {
+	branch, err := get[giteaBranch](ctx, g.api, g.path("/branches/%s", escape(g.DefaultBranch)))
+	if err != nil {
+		return nil, err
+	}
+	question := g.Question()
+	question.Probe = branch.Commit.ID
+	before, err := operator.Ask[time.Time](ctx, g.Bot, "pushed", question)
+	if err != nil {
+		return nil, err
+	}
+	return func() (bool, error) {
+		latest, err := operator.Ask[time.Time](ctx, g.Bot, "pushed", question)
+		return !latest.IsZero() && !latest.Equal(before), err
+	}, g.testHook(ctx, question.Probe)
 }

@@ -15,23 +15,24 @@ import (
 
 // giteaRule is a branch protection rule. Of all that match a branch, only the first applies.
 type giteaRule struct {
-	Name          string   `json:"rule_name"`
-	Priority      int64    `json:"priority"`
-	NeedsStatus   bool     `json:"enable_status_check"`
-	Contexts      []string `json:"status_check_contexts"` // globs
-	BindsAdmins   bool     `json:"block_admin_merge_override"`
-	Push          bool     `json:"enable_push"`
-	LimitPush     bool     `json:"enable_push_whitelist"`
-	Pushers       []string `json:"push_whitelist_usernames"`
-	PushTeams     []string `json:"push_whitelist_teams"`
-	KeysPush      bool     `json:"push_whitelist_deploy_keys"`
-	LimitMerge    bool     `json:"enable_merge_whitelist"`
-	Mergers       []string `json:"merge_whitelist_usernames"`
-	MergeTeams    []string `json:"merge_whitelist_teams"`
-	OpenFiles     string   `json:"unprotected_file_patterns"`
-	Created       string   `json:"created_at,omitempty"`
-	Updated       string   `json:"updated_at,omitempty"`
-	LegacyPattern string   `json:"branch_name"`
+	Name            string   `json:"rule_name"`
+	Priority        int64    `json:"priority"`
+	NeedsStatus     bool     `json:"enable_status_check"`
+	Contexts        []string `json:"status_check_contexts"` // globs
+	BindsAdmins     bool     `json:"block_admin_merge_override"`
+	AppliesToAdmins bool     `json:"apply_to_admins"` // Forgejo's name for the same; each ignores the other's
+	Push            bool     `json:"enable_push"`
+	LimitPush       bool     `json:"enable_push_whitelist"`
+	Pushers         []string `json:"push_whitelist_usernames"`
+	PushTeams       []string `json:"push_whitelist_teams"`
+	KeysPush        bool     `json:"push_whitelist_deploy_keys"`
+	LimitMerge      bool     `json:"enable_merge_whitelist"`
+	Mergers         []string `json:"merge_whitelist_usernames"`
+	MergeTeams      []string `json:"merge_whitelist_teams"`
+	OpenFiles       string   `json:"unprotected_file_patterns"`
+	Created         string   `json:"created_at,omitempty"`
+	Updated         string   `json:"updated_at,omitempty"`
+	LegacyPattern   string   `json:"branch_name"`
 }
 
 func (r giteaRule) requires(context string) bool {
@@ -54,6 +55,8 @@ func (r giteaRule) lack(branch, context string) (text string, minor bool) {
 	return fmt.Sprintf("%s doesn't require the check %s", branch, context), false
 }
 
+func (r giteaRule) holdsAdmins() bool { return r.BindsAdmins || r.AppliesToAdmins }
+
 func (r giteaRule) onlyMerger(login string) bool {
 	return r.LimitMerge && len(r.MergeTeams) == 0 && slices.Equal(r.Mergers, []string{login})
 }
@@ -68,7 +71,8 @@ func (r giteaRule) requiring(context string) giteaRule {
 	case len(r.Contexts) == 0:
 		r.Contexts = []string{"*"} // an empty list requires every check, and that must stay so
 	}
-	r.NeedsStatus, r.BindsAdmins, r.Contexts = true, true, append(slices.Clone(r.Contexts), quoteGlob(context))
+	r.BindsAdmins, r.AppliesToAdmins = true, true
+	r.NeedsStatus, r.Contexts = true, append(slices.Clone(r.Contexts), quoteGlob(context))
 	return r
 }
 
@@ -125,12 +129,16 @@ func (g *gitea) Protection(ctx context.Context, branch string, allowList bool) (
 	if err != nil {
 		return Finding{}, err
 	}
+	release, err := g.release(ctx)
+	if err != nil {
+		return Finding{}, err
+	}
 	context, protected := g.context(branch), rule.Value.Name != ""
 	wanted, plan := rule.Value.requiring(context), []string{}
 	found := Finding{Text: fmt.Sprintf("%s requires the check %s", branch, context)}
 	if !rule.Value.requires(context) {
 		found.Text, found.Minor = rule.Value.lack(branch, context)
-		plan = append(plan, fmt.Sprintf("require the check %s, of admins too", context))
+		plan = append(plan, "require the check "+context+lo.Ternary(release.canBindAdmins(), ", of admins too", ""))
 	}
 	if allowList && (!wanted.onlyMerger(self.Login) || wanted.Push) {
 		plan = append(plan, fmt.Sprintf("let only %s merge, and nobody push", self.Login))
@@ -142,7 +150,7 @@ func (g *gitea) Protection(ctx context.Context, branch string, allowList bool) (
 		plan = append(plan, "let nobody push")
 	}
 	if len(plan) == 0 || found.Minor {
-		if found.Ways, err = g.ways(ctx, branch, rule.Value); err != nil || len(plan) == 0 {
+		if found.Ways, err = g.ways(ctx, branch, rule.Value, release); err != nil || len(plan) == 0 {
 			return found, err
 		}
 	}

@@ -76,7 +76,11 @@ func (g *gitea) unrequire(ctx context.Context, rule rest.Whole[giteaRule], rules
 	if plan += "; its other settings stay"; !left.Push {
 		plan += ", such as that nobody may push"
 	}
-	added, err := addsNothing(rule.JSON, left, rules)
+	release, err := g.release(ctx)
+	if err != nil {
+		return Step{}, err
+	}
+	added, err := addsNothing(rule.JSON, left, rules, release)
 	if added {
 		return Step{Plan: "delete the rule for " + name + ", which was made for the check", Do: g.api.remove(g.rulePath(name))}, err
 	}
@@ -87,8 +91,8 @@ func (g *gitea) unrequire(ctx context.Context, rule rest.Whole[giteaRule], rules
 // delete it. left is the rule without the check. A rule that setup made has never
 // been edited, and is otherwise blank or a copy of the glob rule that it overrides.
 // One that was there before has been edited, when setup added the check.
-func addsNothing(raw json.RawMessage, left giteaRule, rules []rest.Whole[giteaRule]) (bool, error) {
-	if left.Created != left.Updated || !left.BindsAdmins {
+func addsNothing(raw json.RawMessage, left giteaRule, rules []rest.Whole[giteaRule], release giteaRelease) (bool, error) {
+	if left.Created != left.Updated || release.canBindAdmins() && !left.holdsAdmins() {
 		return false, nil
 	}
 	own, err := essence(raw, left)
@@ -107,7 +111,7 @@ func addsNothing(raw json.RawMessage, left giteaRule, rules []rest.Whole[giteaRu
 // essence returns the settings of a rule that are switched on, without those that
 // differ between a rule and setup's copy of it, such as the name and the dates.
 func essence(raw json.RawMessage, rule giteaRule) (map[string]string, error) {
-	rule.Name, rule.LegacyPattern, rule.Priority, rule.BindsAdmins = "", "", 0, false
+	rule.Name, rule.LegacyPattern, rule.Priority, rule.BindsAdmins, rule.AppliesToAdmins = "", "", 0, false, false
 	fields, err := overlay(raw, rule)
 	on := map[string]string{}
 	for name, value := range fields {

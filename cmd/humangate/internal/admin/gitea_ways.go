@@ -13,7 +13,7 @@ import (
 
 // ways returns how a rule that requires the check can be got around. Gitea
 // can't tell who posted a status, so whoever may merge can.
-func (g *gitea) ways(ctx context.Context, branch string, rule giteaRule) ([]Way, error) {
+func (g *gitea) ways(ctx context.Context, branch string, rule giteaRule, release giteaRelease) ([]Way, error) {
 	writers, err := g.possibleWriters(ctx)
 	if err != nil {
 		return nil, err
@@ -41,9 +41,12 @@ func (g *gitea) ways(ctx context.Context, branch string, rule giteaRule) ([]Way,
 		mergers = slices.Concat(mergers, workflows)
 	}
 	add(mergers, fmt.Sprintf("post a green status named %s, and then merge into %s", g.context(branch), branch), allowList)
-	if !rule.BindsAdmins {
-		add(lo.Intersect(logins(writers, gate.RoleAdmin), mergers), fmt.Sprintf("force a merge into %s while the check is red", branch),
-			fmt.Sprintf("in Settings, Branches, make administrators follow the rule %s", rule.Name))
+	if !rule.holdsAdmins() {
+		fix := "in Settings, Branches, make administrators follow the rule " + rule.Name
+		if !release.canBindAdmins() {
+			fix = allowList + ", or upgrade Gitea"
+		}
+		add(lo.Intersect(logins(writers, gate.RoleAdmin), mergers), fmt.Sprintf("force a merge into %s while the check is red", branch), fix)
 	}
 	if !rule.LimitPush || rule.KeysPush {
 		pushers = slices.Concat(pushers, keys)

@@ -73,6 +73,8 @@ func (g *github) Branches(ctx context.Context) ([]string, error) {
 	}), err
 }
 
+func (g *github) Version(context.Context) ([]Finding, error) { return nil, nil }
+
 func (g *github) Access(ctx context.Context) (Finding, error) {
 	if g.appID == 0 {
 		return withScopes(ctx, g.accountAccess, g.scopes)

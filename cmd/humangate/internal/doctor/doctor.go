@@ -58,6 +58,8 @@ type exam struct {
 // run goes on after a failure, so that one report has every fix.
 func (e *exam) run(ctx context.Context) {
 	running, up := e.checkBot(ctx)
+	versions, err := e.repo.Version(ctx)
+	e.lookedAll("forge", versions, err)
 	access, err := e.repo.Access(ctx)
 	mayRead := e.looked("rights", access, err)
 	e.checkDelivery(ctx, up)
@@ -90,6 +92,16 @@ func (e *exam) looked(name string, finding admin.Finding, err error) bool {
 		return false
 	}
 	return e.found(name, finding)
+}
+
+// lookedAll is looked for any number of findings.
+func (e *exam) lookedAll(name string, findings []admin.Finding, err error) {
+	if err != nil {
+		e.add(name, failed, err.Error(), fixFor(err))
+	}
+	for _, finding := range findings {
+		e.found(name, finding)
+	}
 }
 
 func (e *exam) found(name string, f admin.Finding) bool {
@@ -199,12 +211,7 @@ func (e *exam) checkProtection(ctx context.Context, policy admin.Policy) {
 		e.looked("protection", finding, err)
 	}
 	stranded, err := e.repo.Stranded(ctx, policy)
-	if err != nil {
-		e.add("protection", failed, err.Error(), fixFor(err))
-	}
-	for _, finding := range stranded {
-		e.found("protection", finding)
-	}
+	e.lookedAll("protection", stranded, err)
 	if len(policy.Later) > 0 {
 		e.add("protection", warning, fmt.Sprintf("a new branch that matches %s is not protected, since each has a check of its own", strings.Join(policy.Later, ", ")),
 			"after making one, run "+e.setup())

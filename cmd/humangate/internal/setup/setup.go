@@ -83,6 +83,9 @@ func Run(ctx context.Context, term *cli.Terminal, repo *admin.Repo, options Opti
 
 // survey finds what there is to do. It fails on whatever setup can't put right.
 func (j *job) survey(ctx context.Context) error {
+	if _, err := j.allSteps(j.repo.Version(ctx)); err != nil {
+		return err
+	}
 	running, err := j.repo.Greet(ctx)
 	if err != nil {
 		return err
