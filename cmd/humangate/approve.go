@@ -25,5 +25,5 @@ func (c *approveCmd) Run(ctx context.Context, term *cli.Terminal) error {
 	if err != nil {
 		return err
 	}
-	return pull.With(ctx, c.PR, &c.Client, func(r *pull.Request) error { return review.Approve(ctx, term, r, approval) })
+	return pull.With(ctx, term, c.PR, &c.Client, func(r *pull.Request) error { return review.Approve(ctx, term, r, approval) })
 }

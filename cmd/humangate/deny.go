@@ -24,5 +24,5 @@ func (c *denyCmd) Run(ctx context.Context, term *cli.Terminal) error {
 	if err != nil {
 		return err
 	}
-	return pull.With(ctx, c.PR, &c.Client, func(r *pull.Request) error { return review.Deny(ctx, term, r, command, time.Duration(c.Timeout)) })
+	return pull.With(ctx, term, c.PR, &c.Client, func(r *pull.Request) error { return review.Deny(ctx, term, r, command, time.Duration(c.Timeout)) })
 }

@@ -26,7 +26,7 @@ func (*statusCmd) Help() string {
 }
 
 func (c *statusCmd) Run(ctx context.Context, term *cli.Terminal) error {
-	return pull.With(ctx, c.PR, &c.Client, func(r *pull.Request) error {
+	return pull.With(ctx, term, c.PR, &c.Client, func(r *pull.Request) error {
 		return review.Status(ctx, term, r, c.StatusOptions)
 	})
 }

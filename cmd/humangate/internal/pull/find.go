@@ -10,8 +10,11 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"humangate/cmd/humangate/internal/botapi"
 	"humangate/cmd/humangate/internal/checkout"
@@ -45,8 +48,8 @@ var (
 
 // With calls use with the pull request that name stands for: a URL, a number, a
 // gate id, or if it is empty the current branch's.
-func With(ctx context.Context, name string, bot *config.Client, use func(*Request) error) (err error) {
-	var f finder
+func With(ctx context.Context, term *cli.Terminal, name string, bot *config.Client, use func(*Request) error) (err error) {
+	f := finder{term: term}
 	if f.servers, err = configured(os.Getenv); err != nil {
 		return err
 	}
@@ -65,6 +68,7 @@ func With(ctx context.Context, name string, bot *config.Client, use func(*Reques
 
 // finder is what is known of where a pull request may be.
 type finder struct {
+	term    *cli.Terminal
 	servers servers
 	here    *checkout.Checkout
 	outside error // why there is no checkout
@@ -111,7 +115,7 @@ func (f *finder) find(ctx context.Context, name string, bot *config.Client) (*Re
 	case f.outside != nil:
 		return nil, fmt.Errorf("give the pull request's URL or gate id, or %w", f.outside)
 	case len(f.targets) == 0:
-		return nil, errors.New("this checkout has no remote on a forge; give the pull request's URL or gate id")
+		return nil, errors.New("this checkout has no remote on a forge, or several of which none is origin or the branch's; give the pull request's URL or gate id")
 	}
 	c, err := connect(ctx, f.own)
 	if err != nil {
@@ -122,9 +126,17 @@ func (f *finder) find(ctx context.Context, name string, bot *config.Client) (*Re
 		if m = pullRef.FindStringSubmatch(f.tracking.Upstream); m == nil {
 			return f.byBranch(ctx, c)
 		}
+		// The branch says whose pull request it follows.
+		if i := slices.IndexFunc(f.targets, func(t target) bool { return t.remote == f.tracking.Own }); i >= 0 {
+			f.targets = f.targets[i : i+1]
+		}
 	}
 	number, err := strconv.Atoi(m[1])
-	return f.request(c, f.targets[0].repo, number), err
+	r := f.request(c, f.targets[0].repo, number)
+	if other, found := lo.Find(f.targets, func(t target) bool { return !strings.EqualFold(t.repo.FullName(), r.repo.FullName()) }); found {
+		f.term.Notef("Taking %s, of the remote %s. For one of %s, give its URL.", r, f.targets[0].remote.Name, other.repo.FullName())
+	}
+	return r, err
 }
 
 func (f *finder) request(c *client, repo forge.Repo, number int) *Request {
