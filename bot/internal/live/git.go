@@ -23,6 +23,7 @@ type Objects interface {
 	Change(ctx context.Context, q git.Query) (gate.Change, error)
 	Patch(ctx context.Context, c gate.Change, limit int) (git.Patch, error)
 	Contains(ctx context.Context, tip, commit string) (bool, error)
+	IsMerge(ctx context.Context, commit, base, head string) (bool, error)
 }
 
 // OnDisk returns the Git that keeps real mirrors.

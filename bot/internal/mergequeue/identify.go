@@ -84,8 +84,13 @@ func (t Tracker) queuedHead(ctx context.Context, repo forge.Repo, group forge.Gr
 	}
 	query.Head = group.Head
 	added, err := mirror.Change(ctx, query)
-	if err != nil || added.Hash != own.Hash {
+	if err != nil {
 		return "", err
+	}
+	if added.Hash != own.Hash { // as it is if the base has changed one of the same files
+		if merged, err := mirror.IsMerge(ctx, group.Head, group.Base, pull.Head); err != nil || !merged {
+			return "", err
+		}
 	}
 	return pull.Head, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -137,4 +138,25 @@ func (o *Objects) Contains(_ context.Context, tip, id string) (bool, error) {
 		c = c.parent
 	}
 	return c != nil, err
+}
+
+// IsMerge is [git.Repo.IsMerge]. Where both sides changed a file, the fake's merges take head's.
+func (o *Objects) IsMerge(_ context.Context, commitID, baseID, headID string) (bool, error) {
+	c, commitErr := o.commit(commitID)
+	base, baseErr := o.commit(baseID)
+	head, headErr := o.commit(headID)
+	if err := errors.Join(commitErr, baseErr, headErr); err != nil || c.mergeBase(base) != base {
+		return false, err
+	}
+	fork := head.mergeBase(base)
+	if fork == nil {
+		return false, git.ErrNoMergeBase
+	}
+	want := maps.Clone(base.files)
+	for _, edit := range head.since(fork) {
+		if want[edit.Path] = edit.New; edit.New == "" {
+			delete(want, edit.Path)
+		}
+	}
+	return maps.Equal(c.files, want), nil
 }
