@@ -129,6 +129,8 @@ type Queuer interface {
 type Traits struct {
 	// ContextsIgnoreCase says that "HumanGate" and "humangate" are one status.
 	ContextsIgnoreCase bool
+	// QueueBranches is how the names of a merge queue's branches start, if there are any.
+	QueueBranches string
 	// RetargetsSilently says that when a pull request's target is deleted, it
 	// gets a new one a little after the delivery, with no delivery of its own.
 	RetargetsSilently bool

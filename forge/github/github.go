@@ -90,7 +90,9 @@ func New(o Options) (*Forge, error) {
 func (f *Forge) Name() string { return "github" }
 
 // Traits returns what is particular to GitHub.
-func (f *Forge) Traits() forge.Traits { return forge.Traits{ContextsIgnoreCase: true} }
+func (f *Forge) Traits() forge.Traits {
+	return forge.Traits{ContextsIgnoreCase: true, QueueBranches: queueBranches}
+}
 
 // Self returns the App's bot account, or the token's owner.
 func (f *Forge) Self(ctx context.Context) (gate.Person, error) {

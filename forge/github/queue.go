@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"errors"
+	"net/http"
 	"path"
 	"regexp"
 	"strconv"
@@ -16,7 +17,10 @@ import (
 	"humangate/internal/rest"
 )
 
-const queueRefs = "heads/gh-readonly-queue/"
+const (
+	queueBranches = "gh-readonly-queue/"
+	queueRefs     = "heads/" + queueBranches
+)
 
 var groupName = regexp.MustCompile(`^pr-([1-9]\d{0,8})-([0-9a-f]{40}|[0-9a-f]{64})$`)
 
@@ -56,6 +60,9 @@ func (f *Forge) Groups(ctx context.Context, repo forge.Repo) ([]forge.Group, err
 				address += "?page=" + strconv.Itoa(page)
 			}
 			got, err := recall(ctx, s, f.groups, question{path: address}, readGroups)
+			if page == 1 && rest.StatusOf(err) == http.StatusConflict {
+				return nil, false, nil // how GitHub says that the repository has no branch at all
+			}
 			return got.value, got.more, err
 		})
 	})

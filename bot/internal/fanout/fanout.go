@@ -2,11 +2,12 @@
 // statuses, denials, merge queues and rechecks. Mostly that means finding the
 // pull requests that such a note concerns, and queueing them. It judges none.
 //
-// A note that fails holds up no other, and is tried again for an hour. After
-// that, the sweep repairs whatever it concerned.
+// A note that fails holds up no other, and is tried again at its own pace, for an
+// hour at most. After that, the sweep repairs whatever it concerned.
 package fanout
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"strings"
@@ -22,6 +23,9 @@ import (
 	"humangate/bot/internal/tamper"
 	"humangate/forge"
 )
+
+// announcementWait lets a group's own delivery come first, which needs no proof of what is in it.
+const announcementWait = 3 * time.Second
 
 // Dispatcher works on the inboxes of one forge's repositories.
 type Dispatcher struct {
@@ -45,11 +49,9 @@ func (d Dispatcher) Run(ctx context.Context, job *store.Job, id records.RepoID) 
 		return err
 	}
 	var end store.Tx
-	again := records.Job{Repo: id, Task: records.TaskRepo}
 	for _, item := range inbox {
-		age := time.Since(item.Value.At)
-		if age < 0 {
-			again.Schedule(&end, item.Value.At)
+		if item.Value.At.After(time.Now()) {
+			records.Job{Repo: id, Task: records.TaskRepo}.Schedule(&end, item.Value.At)
 			break
 		}
 		var tx store.Tx
@@ -58,10 +60,8 @@ func (d Dispatcher) Run(ctx context.Context, job *store.Job, id records.RepoID) 
 		} else if err != nil {
 			d.Metrics.Failures.WithLabelValues(id.Forge).Inc()
 			d.Log.Warn("an event of a repository could not be dealt with", "repository", repo.Repo.FullName(), "error", err)
-			if age < time.Hour {
-				again.Schedule(&end, time.Now().Add(retry.Backoff(age, time.Second, time.Minute)))
-				continue
-			}
+			tx = store.Tx{}
+			postpone(&tx, id, item.Value, err)
 		}
 		tx.Hold(job.Lock)
 		id.RepoInbox().Remove(&tx, item.Key)
@@ -70,6 +70,23 @@ func (d Dispatcher) Run(ctx context.Context, job *store.Job, id records.RepoID) 
 		}
 	}
 	return records.Finish(ctx, d.Store, job, &end)
+}
+
+// postpone posts a note again, for later, if it is worth another try after that failure.
+func postpone(tx *store.Tx, id records.RepoID, note records.RepoNote, failure error) {
+	note.Since = cmp.Or(note.Since, note.At)
+	age, patience, slowest := time.Since(note.Since), time.Hour, time.Minute
+	switch refused := live.Refused(failure); {
+	case note.Groups && refused: // each sweep posts another of these, and they must not pile up
+		return
+	case note.Groups:
+		patience = time.Minute
+	case refused:
+		slowest = patience
+	}
+	if age < patience {
+		id.PostRepoNote(tx, note, time.Now().Add(retry.Backoff(age, time.Second, slowest)))
+	}
 }
 
 func (d Dispatcher) dispatch(ctx context.Context, job *store.Job, tx *store.Tx, repo records.Repo, note records.RepoNote) error {
@@ -107,8 +124,12 @@ func (d Dispatcher) queue(ctx context.Context, tx *store.Tx, id records.RepoID, 
 
 // branchMoved queues the pull requests into a branch: no delivery of their own
 // tells that their change has grown, or that the forge has retargeted them. The
-// default branch has the policy, and so concerns them all.
+// default branch has the policy, and so concerns them all. A merge queue's branch
+// may be the only word of its group.
 func (d Dispatcher) branchMoved(ctx context.Context, tx *store.Tx, id records.RepoID, note records.RepoNote) error {
+	if queue := d.Traits.QueueBranches; queue != "" && strings.HasPrefix(note.Event.Branch, queue) {
+		id.PostRepoNote(tx, records.RepoNote{Groups: true}, time.Now().Add(announcementWait))
+	}
 	isDefault := note.Event.Branch == note.Event.Repo.DefaultBranch
 	found, err := d.queue(ctx, tx, id, func(open records.Open) bool { return isDefault || open.Target == note.Event.Branch })
 	if found && !isDefault && !note.Again && d.Traits.RetargetsSilently {

@@ -64,7 +64,8 @@ func (p PullID) NoteMissed(tx *store.Tx, now time.Time) {
 
 // RepoNote is an entry of a repository's inbox: something that is not about one pull request.
 type RepoNote struct {
-	At      time.Time   `json:"at"` // it waits until then
+	At      time.Time   `json:"at"`             // it waits until then
+	Since   time.Time   `json:"since,omitzero"` // when it was first due, once it has failed
 	Event   forge.Event `json:"event,omitzero"`
 	Again   bool        `json:"again,omitempty"`  // Event has been dealt with before
 	Verify  *StatusID   `json:"verify,omitempty"` // a status that a late write may have overwritten

@@ -54,6 +54,9 @@ func ask[T any](ctx context.Context, c Client, call Call, ref forge.Repo, do fun
 		defer c.forge.lock()()
 		r, err := c.forge.repo(ref)
 		if err == nil {
+			err = r.refusals[call.Method]
+		}
+		if err == nil {
 			got, err = do(r)
 		}
 		return err

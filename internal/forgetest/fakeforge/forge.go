@@ -39,7 +39,7 @@ type Kind struct {
 // The kinds of forge.
 var (
 	Gitea  = Kind{Name: "gitea", Traits: forge.Traits{RetargetsSilently: true}, pullPath: "pulls", maintainer: gate.RoleAdmin}
-	GitHub = Kind{Name: "github", Traits: forge.Traits{ContextsIgnoreCase: true}, pullPath: "pull", maintainer: gate.RoleMaintain, queues: true, reviewIDs: true}
+	GitHub = Kind{Name: "github", Traits: forge.Traits{ContextsIgnoreCase: true, QueueBranches: "gh-readonly-queue/"}, pullPath: "pull", maintainer: gate.RoleMaintain, queues: true, reviewIDs: true}
 )
 
 // Cast is the accounts that a forge starts with, named for their roles in every repository.
@@ -127,6 +127,7 @@ func (f *Forge) NewRepo(files map[string]string) *Repo {
 			c.Writer.ID: gate.RoleWrite, c.Agent.ID: gate.RoleWrite, c.Reader.ID: gate.RoleRead,
 		},
 		teams: map[string][]int64{}, commits: map[string]*commit{}, branches: map[string]string{}, protections: map[string]protection{},
+		refusals: map[string]error{},
 	}
 	r.branches["main"] = r.commit("", files)
 	f.repos = append(f.repos, r)

@@ -25,6 +25,7 @@ type Repo struct {
 	comments    []*comment
 	statuses    []Status
 	queue       []forge.Group
+	refusals    map[string]error // by method
 }
 
 // Status is a commit status as it was posted.
@@ -45,6 +46,12 @@ func (r *Repo) Move(as gate.Person, owner, name string) {
 	defer r.forge.lock()()
 	r.ref.Owner, r.ref.Name = owner, name
 	r.send(as, forge.Event{Kind: forge.RepoChanged})
+}
+
+// Refuse answers the bot's calls of a method with err from now on. nil ends that.
+func (r *Repo) Refuse(method string, err error) {
+	defer r.forge.lock()()
+	r.refusals[method] = err
 }
 
 // SetRole grants, changes or, with RoleNone, takes away access.
