@@ -143,6 +143,7 @@ type Repo struct {
 	Name          string `json:"name"`
 	DefaultBranch string `json:"default_branch"`
 	Installation  int64  `json:"installation,omitempty"` // of the GitHub App; looked up if 0 or out of date
+	Archived      bool   `json:"archived,omitempty"`
 }
 
 // FullName returns owner/name.

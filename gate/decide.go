@@ -84,6 +84,8 @@ func (d *decision) leave() {
 	switch {
 	case d.facts.Pull.Merged:
 		what, why = EventMerged, "the pull request was merged"
+	case d.facts.Deleted:
+		why = "the pull request was deleted"
 	case d.facts.Pull.Closed:
 		why = "the pull request was closed"
 	}

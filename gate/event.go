@@ -24,13 +24,15 @@ const (
 	EventVoided    EventType = "voided"  // a vote or a delegation, since its passkey was revoked
 	EventExpired   EventType = "expired" // a timeout, or from Approved the approval's end
 	EventEnded     EventType = "ended"   // the gate no longer applies
-	EventLeft      EventType = "left"    // closed unmerged, or its target is no longer gated
+	EventLeft      EventType = "left"    // closed unmerged or deleted, or its target is no longer gated
 	EventMerged    EventType = "merged"
 	EventMerging   EventType = "merge_requested"
 	EventHeld      EventType = "held"
 	EventReported  EventType = "reported"
 	EventTampered  EventType = "tampered"
 	EventRefused   EventType = "refused"
+	EventSuspended EventType = "suspended" // the gate's repository is archived or out of reach
+	EventResumed   EventType = "resumed"
 )
 
 // Event is one entry of the audit trail. Its JSON is a stored format.

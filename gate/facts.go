@@ -11,6 +11,7 @@ type Facts struct {
 	RepoID        int64
 	DefaultBranch string
 	Pull          Pull
+	Deleted       bool   // the forge no longer has it; Pull is as it was last known, but closed
 	CanMerge      bool   // the bot merges on this forge
 	Pages         string // the address of a gate's page, less its id; empty if the bot serves none
 

@@ -16,7 +16,7 @@ var readers = map[string]payload.Reader{
 	"push":                      payload.Pushes,
 	"status":                    payload.Statuses,
 	"merge_group":               groups,
-	"repository":                payload.Actions(forge.RepoChanged, "renamed", "transferred", "edited", "deleted", "unarchived"),
+	"repository":                payload.Actions(forge.RepoChanged, "renamed", "transferred", "edited", "deleted", "archived", "unarchived"),
 	"installation":              installations("created", "deleted", "suspend", "unsuspend", "new_permissions_accepted"),
 	"installation_repositories": installations("added", "removed"),
 	"installation_target":       installations("renamed"),

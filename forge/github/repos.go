@@ -37,13 +37,9 @@ func (f *Forge) Installed(ctx context.Context) ([]forge.Repo, error) {
 }
 
 func (s *session) repos(ctx context.Context) ([]forge.Repo, error) {
-	type repository struct {
-		payload.Repository
-		Archived bool `json:"archived"`
-	}
-	found, err := list(func(page sdk.ListOptions) ([]repository, *sdk.Response, error) {
+	found, err := list(func(page sdk.ListOptions) ([]payload.Repository, *sdk.Response, error) {
 		reply, resp, err := get[struct {
-			Repositories []repository `json:"repositories"`
+			Repositories []payload.Repository `json:"repositories"`
 		}](ctx, s, fmt.Sprintf("installation/repositories?per_page=%d&page=%d", page.PerPage, page.Page), "")
 		return reply.Repositories, resp, err
 	})
@@ -53,7 +49,7 @@ func (s *session) repos(ctx context.Context) ([]forge.Repo, error) {
 		if err != nil {
 			return nil, err
 		}
-		if repo.Installation = s.installation; !r.Archived {
+		if repo.Installation = s.installation; !repo.Archived {
 			repos = append(repos, repo)
 		}
 	}

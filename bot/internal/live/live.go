@@ -90,10 +90,10 @@ func (s *Source) Missing(ctx context.Context, repo forge.Repo, number int) bool 
 	return true
 }
 
-// Unlisted reports whether the repository is there, and has no such open pull request.
+// Unlisted reports whether the repository is there and in use, and has no such open pull request.
 func (s *Source) Unlisted(ctx context.Context, repo forge.Repo, number int) bool {
 	repo, err := s.Forge.Repo(ctx, repo)
-	if err != nil {
+	if err != nil || repo.Archived {
 		return false
 	}
 	open, err := s.Forge.OpenPulls(ctx, repo)

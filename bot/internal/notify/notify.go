@@ -131,8 +131,11 @@ func (n *Notifier) look(ctx context.Context, job *store.Job, notice records.Noti
 	record, recordErr := notice.Pull.Decision().Get(ctx, n.Store)
 	repo, repoErr := notice.Pull.Repo().Get(ctx, n.Store)
 	told, toldErr := notice.Told().Get(ctx, n.Store)
-	if err := errors.Join(inboxErr, recordErr, repoErr, toldErr); err != nil {
+	published, publishedErr := notice.Pull.Published().Get(ctx, n.Store)
+	if err := errors.Join(inboxErr, recordErr, repoErr, toldErr, publishedErr); err != nil {
 		return time.Time{}, err
+	} else if published.Suspended {
+		return time.Time{}, nil // the decision that resumes it schedules this job again
 	}
 	now, g := time.Now(), record.Gate
 	if !waits(record) || repo.Repo.ID == 0 {

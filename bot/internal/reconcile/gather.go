@@ -106,15 +106,18 @@ func (g *gatherer) readPull(ctx context.Context, snap *snapshot, f *facts) error
 	}
 	side.Go(func() { f.Members, rolesErr = g.people.Roles(ctx, snap.repo, snap.decision.Value, f.findings.Inputs) })
 
-	repo, pull, err := g.source.Pull(ctx, snap.repo, snap.id.Number)
+	repo, pull, err := g.pull(ctx, snap)
 	needed := needs(repo, pull, f.Policy)
-	if err != nil || needed != guessed {
+	if err != nil || needed != guessed || repo.Archived {
 		giveUp()
 	}
 	if side.Wait(); err != nil {
 		return err
 	}
-	f.repo, f.DefaultBranch, f.Pull = repo, repo.DefaultBranch, pull
+	f.repo, f.DefaultBranch, f.Pull, f.Deleted = repo, repo.DefaultBranch, pull, snap.deleted
+	if repo.Archived && !pull.Closed {
+		return errArchived
+	}
 	if repo != snap.repo {
 		records.Repo{Forge: f.Forge, Repo: repo}.Save(&f.learned)
 	}

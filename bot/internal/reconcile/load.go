@@ -14,8 +14,6 @@ import (
 	"humangate/gate"
 )
 
-var errForgotten = errors.New("the repository has been forgotten")
-
 // snapshot is what the store had on a pull request when the look began. No step
 // changes it. It goes by pointer, as facts do, because copies would swell every worker's stack.
 type snapshot struct {
@@ -23,13 +21,15 @@ type snapshot struct {
 	id  records.PullID
 	now time.Time
 
-	repo      forge.Repo
-	swept     bool // the repository has had its first sweep
-	policy    records.LastPolicy
-	groups    []records.Group
-	decision  records.Loaded[gate.Record]
-	published records.Published // with the inbox's latest announcement
-	inbox     []records.Item[records.Note]
+	repo       forge.Repo
+	swept      bool // the repository has had its first sweep
+	outOfReach bool // its sweeps have long been turned away
+	deleted    bool // the forge no longer has the pull request
+	policy     records.LastPolicy
+	groups     []records.Group
+	decision   records.Loaded[gate.Record]
+	published  records.Published // with the inbox's latest announcement
+	inbox      []records.Item[records.Note]
 }
 
 // loader is the step that reads the store.
@@ -49,7 +49,7 @@ func (l *loader) load(ctx context.Context, job *store.Job, id records.PullID) (*
 		return s, errForgotten
 	}
 	var errs [5]error
-	s.repo, s.swept = known.Repo, sweep.Done
+	s.repo, s.swept, s.outOfReach = known.Repo, sweep.Done, sweep.OutOfReach
 	s.policy, errs[0] = records.LoadLastPolicy(ctx, l.store, id.RepoID, l.serverPolicy)
 	s.decision, errs[1] = id.Decision().Load(ctx, l.store)
 	s.published, errs[2] = id.Published().Get(ctx, l.store)
@@ -65,10 +65,14 @@ func (l *loader) load(ctx context.Context, job *store.Job, id records.PullID) (*
 
 // guess returns the pull request as it is best known without asking the forge.
 func (s *snapshot) guess() gate.Pull {
+	pull := s.decision.Value.Pull
 	if !s.decision.Found() || slices.ContainsFunc(s.inbox, func(n records.Item[records.Note]) bool { return n.Value.Hint != nil }) {
-		return s.published.Announced.Pull
+		pull = s.published.Announced.Pull
 	}
-	return s.decision.Value.Pull
+	if s.deleted {
+		pull.Number, pull.Closed = s.id.Number, true
+	}
+	return pull
 }
 
 // arrived returns when the oldest delivery in the inbox came, or zero.

@@ -89,6 +89,15 @@ func (r *Reconciler) reconcile(ctx context.Context, job *store.Job, id records.P
 	if err != nil {
 		return loadError{cause{err}}
 	}
+	err = r.settle(ctx, snap, r.publisher.publish)
+	if failed, ok := errors.AsType[gatherError](err); ok && r.gatherer.deleted(ctx, failed) {
+		return r.settle(ctx, snap.ofDeleted(), r.publisher.withdraw)
+	}
+	return err
+}
+
+// settle takes a snapshot through the steps after load.
+func (r *Reconciler) settle(ctx context.Context, snap *snapshot, publish func(context.Context, *decision) error) error {
 	facts, err := r.gatherer.gather(ctx, snap)
 	defer facts.release()
 	if err != nil {
@@ -102,7 +111,7 @@ func (r *Reconciler) reconcile(ctx context.Context, job *store.Job, id records.P
 	if err != nil {
 		return saveError{undecided{cause{err}, snap, facts}}
 	}
-	if err := r.publisher.publish(ctx, stored); err != nil {
+	if err := publish(ctx, stored); err != nil {
 		return publishError{cause{err}, stored}
 	}
 	return nil
@@ -127,19 +136,29 @@ func (r *Reconciler) Run(ctx context.Context, job *store.Job, id records.PullID)
 	}
 	switch e := failure.(type) { //nolint:errorlint // reconcile returns these bare
 	case gatherError:
-		return r.retrier.afterUndecided(ctx, why, e.snap, e.facts)
+		return r.afterUndecided(ctx, why, e.undecided)
 	case decideError:
-		return r.retrier.afterUndecided(ctx, why, e.snap, e.facts)
+		return r.afterUndecided(ctx, why, e.undecided)
 	case saveError:
-		return r.retrier.afterUndecided(ctx, why, e.snap, e.facts)
+		return r.afterUndecided(ctx, why, e.undecided)
 	case publishError:
+		if cause := suspension(e.stored.snap, e.stored.facts); cause != "" && !cutOff(ctx, why) {
+			return r.retrier.suspend(ctx, cause, e.stored.snap, e.stored.facts)
+		}
 		return r.retrier.afterStored(ctx, why, e.stored)
 	case loadError:
 		if errors.Is(e, errForgotten) {
-			return records.Finish(ctx, r.loader.store, job, &store.Tx{})
+			return r.retrier.suspendForgotten(ctx, job, id)
 		}
 	}
 	return failure
+}
+
+func (r *Reconciler) afterUndecided(ctx context.Context, why error, e undecided) error {
+	if cause := suspension(e.snap, e.facts); cause != "" && !cutOff(ctx, why) {
+		return r.retrier.suspend(ctx, cause, e.snap, e.facts)
+	}
+	return r.retrier.afterUndecided(ctx, why, e.snap, e.facts)
 }
 
 // Links makes the addresses that statuses, cards and messages lead to.

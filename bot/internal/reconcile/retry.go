@@ -7,10 +7,10 @@ import (
 	"log/slog"
 	"time"
 
+	"humangate/bot/internal/live"
 	"humangate/bot/internal/metrics"
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/retry"
-	"humangate/bot/internal/status"
 	"humangate/bot/internal/store"
 	"humangate/forge"
 	"humangate/gate"
@@ -49,12 +49,7 @@ func (r *retrier) afterUndecided(ctx context.Context, why error, snap *snapshot,
 	}
 	j := &records.Journal{Published: published, ID: snap.id, Job: snap.job, Store: r.store}
 	j.Announced, j.Failing.Since = snap.published.Announced, cmp.Or(j.Failing.Since, snap.now)
-	answered, age := f.Pull.Number != 0, time.Since(j.Failing.Since)
-	if !answered && errors.Is(why, forge.ErrNotFound) && age >= lasting &&
-		(age > retry.GiveUpAfter || r.gatherer.source.Unlisted(ctx, f.repo, snap.id.Number)) {
-		log.Warn("a pull request is gone")
-		return r.letGo(ctx, j, f.repo)
-	}
+	answered := f.Pull.Number != 0
 	var tx store.Tx
 	if answered {
 		listOpen(&tx, snap.id, f.Pull, snap.decision.Value) // a push to its target may be the cure
@@ -106,8 +101,11 @@ type retryPlan struct {
 // planRetry plans for a failure that began at since. apiWorks says that a rate
 // limit may be git's alone, and so leave room for a status.
 func planRetry(why error, since, now time.Time, sweep time.Duration, apiWorks bool) retryPlan {
-	age := now.Sub(since)
-	soon := now.Add(retry.Backoff(age, firstRetry, time.Minute))
+	age, slowest := now.Sub(since), time.Minute
+	if live.Refused(why) {
+		slowest = max(slowest, sweep)
+	}
+	soon := now.Add(retry.Backoff(age, firstRetry, slowest))
 	plan := retryPlan{show: age >= lasting, next: soon, soon: soon}
 	if errors.Is(why, store.ErrConflict) {
 		plan.next = now.Add(firstRetry) // nothing is broken: another job has just stored something
@@ -163,19 +161,6 @@ func (r *retrier) showError(ctx context.Context, j *records.Journal, snap *snaps
 	}
 	result, err := r.publisher.statuses.Publish(ctx, j, v)
 	return errors.Join(err, result.Unfinished)
-}
-
-// letGo withdraws the claims of a pull request that has been deleted, so that its
-// verdict binds no twin. Its record and inbox stay, in case a sweep finds it again.
-func (r *retrier) letGo(ctx context.Context, j *records.Journal, repo forge.Repo) error {
-	result, err := r.publisher.statuses.Publish(ctx, j, &status.Verdict{Repo: records.Repo{Forge: j.ID.Forge, Repo: repo}, Number: j.ID.Number})
-	var tx store.Tx
-	if err != nil || result.Unfinished != nil {
-		j.ID.Job().Schedule(&tx, time.Now().Add(time.Minute))
-	} else {
-		unlistOpen(&tx, j.ID)
-	}
-	return j.Finish(ctx, &tx)
 }
 
 func cantJudge(why, link string) gate.Status {

@@ -49,12 +49,16 @@ func (s *saver) save(ctx context.Context, snap *snapshot, f *facts, out gate.Out
 	for _, ended := range out.Ended {
 		records.Gate{Place: place, Record: ended}.Save(tx)
 	}
-	if snap.decision.Update(tx, out.Record) && out.Record.Gate != nil {
+	was := snap.decision.Value
+	if snap.published.Suspended { // its gate must be listed and announced again
+		was, out.Events = gate.Record{}, append(resumed(snap), out.Events...)
+	}
+	if changed := snap.decision.Update(tx, out.Record); out.Record.Gate != nil && (changed || snap.published.Suspended) {
 		records.Gate{Place: place, Record: out.Record}.Save(tx)
 	}
 	listOpen(tx, id, f.Pull, out.Record) // even with the same record: a look that failed may have changed the entry
 	place.Record(tx, now, out.Events...)
-	s.notify(tx, id, snap.decision.Value, out.Record)
+	s.notify(tx, id, was, out.Record)
 	if !slices.Equal(out.Ledger, f.Ledger) {
 		f.ledger.Expect(tx)
 		f.ledger.Update(tx, out.Ledger)
@@ -82,6 +86,7 @@ func (s *saver) save(ctx context.Context, snap *snapshot, f *facts, out gate.Out
 // owed returns the record of what the forge shows, with what the outcome owes it.
 func owed(snap *snapshot, f *facts, out gate.Outcome) records.Published {
 	p := snap.published
+	p.Suspended = false
 	p.Card, p.Traces, p.Outbox = f.findings.Card, f.findings.Traces, slices.Clone(p.Outbox)
 	tamper.Admit(&p.Traces.Close, records.Trace{At: f.Pull.ClosedAt}, snap.now) // so that its late delivery ends no later gate
 	for _, answer := range out.Answers {

@@ -34,6 +34,9 @@ type Published struct {
 	Announced Announcement    `json:"announced,omitzero"`
 	Failing   Failing         `json:"failing,omitzero"`
 	Traces    Traces          `json:"traces,omitzero"` // stored only with the decision that deals with them
+	// Suspended is set from when its repository is archived or out of reach until
+	// the next decision. Meanwhile its [Gate] is stored as ended, and nobody is notified.
+	Suspended bool `json:"suspended,omitempty"`
 }
 
 // Card is what is known of the card.

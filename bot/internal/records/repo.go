@@ -53,6 +53,7 @@ type Sweep struct {
 	// that the store doesn't know of.
 	Done         bool      `json:"done,omitempty"`
 	FailingSince time.Time `json:"failing_since,omitzero"`
+	OutOfReach   bool      `json:"out_of_reach,omitempty"` // the forge has turned them away for too long
 }
 
 // Sweep names the record of the repository's sweeps.

@@ -26,9 +26,12 @@ func (s *Sweeper) Enrol(ctx context.Context, tx *store.Tx, repo forge.Repo) erro
 }
 
 // Forget takes a repository out of the sweep, with tx, until its next delivery.
+// One last sweep has its gates suspended.
 func (s *Sweeper) Forget(tx *store.Tx, repo forge.Repo) {
 	s.known.Delete(repo.ID)
-	s.source.RepoID(repo).Forget(tx)
+	id := s.source.RepoID(repo)
+	id.Forget(tx)
+	records.Job{Repo: id, Task: records.TaskSweep}.Schedule(tx, time.Now())
 }
 
 // Discover runs until ctx ends. It keeps every repository in the sweep that has
@@ -79,6 +82,9 @@ func (s *Sweeper) enrolAll(ctx context.Context, sweepNow bool) error {
 				return err
 			}
 		}
+	}
+	if err := s.queueStranded(ctx, &tx); err != nil {
+		return err
 	}
 	repos, listErr := s.forge.Installed(ctx)
 	for _, known := range s.known.Range {

@@ -52,8 +52,11 @@ func (s *Sweeper) Run(ctx context.Context, job *store.Job, id records.RepoID) er
 		return err
 	}
 	var tx store.Tx
-	if known.Repo.ID == 0 {
-		return records.Finish(ctx, s.store, job, &tx) // the repository has been forgotten
+	if known.Repo.ID == 0 { // the repository has been forgotten
+		if err := s.queueUnsuspended(ctx, &tx, id); err != nil {
+			return err
+		}
+		return records.Finish(ctx, s.store, job, &tx)
 	}
 	now, state, wait, first := time.Now(), stored.Value, s.every, !stored.Value.Done
 	log := s.log.With("repository", known.Repo.FullName())
@@ -67,6 +70,9 @@ func (s *Sweeper) Run(ctx context.Context, job *store.Job, id records.RepoID) er
 			log.Warn("a repository is gone, and is swept no more")
 			s.Forget(&tx, known.Repo)
 			return records.Finish(ctx, s.store, job, &tx)
+		}
+		if state.OutOfReach = state.OutOfReach || outOfReach(err, now.Sub(state.FailingSince)); state.OutOfReach {
+			err = errors.Join(err, s.queueUnsuspended(ctx, &tx, id))
 		}
 		s.metrics.Failures.WithLabelValues(id.Forge).Inc()
 		log.Warn("a sweep failed; trying again", "error", err)
@@ -87,6 +93,13 @@ func (s *Sweeper) sweep(ctx context.Context, tx *store.Tx, known records.Repo, f
 	if err != nil {
 		return fmt.Errorf("reading the repository: %w", err)
 	}
+	id := s.source.RepoID(repo)
+	if repo != known.Repo {
+		records.Repo{Forge: id.Forge, Repo: repo}.Save(tx)
+	}
+	if repo.Archived {
+		return s.queueUnsuspended(ctx, tx, id)
+	}
 	// The quota is known only from replies, so it is read after one.
 	if remaining, limit := s.source.Quota(repo); !first && remaining < limit/10 {
 		s.log.Warn("a sweep is left out, to keep the last of the forge's quota for events", "repository", repo.FullName())
@@ -96,16 +109,12 @@ func (s *Sweeper) sweep(ctx context.Context, tx *store.Tx, known records.Repo, f
 	if err != nil {
 		return fmt.Errorf("listing the pull requests: %w", err)
 	}
-	id := s.source.RepoID(repo)
 	stored, err := id.Open().Range(ctx, s.store, store.Span{})
 	if err != nil {
 		return err
 	}
 	for _, item := range stored {
 		numbers = append(numbers, item.Value.Number)
-	}
-	if repo != known.Repo {
-		records.Repo{Forge: id.Forge, Repo: repo}.Save(tx)
 	}
 	for _, number := range numbers {
 		id.Pull(number).InspectNow(tx, now)

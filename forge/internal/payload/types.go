@@ -78,6 +78,7 @@ type Repository struct {
 	Owner         User   `json:"owner"`
 	Name          string `json:"name"`
 	DefaultBranch string `json:"default_branch"`
+	Archived      bool   `json:"archived"`
 }
 
 // Repo checks and converts r.
@@ -85,7 +86,7 @@ func (r Repository) Repo() (forge.Repo, error) {
 	if r.ID <= 0 || !isName(r.Owner.Login) || !isName(r.Name) || r.DefaultBranch != "" && !IsBranch(r.DefaultBranch) {
 		return forge.Repo{}, errors.New("the repository is missing or has a bad id, name or default branch")
 	}
-	return forge.Repo{ID: r.ID, Owner: r.Owner.Login, Name: r.Name, DefaultBranch: r.DefaultBranch}, nil
+	return forge.Repo{ID: r.ID, Owner: r.Owner.Login, Name: r.Name, DefaultBranch: r.DefaultBranch, Archived: r.Archived}, nil
 }
 
 // Confirm is ErrNotFound if the name that was asked for led to another

@@ -54,7 +54,7 @@ func ask[T any](ctx context.Context, c Client, call Call, ref forge.Repo, do fun
 		defer c.forge.lock()()
 		r, err := c.forge.repo(ref)
 		if err == nil {
-			err = r.refusals[call.Method]
+			err = r.refusal(call)
 		}
 		if err == nil {
 			got, err = do(r)
@@ -131,7 +131,7 @@ func (c Client) Pull(ctx context.Context, ref forge.Repo, number int) (forge.Rep
 func (c Client) OpenPulls(ctx context.Context, ref forge.Repo) ([]int, error) {
 	return ask(ctx, c, Call{Method: "OpenPulls"}, ref, func(r *Repo) (numbers []int, _ error) {
 		for _, p := range r.pulls {
-			if !p.Closed {
+			if !p.Closed && !p.deleted {
 				numbers = append(numbers, p.Number)
 			}
 		}

@@ -34,11 +34,13 @@ type Kind struct {
 	maintainer gate.Role // what granting RoleMaintain gives
 	queues     bool      // it has a merge queue, and the bot doesn't merge
 	reviewIDs  bool      // a review's delivery has an id
+
+	archivedStatuses bool // an archived repository still takes a status
 }
 
 // The kinds of forge.
 var (
-	Gitea  = Kind{Name: "gitea", Traits: forge.Traits{RetargetsSilently: true}, pullPath: "pulls", maintainer: gate.RoleAdmin}
+	Gitea  = Kind{Name: "gitea", Traits: forge.Traits{RetargetsSilently: true}, pullPath: "pulls", maintainer: gate.RoleAdmin, archivedStatuses: true}
 	GitHub = Kind{Name: "github", Traits: forge.Traits{ContextsIgnoreCase: true, QueueBranches: "gh-readonly-queue/"}, pullPath: "pull", maintainer: gate.RoleMaintain, queues: true, reviewIDs: true}
 )
 

@@ -12,7 +12,8 @@ import (
 
 type pull struct {
 	gate.Pull
-	source string // its key among the branches
+	source  string // its key among the branches
+	deleted bool
 }
 
 // protection is what it takes to merge into a branch.
@@ -24,7 +25,7 @@ type protection struct {
 // Open opens a pull request from a pushed branch, or from "login:branch" of a fork, and returns its number.
 func (r *Repo) Open(as gate.Person, from, target string, draft bool) int {
 	defer r.forge.lock()()
-	p := &pull{gate.Pull{Number: len(r.pulls) + 1, Author: as, Head: r.commits[r.branches[from]].id, From: from, Target: target, Draft: draft}, from}
+	p := &pull{gate.Pull{Number: len(r.pulls) + 1, Author: as, Head: r.commits[r.branches[from]].id, From: from, Target: target, Draft: draft}, from, false}
 	if owner, branch, forked := strings.Cut(from, ":"); forked {
 		p.Fork, p.From = owner+"/"+r.ref.Name, branch
 	}
@@ -40,7 +41,7 @@ func (r *Repo) Pull(number int) gate.Pull {
 }
 
 func (r *Repo) findPull(number int) (*pull, error) {
-	if number < 1 || number > len(r.pulls) {
+	if number < 1 || number > len(r.pulls) || r.pulls[number-1].deleted {
 		return nil, fmt.Errorf("the pull request %d: %w", number, forge.ErrNotFound)
 	}
 	return r.pulls[number-1], nil
@@ -51,6 +52,13 @@ func (r *Repo) changePull(as gate.Person, number int, change func(*pull)) {
 	p := r.pulls[number-1]
 	change(p)
 	r.sendPull(as, p)
+}
+
+// SetDeleted takes a pull request out of the bot's sight, or brings it back, as a
+// forge does with those of an account that it flags. It sends no delivery.
+func (r *Repo) SetDeleted(number int, deleted bool) {
+	defer r.forge.lock()()
+	r.pulls[number-1].deleted = deleted
 }
 
 // Ready ends a draft.

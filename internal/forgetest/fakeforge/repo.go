@@ -26,6 +26,7 @@ type Repo struct {
 	statuses    []Status
 	queue       []forge.Group
 	refusals    map[string]error // by method
+	hidden      bool
 }
 
 // Status is a commit status as it was posted.
@@ -52,6 +53,30 @@ func (r *Repo) Move(as gate.Person, owner, name string) {
 func (r *Repo) Refuse(method string, err error) {
 	defer r.forge.lock()()
 	r.refusals[method] = err
+}
+
+// SetArchived archives the repository, or brings it back. It sends no delivery.
+func (r *Repo) SetArchived(archived bool) {
+	defer r.forge.lock()()
+	r.ref.Archived = archived
+}
+
+// SetHidden takes the repository out of the bot's sight, as deleting it or the
+// bot's access does, or brings it back. It sends no delivery.
+func (r *Repo) SetHidden(hidden bool) {
+	defer r.forge.lock()()
+	r.hidden = hidden
+}
+
+// refusal returns why the forge turns a call of the bot's away, or nil.
+func (r *Repo) refusal(call Call) error {
+	switch {
+	case r.hidden:
+		return fmt.Errorf("the repository %s: %w", r.ref.FullName(), forge.ErrNotFound)
+	case r.ref.Archived && call.Writes && (call.Method != "SetStatus" || !r.forge.archivedStatuses):
+		return fmt.Errorf("the repository is archived: %w", forge.ErrForbidden)
+	}
+	return r.refusals[call.Method]
 }
 
 // SetRole grants, changes or, with RoleNone, takes away access.

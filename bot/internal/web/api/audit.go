@@ -17,7 +17,8 @@ import (
 var eventTypes = []gate.EventType{
 	gate.EventCleared, gate.EventObserved, gate.EventOpened, gate.EventVoted, gate.EventDelegated, gate.EventApproved,
 	gate.EventNarrowed, gate.EventDenied, gate.EventExpired, gate.EventEnded, gate.EventHeld, gate.EventReported,
-	gate.EventTampered, gate.EventRefused, gate.EventMerging, gate.EventMerged, gate.EventLeft, gate.EventVoided,
+	gate.EventTampered, gate.EventRefused, gate.EventMerging, gate.EventMerged, gate.EventLeft,
+	gate.EventVoided, gate.EventSuspended, gate.EventResumed,
 	passkeys.EventInvited, passkeys.EventEnrolled, passkeys.EventRevoked,
 }
 
