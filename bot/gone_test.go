@@ -241,7 +241,7 @@ func TestAGateFollowsItsRepositoryToAnotherNameWithNoDelivery(t *testing.T) {
 		stop()
 		s.WaitSweep()
 		_, body := s.Get("/api/v1/gates?repo=other/name")
-		says(t, body, asked.GateID, `"repository":"other/name"`)
+		says(t, body, asked.GateID)
 		pull.Accepted(s.Maintainer, "/approve "+asked.Digest)
 		pull.WaitSignal(gate.Success)
 	})

@@ -78,22 +78,15 @@ func TestADenialReachesTheSameChangeInTheMiddleOfItsFirstLook(t *testing.T) {
 // Gitea can delete a pull request, and tells nobody.
 func TestADeletedPullRequestDoesNotBindItsTwin(t *testing.T) {
 	t.Parallel()
-	s := rig.NewStory(t, rig.Gitea(t), nil)
+	s := rig.NewStory(t, rig.Gitea(t), nil, "HUMANGATE_API_TOKEN="+listToken)
 	first := s.Open(rig.Files("notes", 1))
 	first.Accepted(s.Maintainer, "/gate")
 	twin := openTwin(t, s, first)
 	rig.Until(t, "the twin's say", func() bool { return strings.Contains(twin.Status().Description, "shares this commit") })
 
-	url := fmt.Sprintf("%s/api/v1/repos/%s/issues/%d", s.Host.URL(), s.Repo.Ref().FullName(), first.Number)
-	req, err := http.NewRequestWithContext(t.Context(), http.MethodDelete, url, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	req.Header.Set("Authorization", "token "+s.Admin.Token)
-	resp, err := http.DefaultClient.Do(req)
-	if err != nil || resp.Body.Close() != nil || resp.StatusCode != http.StatusNoContent {
-		t.Fatalf("deleting the pull request: %v, %v", resp, err)
-	}
+	card := first.WaitState("waiting")
+	s.Administer(fmt.Sprint("DELETE /issues/", first.Number), "")
 	s.Bot.Restart()
 	twin.WaitSignal(gate.Success)
+	waitListed(t, s, card, false)
 }
