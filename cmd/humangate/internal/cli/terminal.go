@@ -61,7 +61,7 @@ func (t *Terminal) Println(args ...any) { t.Printf("%s", fmt.Sprintln(args...)) 
 
 // Notef writes one line of progress or warning to Err.
 func (t *Terminal) Notef(format string, args ...any) {
-	fmt.Fprintln(t.Err, oneLine(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(t.Err, gate.MarkOrder(oneLine(fmt.Sprintf(format, args...))))
 }
 
 // JSON writes v, indented, with every control or hidden character escaped.
