@@ -2,10 +2,13 @@ package admin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/hashicorp/go-version"
+
+	"humangate/internal/rest"
 )
 
 // The oldest releases that setup and doctor take. In earlier ones a status that
@@ -58,7 +61,8 @@ func (r giteaRelease) canBindAdmins() bool { return r.forgejo || r.since("1.23")
 func (g *gitea) release(ctx context.Context) (giteaRelease, error) {
 	if g.running == nil {
 		told, err := get[struct{ Version string }](ctx, g.api, "/version")
-		if err != nil {
+		// A proxy may hide it, which is no reason to stop.
+		if err != nil && !errors.Is(err, rest.ErrNotFound) && !errors.Is(err, rest.ErrForbidden) {
 			return giteaRelease{}, err
 		}
 		g.running = new(parseGiteaRelease(told.Version))

@@ -2,7 +2,11 @@ package admin
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"testing"
+
+	"humangate/config"
 )
 
 func TestWhatEachReleaseCanDo(t *testing.T) {
@@ -23,5 +27,15 @@ func TestWhatEachReleaseCanDo(t *testing.T) {
 		if got := fmt.Sprint(r, r.supported(), r.canBindAdmins(), r.sendsStatuses()); got != want {
 			t.Errorf("%s: got %q, want %q", text, got, want)
 		}
+	}
+}
+
+func TestAHiddenVersionStopsNothing(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(server.Close)
+	g := gitea{Repo: &Repo{api: newAPI(server.URL, config.Secret{})}}
+	if found, err := g.Version(t.Context()); err != nil || !found[0].Right() {
+		t.Errorf("got %+v, %v", found, err)
 	}
 }
