@@ -12,7 +12,7 @@ type Kind string
 // The kinds of event, each with the fields that it fills besides Repo and Sender.
 const (
 	Ignored        Kind = ""                // nothing that the bot uses; Repo is set if the payload names one
-	PullChanged    Kind = "pull"            // opened, pushed, edited, reopened, draft or ready: Pull
+	PullChanged    Kind = "pull"            // opened, pushed, edited, reopened, draft or ready: Pull, and a new description as Comment
 	PullClosed     Kind = "closed"          // merged or not: Pull
 	CommentCreated Kind = "comment"         // on a pull request: Pull.Number, Comment
 	CommentEdited  Kind = "comment_edited"  // the same; Sender is who edited
@@ -24,6 +24,10 @@ const (
 	GroupDestroyed Kind = "group_destroyed" // Group
 	RepoChanged    Kind = "repository"      // renamed, transferred, edited or deleted
 	InstallChanged Kind = "installation"    // the App's repositories changed; there is no Repo
+
+	LineCommented   Kind = "line_comment"     // Pull.Number, and a Comment that is [OnLine]
+	ReviewEdited    Kind = "review_edited"    // Pull.Number, and a Comment [InReview] or [OnLine]; Sender is who edited
+	ReviewDismissed Kind = "review_dismissed" // Pull; the message is not in it
 )
 
 // Event is a verified webhook. It is a reason to look: what it says of a pull
@@ -36,6 +40,7 @@ type Event struct {
 	Sender   gate.Person `json:"sender"`
 	Pull     gate.Pull   `json:"pull,omitzero"`
 	Comment  Comment     `json:"comment,omitzero"`
+	Before   string      `json:"before,omitempty"`   // Comment's text until this edit
 	Approves bool        `json:"approves,omitempty"` // the forge's own Approve button
 	Branch   string      `json:"branch,omitempty"`   // a bare name
 	Commit   string      `json:"commit,omitempty"`

@@ -134,6 +134,8 @@ type Traits struct {
 	// RetargetsSilently says that when a pull request's target is deleted, it
 	// gets a new one a little after the delivery, with no delivery of its own.
 	RetargetsSilently bool
+	// NoMaintainRole says that there is no role between write and admin.
+	NoMaintainRole bool
 }
 
 // Repo is a repository. The id is what it is; the rest can change.
@@ -165,6 +167,8 @@ type Comment struct {
 	Created time.Time   `json:"created"`
 	Updated time.Time   `json:"updated,omitzero"`
 	Edited  bool        `json:"edited,omitempty"` // false proves nothing: a quick edit leaves no trace
+	Place   Place       `json:"place,omitempty"`
+	Unsent  bool        `json:"-"` // the forge sends no delivery with its text
 }
 
 // Status is a status as it was posted.

@@ -107,7 +107,7 @@ func conformEvents(t *testing.T, s *scene) {
 	time.Sleep(time.Until(created.Updated.Add(time.Second))) // so that the edit has a time of its own
 	s.repo.EditComment(t, s.Writer, id, "/deny")
 	about.Comment.Body, about.Comment.Edited = "/deny", true
-	edited := take(forge.CommentEdited, s.Writer, about).Comment
+	edited := take(forge.CommentEdited, s.Writer, forge.Event{Pull: about.Pull, Comment: about.Comment, Before: body}).Comment
 	listed, err := s.forge.Comments(t.Context(), ref, n)
 	noError(t, err)
 	wantSame(t, "the edited comment", []forge.Comment{edited}, listed)

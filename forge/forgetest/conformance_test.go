@@ -26,6 +26,7 @@ var conformance = []struct {
 	{"pull requests", conformPulls},
 	{"statuses", conformStatuses},
 	{"comments", conformComments},
+	{"reviews", conformReviews},
 	{"people", conformPeople},
 	{"teams", conformTeams},
 	{"renames", conformRenames},

@@ -44,6 +44,7 @@ func everyCall(t *testing.T, f *Forge) map[string]error {
 		"OpenPulls":     func() error { return errorOf(f.OpenPulls(ctx, kb)) },
 		"Status":        func() error { _, err := f.Status(ctx, kb, commit, "humangate"); return err },
 		"Comments":      func() error { return errorOf(f.Comments(ctx, kb, 7)) },
+		"Reviews":       func() error { return errorOf(f.Reviews(ctx, kb, 7)) },
 		"Member":        func() error { return errorOf(f.Member(ctx, kb, who)) },
 		"Writers":       func() error { return errorOf(f.Writers(ctx, kb)) },
 		"InTeam":        func() error { return errorOf(f.InTeam(ctx, kb, "acme/security", who)) },

@@ -93,7 +93,9 @@ func list[T any](ask func(sdk.ListOptions) ([]T, *sdk.Response, error)) ([]T, er
 func (f *Forge) Name() string { return "gitea" }
 
 // Traits returns what is particular to Gitea.
-func (f *Forge) Traits() forge.Traits { return forge.Traits{RetargetsSilently: true} }
+func (f *Forge) Traits() forge.Traits {
+	return forge.Traits{RetargetsSilently: true, NoMaintainRole: true}
+}
 
 // Self returns the token's account.
 func (f *Forge) Self(ctx context.Context) (gate.Person, error) {

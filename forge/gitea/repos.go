@@ -3,22 +3,15 @@ package gitea
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"net/http"
 	"slices"
-	"strings"
-	"time"
 
 	sdk "code.gitea.io/sdk/gitea"
-	"github.com/cenkalti/backoff/v5"
 	"github.com/samber/lo"
 
 	"humangate/forge"
 	"humangate/forge/internal/adapter"
 	"humangate/forge/internal/payload"
 	"humangate/gate"
-	"humangate/internal/rest"
 )
 
 // Installed returns none: Gitea has no Apps.
@@ -68,37 +61,4 @@ func (f *Forge) OpenPulls(ctx context.Context, repo forge.Repo) ([]int, error) {
 	})
 	slices.Sort(numbers)
 	return slices.Compact(numbers), adapter.Failed("listing the pull requests", err)
-}
-
-// Merge merges exactly head. It is repeated only while Gitea says that it is
-// still testing the merge, as it does for a moment after each push.
-func (f *Forge) Merge(ctx context.Context, repo forge.Repo, number int, head string) error {
-	if !payload.IsCommit(head) { // given no head, Gitea merges whatever is there
-		return fmt.Errorf("merging needs a full commit id: %w", forge.ErrRefused)
-	}
-	found, err := f.lookUp(ctx, repo)
-	if err != nil {
-		return err
-	}
-	how := sdk.MergePullRequestOption{Style: cmp.Or(found.MergeStyle, sdk.MergeStyleMerge), HeadCommitId: head}
-	_, err = backoff.Retry(ctx, func() (bool, error) {
-		merged, _, err := f.api(rest.Once(ctx)).MergePullRequest(found.Owner.Login, found.Name, int64(number), how)
-		if err == nil && !merged {
-			err = errors.New("the reply doesn't confirm the merge")
-		}
-		if err != nil && !stillTesting(err) {
-			return false, backoff.Permanent(err)
-		}
-		return merged, err
-	}, backoff.WithBackOff(backoff.NewConstantBackOff(400*time.Millisecond)), backoff.WithMaxTries(10))
-	err = adapter.Failed("merging", err)
-	if rest.StatusOf(err) == http.StatusForbidden {
-		return fmt.Errorf("%w: %w", forge.ErrRefused, err)
-	}
-	return err
-}
-
-func stillTesting(err error) bool {
-	reply, ok := errors.AsType[*rest.Error](err)
-	return ok && reply.Status == http.StatusMethodNotAllowed && strings.Contains(reply.Message, "try again later")
 }

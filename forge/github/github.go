@@ -35,13 +35,14 @@ type Forge struct {
 	token       *session // nil as an App
 	self        adapter.Self
 
-	// What the sweep reads again and again, 11 MiB at most.
+	// What the sweep reads again and again, 15 MiB at most.
 	repos    *memory[forge.Repo]
 	numbers  *memory[[]int]
 	groups   *memory[[]forge.Group]
 	pulls    *memory[repoPull]
 	statuses *memory[statusPage]
 	comments *memory[[]forge.Comment]
+	remarks  *memory[[]remark]
 }
 
 var (
@@ -69,6 +70,7 @@ func New(o Options) (*Forge, error) {
 		pulls:    newMemory[repoPull](2 << 20),
 		statuses: newMemory[statusPage](2 << 20),
 		comments: newMemory[[]forge.Comment](4 << 20),
+		remarks:  newMemory[[]remark](4 << 20),
 	}
 	server := server{api: api, wire: rest.NewWire(o.Observe)}
 	switch token := strings.TrimSpace(o.Token); {

@@ -10,16 +10,17 @@ import (
 
 // readers has the events that the bot uses, by X-GitHub-Event.
 var readers = map[string]payload.Reader{
-	"pull_request":              payload.Pulls("opened", "synchronize", "edited", "reopened", "converted_to_draft", "ready_for_review", "stacked"),
-	"issue_comment":             payload.Comments,
-	"pull_request_review":       reviews,
-	"push":                      payload.Pushes,
-	"status":                    payload.Statuses,
-	"merge_group":               groups,
-	"repository":                payload.Actions(forge.RepoChanged, "renamed", "transferred", "edited", "deleted", "archived", "unarchived"),
-	"installation":              installations("created", "deleted", "suspend", "unsuspend", "new_permissions_accepted"),
-	"installation_repositories": installations("added", "removed"),
-	"installation_target":       installations("renamed"),
+	"pull_request":                payload.Pulls("opened", "synchronize", "edited", "reopened", "converted_to_draft", "ready_for_review", "stacked"),
+	"issue_comment":               payload.Comments,
+	"pull_request_review":         reviews,
+	"pull_request_review_comment": payload.LineComments,
+	"push":                        payload.Pushes,
+	"status":                      payload.Statuses,
+	"merge_group":                 groups,
+	"repository":                  payload.Actions(forge.RepoChanged, "renamed", "transferred", "edited", "deleted", "archived", "unarchived"),
+	"installation":                installations("created", "deleted", "suspend", "unsuspend", "new_permissions_accepted"),
+	"installation_repositories":   installations("added", "removed"),
+	"installation_target":         installations("renamed"),
 }
 
 // Parse verifies and reads a webhook. GitHub signs the body as it is sent.
@@ -39,18 +40,23 @@ func reviews(d *payload.Delivery) (forge.Event, error) {
 	if d.PullRequest == nil || d.Review == nil || d.Review.ID <= 0 {
 		return forge.Event{}, payload.ErrShape
 	}
-	if d.Action != "submitted" {
-		return forge.Event{}, nil
-	}
-	if d.Changes != nil || d.Review.User.ID == 0 {
-		return forge.Event{}, payload.ErrShape
-	}
-	if d.Sender.ID != d.Review.User.ID {
-		return forge.Event{}, nil // imported in someone's name
-	}
 	pull, err := d.PullRequest.Pull()
-	comment := forge.Comment{ID: d.Review.ID, Author: d.Review.Author(), Body: d.Review.Body, Created: d.Review.Submitted.UTC()}
-	return forge.Event{Kind: forge.Reviewed, Pull: pull, Comment: comment, Approves: strings.EqualFold(d.Review.State, "approved")}, err
+	event := forge.Event{Pull: pull, Comment: d.Review.Comment()}
+	switch before, rewritten := d.Before(); {
+	case d.Action == "dismissed":
+		return forge.Event{Kind: forge.ReviewDismissed, Pull: pull}, err
+	case d.Action == "edited" && rewritten:
+		event.Kind, event.Before, event.Comment.Place, event.Comment.Edited = forge.ReviewEdited, before, forge.InReview, true
+	case d.Action != "submitted":
+		return forge.Event{}, nil
+	case d.Changes != nil || d.Review.User.ID == 0:
+		return forge.Event{}, payload.ErrShape
+	case d.Sender.ID != d.Review.User.ID:
+		return forge.Event{}, nil // imported in someone's name
+	default:
+		event.Kind, event.Approves = forge.Reviewed, strings.EqualFold(d.Review.State, "approved")
+	}
+	return event, err
 }
 
 func groups(d *payload.Delivery) (forge.Event, error) {

@@ -54,7 +54,8 @@ var deliveries = []struct {
 	{"a label", "pull_request", object(action("labeled"), aPull), forge.Ignored},
 	{"a comment on an issue", "issue_comment", object(action("created"), swap(aComment, `, "pull_request": {}`, "")), forge.Ignored},
 	{"a comment in another's name", "issue_comment", object(action("created"), swap(aComment, `"id": 5`, `"id": 6`)), forge.Ignored},
-	{"an edited review", "pull_request_review", object(action("edited"), aPull, aReview), forge.Ignored},
+	{"a line comment in another's name", "pull_request_review_comment", object(action("created"), aPull, `"comment": {"id": 9, "user": {"id": 6}}`), forge.Ignored},
+	{"a review whose text was not edited", "pull_request_review", object(action("edited"), aPull, aReview), forge.Ignored},
 	{"a tag", "push", object(swap(aPush, "heads", "tags")), forge.Ignored},
 
 	{"nothing", "push", "", malformed},
@@ -66,6 +67,7 @@ var deliveries = []struct {
 	{"a head that is an option", "pull_request", object(action("opened"), swap(aPull, commit, "--upload-pack=x")), malformed},
 	{"a target that is a refspec", "pull_request", object(action("opened"), swap(aPull, `"main"`, `"main:other"`)), malformed},
 	{"a review under another type", "pull_request", object(action("edited"), aPull, aReview), malformed},
+	{"a comment as one on a line", "pull_request_review_comment", object(action("created"), aComment), malformed},
 	{"a comment under another type", "repository", object(action("deleted"), aComment), malformed},
 	{"an edit that says it is new", "issue_comment", object(action("created"), aComment, `"changes": {}`), malformed},
 }

@@ -61,7 +61,11 @@ type Delivery struct {
 		Number      int       `json:"number"`
 		PullRequest *struct{} `json:"pull_request"`
 	} `json:"issue"`
-	Changes    *struct{} `json:"changes"`
+	Changes *struct {
+		Body *struct {
+			From string `json:"from"`
+		} `json:"body"`
+	} `json:"changes"`
 	Ref        string    `json:"ref"`
 	RefType    string    `json:"ref_type"`
 	After      string    `json:"after"`
@@ -74,6 +78,14 @@ type Delivery struct {
 		BaseSHA string `json:"base_sha"`
 		BaseRef string `json:"base_ref"`
 	} `json:"merge_group"`
+}
+
+// Before returns the text that an edit replaced, and whether it was to the text at all.
+func (d *Delivery) Before() (string, bool) {
+	if d.Changes == nil || d.Changes.Body == nil {
+		return "", false
+	}
+	return d.Changes.Body.From, true
 }
 
 // Reader reads one type of event, leaving Repo and Sender to [Read]. The header

@@ -21,7 +21,11 @@ func Pulls(changes ...string) Reader {
 			return forge.Event{}, nil
 		}
 		pull, err := d.PullRequest.Pull()
-		return forge.Event{Kind: kind, Pull: pull}, err
+		event := forge.Event{Kind: kind, Pull: pull}
+		if before, edited := d.Before(); (edited || d.Action == "opened") && d.PullRequest.Body != "" {
+			event.Comment, event.Before = forge.Comment{Place: forge.InDescription, Author: d.Sender.Person(), Body: d.PullRequest.Body}, before
+		}
+		return event, err
 	}
 }
 
@@ -33,23 +37,36 @@ func Comments(d *Delivery) (forge.Event, error) {
 	if d.Issue.PullRequest == nil {
 		return forge.Event{}, nil
 	}
-	event := forge.Event{Comment: d.Comment.Comment()}
-	event.Pull.Number = d.Issue.Number
-	switch d.Action {
-	case "created":
-		if d.Changes != nil || d.Comment.User.ID == 0 {
-			return forge.Event{}, ErrShape
-		}
-		if d.Sender.ID != d.Comment.User.ID {
-			return forge.Event{}, nil // imported in someone's name: they didn't say it here
-		}
-		event.Kind = forge.CommentCreated
-	case "edited":
-		event.Kind, event.Comment.Edited = forge.CommentEdited, true
-	case "deleted":
-		event.Kind = forge.CommentDeleted
-	default:
+	return comment(d, d.Issue.Number, forge.InConversation, map[string]forge.Kind{
+		"created": forge.CommentCreated, "edited": forge.CommentEdited, "deleted": forge.CommentDeleted})
+}
+
+// LineComments reads GitHub's events about comments on diff lines.
+func LineComments(d *Delivery) (forge.Event, error) {
+	if d.PullRequest == nil || d.PullRequest.Number <= 0 || d.Comment == nil || d.Comment.ID <= 0 {
+		return forge.Event{}, ErrShape
+	}
+	return comment(d, d.PullRequest.Number, forge.OnLine, map[string]forge.Kind{"created": forge.LineCommented, "edited": forge.ReviewEdited})
+}
+
+// comment reads what happened to a comment. kinds has the actions that matter.
+func comment(d *Delivery, number int, place forge.Place, kinds map[string]forge.Kind) (forge.Event, error) {
+	event := forge.Event{Kind: kinds[d.Action], Comment: d.Comment.Comment()}
+	event.Pull.Number, event.Comment.Place = number, place
+	switch {
+	case event.Kind == forge.Ignored:
 		return forge.Event{}, nil
+	case d.Action == "edited":
+		before, rewritten := d.Before()
+		if !rewritten {
+			before = d.Comment.Body
+		}
+		event.Before, event.Comment.Edited = before, true
+	case d.Action != "created":
+	case d.Changes != nil || d.Comment.User.ID == 0:
+		return forge.Event{}, ErrShape
+	case d.Sender.ID != d.Comment.User.ID:
+		return forge.Event{}, nil // imported in someone's name: they didn't say it here
 	}
 	return event, nil
 }

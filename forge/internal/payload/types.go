@@ -111,6 +111,7 @@ type PullRequest struct {
 	Number int        `json:"number"`
 	User   User       `json:"user"`
 	State  string     `json:"state"`
+	Body   string     `json:"body"` // only to tell whoever writes a command there that it has no effect
 	Draft  bool       `json:"draft"`
 	Merged bool       `json:"merged"`
 	Closed *time.Time `json:"closed_at"`
@@ -198,4 +199,9 @@ type Review struct {
 	Submitted time.Time `json:"submitted_at"`
 	Type      string    `json:"type"`
 	Content   string    `json:"content"`
+}
+
+// Comment converts the body of a GitHub review.
+func (r Review) Comment() forge.Comment {
+	return forge.Comment{ID: r.ID, Author: r.Author(), Body: r.Body, Created: r.Submitted.UTC()}
 }

@@ -10,8 +10,9 @@ import (
 
 type comment struct {
 	forge.Comment
-	number int // of its pull request
-	thumbs []gate.Person
+	number   int // of its pull request
+	thumbs   []gate.Person
+	inReview bool // and so not in the list of comments
 }
 
 // Comment posts a comment and returns its id. Set as.Bot for an app that acts for a person.
@@ -36,9 +37,13 @@ func (r *Repo) EditComment(as gate.Person, id int64, body string) {
 func (r *Repo) editComment(as gate.Person, id int64, body string) error {
 	c, err := r.findComment(id)
 	if err == nil {
+		edit := forge.Event{Kind: forge.CommentEdited, Pull: gate.Pull{Number: c.number}, Before: c.Body}
 		c.Body, c.Updated = body, now()
 		c.Edited = c.Updated.After(c.Created)
-		r.sendComment(forge.CommentEdited, as, c)
+		if edit.Comment = c.Comment; c.Place == forge.OnLine {
+			edit.Kind = forge.ReviewEdited
+		}
+		r.send(as, edit)
 	}
 	return err
 }
@@ -58,16 +63,6 @@ func (r *Repo) deleteComment(as gate.Person, id int64) error {
 	return err
 }
 
-// Review submits a review, with or without the forge's own approval.
-func (r *Repo) Review(as gate.Person, number int, body string, approve bool) {
-	defer r.forge.lock()()
-	review := forge.Comment{Author: as, Body: body}
-	if r.forge.reviewIDs {
-		review.ID = r.forge.newID()
-	}
-	r.send(as, forge.Event{Kind: forge.Reviewed, Pull: r.pulls[number-1].Pull, Comment: review, Approves: approve})
-}
-
 // Comments returns a pull request's comments, oldest first.
 func (r *Repo) Comments(number int) []forge.Comment {
 	defer r.forge.lock()()
@@ -76,7 +71,7 @@ func (r *Repo) Comments(number int) []forge.Comment {
 
 func (r *Repo) commentsOn(number int) (all []forge.Comment) {
 	for _, c := range r.comments {
-		if c.number == number {
+		if c.number == number && !c.inReview {
 			all = append(all, c.Comment)
 		}
 	}

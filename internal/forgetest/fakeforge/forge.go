@@ -40,7 +40,7 @@ type Kind struct {
 
 // The kinds of forge.
 var (
-	Gitea  = Kind{Name: "gitea", Traits: forge.Traits{RetargetsSilently: true}, pullPath: "pulls", maintainer: gate.RoleAdmin, archivedStatuses: true}
+	Gitea  = Kind{Name: "gitea", Traits: forge.Traits{RetargetsSilently: true, NoMaintainRole: true}, pullPath: "pulls", maintainer: gate.RoleAdmin, archivedStatuses: true}
 	GitHub = Kind{Name: "github", Traits: forge.Traits{ContextsIgnoreCase: true, QueueBranches: "gh-readonly-queue/"}, pullPath: "pull", maintainer: gate.RoleMaintain, queues: true, reviewIDs: true}
 )
 

@@ -17,6 +17,10 @@ func commentRoutes() []route {
 		{"DELETE " + one, writing, deleteComment},
 		{"GET " + one + "/reactions", reading, listReactions},
 		{"POST " + one + "/reactions", writing, createReaction},
+		{"GET " + repoPath + "/pulls/{pull_number}/reviews", reading, listReviews},
+		{"GET " + repoPath + "/pulls/{pull_number}/comments", reading, listLineComments},
+		{"POST " + repoPath + "/pulls/comments/{comment_id}/reactions", writing, createLineReaction},
+		{"GET " + repoPath + "/issues/{issue_number}/events", reading, listIssueEvents},
 	}
 }
 
@@ -90,6 +94,10 @@ func createReaction(c *call) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
+	return m.react(c)
+}
+
+func (m *comment) react(c *call) (reply, error) {
 	in, err := decode[struct {
 		Content string `json:"content"`
 	}](c)

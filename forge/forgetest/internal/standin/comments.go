@@ -121,25 +121,6 @@ func (r *Repo) DeleteComment(who gate.Person, id int64) error {
 	return r.act(who, gate.RoleRead, func(as *account) error { return r.deleteComment(as, id) })
 }
 
-// Review submits a review.
-func (r *Repo) Review(who gate.Person, number int, body string, approve bool) error {
-	return r.act(who, gate.RoleRead, func(as *account) error {
-		switch p, err := r.pull(number); {
-		case err != nil:
-			return err
-		case approve && as == p.author:
-			return invalid("can not approve your own pull request")
-		case approve:
-			p.emitReview(as, "approved", body)
-		case body == "":
-			return invalid("a review needs a comment or a verdict")
-		default:
-			p.emitReview(as, "commented", body)
-		}
-		return nil
-	})
-}
-
 // Comments returns a pull request's comments, oldest first.
 func (r *Repo) Comments(number int) ([]forge.Comment, error) {
 	defer r.s.lock()()
@@ -163,11 +144,14 @@ func (r *Repo) ThumbsUp(id int64) ([]gate.Person, error) {
 	if err != nil {
 		return nil, err
 	}
-	var people []gate.Person
+	return m.thumbsUp(), nil
+}
+
+func (m *comment) thumbsUp() (people []gate.Person) {
 	for _, given := range m.reacted("+1") {
 		people = append(people, given.user.person())
 	}
-	return people, nil
+	return people
 }
 
 // reacted returns the reactions with that content, or all if it is empty.

@@ -2,7 +2,6 @@ package standin
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -14,6 +13,7 @@ func Events() []string {
 	return []string{
 		"pull_request.opened", "pull_request.synchronize", "pull_request.edited", "pull_request.ready_for_review",
 		"pull_request.closed", "pull_request.reopened", "pull_request.stacked", "pull_request_review.submitted",
+		"pull_request_review.edited", "pull_request_review.dismissed", "pull_request_review_comment.created", "pull_request_review_comment.edited",
 		"issue_comment.created", "issue_comment.edited", "issue_comment.deleted", "push", "status",
 		"merge_group.checks_requested", "merge_group.destroyed", "repository.renamed", "repository.transferred",
 		"installation_repositories.added", "installation_repositories.removed", "ping",
@@ -75,23 +75,6 @@ func (p *pull) emit(action string, as *account, event pullEvent) {
 	p.updated = now()
 	event.pull, event.Number, event.Pull = p.number, p.number, p.json()
 	p.repo.emit("pull_request", action, as, &event)
-}
-
-type reviewEvent struct {
-	envelope
-	Pull   simplePullJSON `json:"pull_request"`
-	Review reviewJSON     `json:"review"`
-}
-
-func (p *pull) emitReview(as *account, state, body string) {
-	id, pull := p.repo.s.nextID(), p.simpleJSON()
-	review := reviewJSON{
-		ID: id, NodeID: nodeID("PRR", id), User: p.repo.s.userJSON(as), Body: nullable(body), CommitID: p.head,
-		SubmittedAt: now(), State: state, HTMLURL: fmt.Sprint(pull.HTMLURL, "#pullrequestreview-", id),
-		PullURL: pull.URL, Association: association,
-	}
-	review.Links.HTML, review.Links.Pull = linkJSON{review.HTMLURL}, linkJSON{pull.URL}
-	p.repo.emit("pull_request_review", "submitted", as, &reviewEvent{envelope{pull: p.number}, pull, review})
 }
 
 type commentEvent struct {

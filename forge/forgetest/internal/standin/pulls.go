@@ -28,6 +28,7 @@ type pull struct {
 	mergedBy                 *account
 	mergeCommit              string
 	comments                 []*comment
+	reviews                  []*review
 }
 
 func (p *pull) open() bool { return p.closed.IsZero() }
