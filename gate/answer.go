@@ -21,7 +21,7 @@ func (d *decision) command(in Input) {
 	if quiet && in.Via != ViaPage {
 		return
 	}
-	answer := Answer{Input: in.ID, Via: in.Via, Comment: in.Comment, Accepted: true}
+	answer := Answer{Input: in.ID, Via: in.Via, Comment: in.Comment, Line: in.Line, Accepted: true}
 	why := "this pull request is not gated now"
 	if !quiet {
 		why = d.apply(in)
@@ -54,7 +54,7 @@ func (d *decision) apply(in Input) string {
 	case d.Pull.Merged:
 		return "this pull request is already merged"
 	case in.Via == ViaSweep && (in.Edited || c.Verb != Deny && c.Verb != Regate):
-		return "its delivery never reached the bot, so there is no proof of who wrote it. Please post it again, as a new comment"
+		return "no delivery brought its text to the bot, so there is no proof of who wrote it. Please post it again, as a new comment in the conversation"
 	case late && c.Verb == Regate:
 		return d.regateLate(who, c.Reason)
 	case d.State == "" && (c.Verb != Deny || d.Change.Hash == ""):
@@ -84,7 +84,7 @@ func (d *decision) hint(in Input) string {
 	const alone = " as the first line of a new comment, with no backticks and no other words"
 	verb := in.Command.Verb
 	switch {
-	case d.State == "" || d.Observing:
+	case d.Observing, d.State == "" && (verb != Deny || d.Change.Hash == "" || d.Pull.Merged):
 		return ""
 	case verb == Merge && d.facts.CanMerge:
 		return "nothing was merged. Write `/merge`" + alone

@@ -18,6 +18,7 @@ type View struct {
 	DiffURL  string   // the whole diff on the forge, pinned to commits
 	PageURL  string   // the gate's page, if the bot serves pages
 	CanMerge bool
+	RedTwin  int // the number of a twin that keeps the status red, if there is one
 }
 
 // MaxCardBytes keeps a card inside what both forges take in a comment.
@@ -59,20 +60,44 @@ func paragraphs(parts ...string) string {
 // over is the card of a pull request that had a gate and has none now.
 func (c card) over() string {
 	switch {
+	case c.MergedAs == Approved && len(c.ApprovedBy) > 0:
+		return "### ✅ Approved by " + some(c.ApprovedBy, 5, Code) + ", and merged\n\n" + c.Change.Arithmetic() + "."
 	case c.MergedAs == Approved:
 		return "### ✅ Approved and merged\n\n" + c.Change.Arithmetic() + "."
 	case c.MergedAs != "" && c.MergedAs != Clear:
 		return "### ⚠️ Merged without approval\n\nThe gate's state was `" + string(c.MergedAs) + "`. " + c.Change.Arithmetic() + "."
 	case c.Pull.Merged:
 		return "### Merged\n\nNo gate is open."
+	case c.Pull.Closed && len(c.Holds) > 0:
+		return "### Closed\n\nNo gate is open. If this pull request is reopened, it needs a person's yes whatever its size."
 	case c.Pull.Closed:
-		return "### Closed\n\nThe gate ended when this pull request was closed. If it is reopened, it is judged afresh."
+		return "### Closed\n\nNo gate is open. If this pull request is reopened, it is judged afresh."
 	case c.State == "":
 		return "### Not gated\n\nThe policy doesn't gate this pull request's target branch."
 	case c.Observing:
 		return "### Observing only\n\nThe policy has `mode: observe`, so no approval is needed."
 	}
-	return "### ✅ No approval is needed any more\n\n" + c.Change.Arithmetic() + "."
+	return paragraphs("### ✅ No approval is needed any more", c.Change.Arithmetic()+".", c.twinWarning())
+}
+
+func (c card) twinWarning() string {
+	if c.RedTwin == 0 {
+		return ""
+	}
+	return warning(fmt.Sprintf("this can't merge yet: #%d shares its commit, and keeps the status red. That one must turn green too, or be closed", c.RedTwin))
+}
+
+// whyWaiting tells the author whether any of the reasons is theirs to mend.
+func (c card) whyWaiting() string {
+	switch {
+	case slices.ContainsFunc(c.Holds, func(h Hold) bool { return h.Kind == HoldDenied || h.Kind == HoldSameChange }):
+		return "Someone has said no before: read that first. It now needs a person's yes, whatever its size."
+	case len(c.Holds) > 0, slices.ContainsFunc(c.Reasons, func(r Reason) bool {
+		return r.Cause == CauseStale || r.Cause == CauseClassifier || r.Cause == CauseInvalidPolicy
+	}):
+		return "It needs a person's yes, because:"
+	}
+	return "There is nothing to fix: a change like this needs a person's yes."
 }
 
 func (c card) headline() string {
@@ -80,9 +105,9 @@ func (c card) headline() string {
 	case c.State == Waiting && c.Gate.Terms.Blocked != "":
 		return "### ⛔ The policy file needs a repair"
 	case c.State == Waiting:
-		return "### ✋ Waiting for a maintainer\n\nThere is nothing to fix: a change like this needs a person's yes."
+		return "### ✋ Waiting for a maintainer\n\n" + c.whyWaiting()
 	case c.State == Approved:
-		return "### ✅ " + c.verdict() + "\n\nThe approval is for exactly this change. It was asked for because:"
+		return paragraphs("### ✅ "+c.verdict(), c.twinWarning(), "The approval is for exactly this change. It was asked for because:")
 	case c.State == Narrowed:
 		return "### ✂️ " + c.verdict()
 	case c.State == Denied:
@@ -169,7 +194,7 @@ func (c card) shortOf(q Quorum) string {
 	if author {
 		setting = "`approvers` or `self_approval`"
 	}
-	return why + ". An approver has write access, is not the author, a bot or an agent, and matches " + listApprovers(q.Approvers) +
+	return why + ". An approver has write access, is not the author, a bot or an agent, and matches " + c.listApprovers(q.Approvers) +
 		". An admin can give someone that access, or change " + setting + " in " + codePath(PolicyPath) + " directly on the default branch"
 }
 
@@ -219,7 +244,7 @@ func (c card) deciders() []string {
 	var lines []string
 	g := c.Gate
 	for i, q := range g.Terms.Quorums {
-		line := "Needs " + plural(q.Approvals, "approval") + " from " + listApprovers(q.Approvers)
+		line := "Needs " + plural(q.Approvals, "approval") + " from " + c.listApprovers(q.Approvers)
 		if q.Rule != "" {
 			line += " for the rule " + Code(q.Rule)
 		}
@@ -284,7 +309,7 @@ func (c card) options() string {
 		page = "[the gate's page](" + c.PageURL + ")"
 	}
 	switch {
-	case c.State == Approved && c.CanMerge:
+	case c.State == Approved && c.CanMerge && c.RedTwin == 0 && !c.Pull.Draft:
 		return "A writer can merge it with `/merge`. An approver can take the approval back with " + deny + "."
 	case c.State == Approved:
 		return "An approver can take the approval back with " + deny + "."

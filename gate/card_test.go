@@ -101,6 +101,17 @@ func TestTheCardInEachState(t *testing.T) {
 			r.problem = `line 2: unknown key "treshold"`
 			return r.open(author, few...)
 		},
+		"waiting-after-denial": func(r *repo) *pr { return small(r).say(maintainer, "/deny split this up").push(few[0]) },
+		"approved-draft": func(r *repo) *pr {
+			r.policy.Threshold = 3
+			return r.draft(author).push(few...).approve(maintainer)
+		},
+		"expired-votes": func(r *repo) *pr {
+			r.policy.Approvals = 2
+			return small(r).approve(maintainer).wait(week)
+		},
+		"expired-narrowed": func(r *repo) *pr { return small(r).say(maintainer, "/approve DIGEST only docs/").wait(week) },
+		"closed-held":      func(r *repo) *pr { return small(r).say(maintainer, "/deny").close() },
 		"narrowed":         func(r *repo) *pr { return small(r).say(maintainer, "/approve DIGEST only docs/") },
 		"approved":         func(r *repo) *pr { return small(r).approve(maintainer) },
 		"denied":           func(r *repo) *pr { return small(r).say(maintainer, "/deny split this up") },
@@ -117,6 +128,16 @@ func TestTheCardInEachState(t *testing.T) {
 			golden(t, name, p.Record.Card(p.view()))
 		})
 	}
+}
+
+func TestTheCardBesideARedTwin(t *testing.T) {
+	r := story(t)
+	r.policy.Threshold = 2
+	p := r.open(author, pages("docs", 2)...).approve(maintainer)
+	view := p.view()
+	view.RedTwin = 12
+	golden(t, "approved-twin", p.Record.Card(view))
+	contains(t, p.push(pages("docs", 1)...).is(gate.Clear).Record.Card(view), "#12 shares its commit")
 }
 
 func TestTheFirstScreenAccountsForEveryArea(t *testing.T) {

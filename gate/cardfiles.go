@@ -245,7 +245,7 @@ func (c card) folded(areas []Area, room int) string {
 			order, uncounted = append(order, f), append(uncounted, fileLine(f, string(f.Op))+"  ("+string(f.Class)+")")
 		}
 	}
-	sections = append(sections, section(plural(len(uncounted), "file")+" merged but not counted", uncounted, always, len(uncounted)))
+	sections = append(sections, section(plural(len(uncounted), "file")+" in the change but not counted", uncounted, always, len(uncounted)))
 	if since := c.SinceChange().Files; c.State == Waiting {
 		sections = append(sections, section("The patch since that version", patches(since, c.SincePatch, room), always, len(since)))
 	}

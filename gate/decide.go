@@ -27,7 +27,7 @@ type decision struct {
 // changes none of its arguments, and with nothing new it changes nothing.
 func Decide(r Record, f Facts, inputs []Input, now time.Time) Outcome {
 	d := &decision{Record: r.clone(), facts: f, was: r, now: now, at: now}
-	d.Agents = f.Policy.agents()
+	d.Agents, d.NoMaintain = f.Policy.agents(), f.NoMaintain
 	if !f.Pull.Closed && slices.ContainsFunc(inputs, func(in Input) bool { return in.Closed }) {
 		d.end("the pull request was closed")
 	}
@@ -37,6 +37,7 @@ func Decide(r Record, f Facts, inputs []Input, now time.Time) Outcome {
 		d.leave()
 	}
 	d.dropRevoked()
+	d.dropLapsed()
 	for _, in := range inputs {
 		d.pass(in.At)
 		d.at, d.input = in.At, &in
@@ -91,7 +92,9 @@ func (d *decision) leave() {
 	}
 	if state := d.State; state != "" {
 		if what == EventMerged && d.Pull.Head == d.facts.Pull.Head {
-			d.MergedAs = state
+			if d.MergedAs = state; state == Approved {
+				d.ApprovedBy = d.Gate.voters()
+			}
 		}
 		d.end(why)
 		d.move(what, "", why).From = state
@@ -245,15 +248,8 @@ func (d *decision) pass(t time.Time) {
 	if !d.due(t) {
 		return
 	}
-	why := "nobody answered in time"
-	switch d.State {
-	case Approved:
-		why = "the approval was not used in time"
-	case Narrowed:
-		why = "the rest of the change was not removed in time"
-	}
 	d.at, d.input = d.Gate.ExpiresAt, nil
-	d.move(EventExpired, Expired, why)
+	d.move(EventExpired, Expired, d.WhyExpired())
 }
 
 func (d *decision) wake() time.Time {

@@ -13,6 +13,7 @@ type Facts struct {
 	Pull          Pull
 	Deleted       bool   // the forge no longer has it; Pull is as it was last known, but closed
 	CanMerge      bool   // the bot merges on this forge
+	NoMaintain    bool   // the forge has no such role, so role:maintain means its admins
 	Pages         string // the address of a gate's page, less its id; empty if the bot serves none
 
 	// Policy is the default branch's. While that is invalid, PolicyProblem
@@ -73,6 +74,7 @@ type Input struct {
 	Command *Command `json:"command,omitempty"`
 	Via     Via      `json:"via,omitempty"`
 	Comment int64    `json:"comment,omitempty"` // the comment's id, if it was one
+	Line    int64    `json:"line,omitempty"`    // in its place, that of a comment on a diff line, where those have ids of their own
 	Edited  bool     `json:"edited,omitempty"`  // ViaSweep: someone else may have written it
 	// Assertion is a passkey's signature, which the caller has verified for
 	// this person, gate and command. It is kept in the audit event.
@@ -106,6 +108,7 @@ type Answer struct {
 	Input    string `json:"input"`
 	Via      Via    `json:"via"`
 	Comment  int64  `json:"comment,omitempty"`
+	Line     int64  `json:"line,omitempty"` // as in [Input]
 	Accepted bool   `json:"accepted,omitempty"`
 	Text     string `json:"text,omitempty"`  // why it was refused, and what to do
 	Merge    string `json:"merge,omitempty"` // the head to merge, if its status is still green

@@ -44,6 +44,9 @@ type Record struct {
 	Agents    []string  `json:"agents,omitempty"`    // the policy's agents, who can't approve
 	Replied   []Replies `json:"replied,omitempty"`   // since the gate last changed
 	DecidedAt time.Time `json:"decided_at,omitzero"` // when an approver last settled or reopened the question
+
+	ApprovedBy []string `json:"approved_by,omitempty"` // the logins whose approval it was merged with
+	NoMaintain bool     `json:"no_maintain,omitempty"` // as in [Facts]
 }
 
 // Gate is one request for approval.

@@ -25,9 +25,9 @@ func (r Record) barred(m Member, t Terms) string {
 	case r.isAgent(m.Person):
 		return "the policy lists your account under `agents`. Leave the decision to a person"
 	case m.ID == r.Pull.Author.ID && t.SelfApproval == "":
-		return "you are the author of this pull request. Ask one of its approvers: " + listApprovers(t.Approvers())
+		return "you are the author of this pull request. Ask one of its approvers: " + r.listApprovers(t.Approvers())
 	case m.Role < RoleWrite:
-		return "you don't have write access to this repository. Ask one of its approvers: " + listApprovers(t.Approvers())
+		return "you don't have write access to this repository. Ask one of its approvers: " + r.listApprovers(t.Approvers())
 	}
 	return ""
 }
@@ -44,7 +44,7 @@ func (r Record) notAmong(m Member, t Terms, approvers []string) string {
 	if blind := m.blindSpot(approvers); blind != "" {
 		return blind
 	}
-	return "you are not an approver of this change. Ask one: " + listApprovers(approvers)
+	return "you are not an approver of this change. Ask one: " + r.listApprovers(approvers)
 }
 
 // blindSpot says why the bot can't tell whether m is one of approvers, and the way out.
@@ -60,10 +60,6 @@ func (m Member) blindSpot(approvers []string) string {
 		}
 	}
 	return ""
-}
-
-func listApprovers(approvers []string) string {
-	return some(approvers, 8, func(s string) string { return Code(clip(s, 100)) })
 }
 
 func (g *Gate) delegatedTo(who Person) bool {
@@ -146,7 +142,7 @@ func (d *decision) tally(quorums []Quorum, votes []Vote) (progress []int, missin
 		have := len(d.seats(q, votes))
 		progress = append(progress, have)
 		if have < q.Approvals {
-			short = append(short, number(q.Approvals-have)+" more from "+listApprovers(q.Approvers))
+			short = append(short, number(q.Approvals-have)+" more from "+d.listApprovers(q.Approvers))
 		}
 	}
 	return progress, some(short, 4, strings.Clone)

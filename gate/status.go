@@ -79,11 +79,7 @@ func (r Record) Status(url string) Status {
 
 // verdict says in a few words how a gate that no longer waits was settled.
 func (r Record) verdict() string {
-	g := r.Gate
-	voters := make([]string, len(g.Votes))
-	for i, v := range g.Votes {
-		voters[i] = v.By.Login
-	}
+	g, voters := r.Gate, r.Gate.voters()
 	switch {
 	case r.State == Approved:
 		return "Approved by " + some(voters, 5, Code)
@@ -91,10 +87,29 @@ func (r Record) verdict() string {
 		return "Approved in part by " + some(voters, 5, Code) + ": " + plural(len(r.MustGo()), "file") + " must go"
 	case r.State == Denied:
 		return "Denied by " + Code(g.Denial.By.Login)
-	case !g.QuorumAt.IsZero():
-		return "Expired: the approval was not used in time"
 	}
-	return "Expired: nobody answered in time"
+	return "Expired: " + r.WhyExpired()
+}
+
+// WhyExpired says what did not happen before the gate's time ran out.
+func (r Record) WhyExpired() string {
+	switch g := r.Gate; {
+	case r.State == Narrowed, g.Part != nil && hashRows(g.Part) != r.Change.Hash:
+		return "the rest of the change was not removed in time"
+	case !g.QuorumAt.IsZero():
+		return "the approval was not used in time"
+	case len(g.Votes) > 0:
+		return "too few approved in time"
+	}
+	return "nobody answered in time"
+}
+
+func (g *Gate) voters() []string {
+	logins := make([]string, len(g.Votes))
+	for i, v := range g.Votes {
+		logins[i] = v.By.Login
+	}
+	return logins
 }
 
 // Claim is one pull request's verdict on a commit whose status it may share

@@ -21,7 +21,7 @@ func (c Change) Arithmetic() string {
 	if len(exempt) == 0 {
 		return text
 	}
-	return text + "; " + strings.Join(exempt, " and ") + agree(n.Scratch+n.Generated, " is", " are") + " merged but not counted"
+	return text + "; " + strings.Join(exempt, " and ") + agree(n.Scratch+n.Generated, " is", " are") + " in the change but not counted"
 }
 
 // scratchPlace names the scratch files' folder, if they share one.

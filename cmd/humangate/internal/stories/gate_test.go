@@ -38,7 +38,7 @@ func mainStory(t *testing.T, s *rig.Story) {
 	pull.WaitSignal(gate.Failure)
 	first := pull.WaitState("waiting")
 	says(t, first.Body, "12 files need a maintainer's approval (threshold 10)",
-		"20 changed: 12 counted; 3 under `work/` and 5 generated are merged but not counted")
+		"20 changed: 12 counted; 3 under `work/` and 5 generated are in the change but not counted")
 	if pull.Merge(s.Agent) {
 		t.Fatal("a waiting pull request was merged")
 	}
