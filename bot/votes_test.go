@@ -52,7 +52,7 @@ func TestEachRuleIsAQuorumAndChangedTermsAskAgain(t *testing.T) {
 
 		// Five files add the top level's quorum. One person can fill a seat in both.
 		pull.Push(files("src", 4))
-		approve := "/approve " + pull.WaitWords("waiting", "Needs 1 approval from `role:maintain`").Digest
+		approve := "/approve " + pull.WaitWords("waiting", "Needs 1 approval from `role:").Digest
 		pull.Accepted(s.Writer, approve)
 		pull.WaitWords("waiting", "(has 1)", "Approved so far by `"+s.Writer.Login+"`")
 		says(t, pull.Refused(s.Writer, approve), "counts once")

@@ -9,6 +9,7 @@ import (
 
 	"humangate/bot/internal/bottest"
 	"humangate/bot/internal/records"
+	"humangate/bot/internal/store"
 	"humangate/forge"
 	"humangate/forge/git"
 	"humangate/gate"
@@ -139,6 +140,7 @@ func TestEachCommandIsAnsweredOnce(t *testing.T) {
 		for _, unsure := range []int{0, 3} { // the second time as after a crash
 			s.journal.Outbox = []gate.Answer{deleted, refused, accepted}
 			bottest.Must(t, s.thread.SendAnswers(t.Context(), s.journal, unsure, nil, bottest.Log))
+			s.thread.React(t.Context(), s.journal, &store.Tx{}, bottest.Log)
 		}
 		if s.want(t, 3, 1); len(s.journal.Outbox) > 0 || len(s.Repo.ThumbsUp(accepted.Comment)) != 1 || len(s.Repo.ThumbsUp(refused.Comment)) > 0 {
 			t.Errorf("the outbox has %v, or the 👍 is misplaced", s.journal.Outbox)

@@ -60,7 +60,7 @@ func (r Receiver) Receive(ctx context.Context, event forge.Event, body []byte) e
 	case forge.InstallChanged:
 		r.Sweeper.Rediscover()
 		return nil
-	case forge.StatusPosted, forge.CommentCreated, forge.CommentEdited, forge.CommentDeleted:
+	case forge.StatusPosted, forge.CommentCreated, forge.CommentEdited, forge.CommentDeleted, forge.LineCommented, forge.ReviewEdited:
 		if r.IsBot(event.Sender.ID) {
 			return nil // an echo of its own write
 		}
@@ -87,15 +87,16 @@ func (r Receiver) Receive(ctx context.Context, event forge.Event, body []byte) e
 
 // file puts a delivery into the inbox that it belongs in, if any.
 func (r Receiver) file(ctx context.Context, tx *store.Tx, d delivery) error {
-	switch {
-	case d.Kind == forge.CommentCreated, d.Kind == forge.CommentEdited:
-		// An inspection must not take a comment that was edited into a command for a lost one.
-		records.Delivered(d.id, d.Comment.ID).PutFor(tx, records.Seen{}, commentMemory)
-	case d.Kind == forge.BranchMoved && strings.HasPrefix(d.Branch, records.ProbePrefix):
+	if d.Kind == forge.BranchMoved && strings.HasPrefix(d.Branch, records.ProbePrefix) {
 		// Gitea tells nobody whether a test delivery arrived, so setup asks the bot.
 		records.Probe(d.id, d.Branch).PutFor(tx, records.Seen{}, probeMemory)
 	}
-	note, once := d.note()
+	command := d.command()
+	if r.IsBot(d.Comment.Author.ID) {
+		command = nil // what others make of the bot's comments is tampering
+	}
+	d.markDelivered(tx, command)
+	note, once := d.note(command)
 	if note == nil && !d.concernsRepo() {
 		return nil
 	}
@@ -105,7 +106,7 @@ func (r Receiver) file(ctx context.Context, tx *store.Tx, d delivery) error {
 	}
 	if once != "" {
 		switch fresh, err := records.FirstTime(ctx, r.Store, tx, d.id.Seen(once), 0); {
-		case err != nil, !fresh && d.Kind != forge.PullClosed:
+		case err != nil, !fresh && (note == nil || note.Hint == nil):
 			return err
 		case !fresh:
 			note.Input = nil // closing twice in one second gives the same body, so look all the same
@@ -119,56 +120,45 @@ func (r Receiver) file(ctx context.Context, tx *store.Tx, d delivery) error {
 	} else {
 		d.id.Pull(d.Pull.Number).Post(tx, *note)
 	}
+	if command != nil && note.Touch != nil {
+		d.id.Pull(d.Pull.Number).PostInput(tx, *command)
+	}
 	return nil
 }
 
 // note returns what the delivery means for its pull request, if anything. If it
 // may act only once, once names it by its content, since its id is not signed.
-func (d delivery) note() (note *records.Note, once string) {
-	note, once = &records.Note{At: d.at}, "body/"+d.sum
+func (d delivery) note(command *gate.Input) (note *records.Note, once string) {
+	note = &records.Note{At: d.at, Input: command}
+	if command != nil {
+		once = command.ID
+	}
 	switch d.Kind {
 	case forge.PullChanged:
-		note.Hint, once = &d.Pull, ""
+		note.Hint = &d.Pull
 	case forge.PullClosed:
+		once = "body/" + d.sum
 		note.Hint, note.Input = &d.Pull, &gate.Input{ID: once, At: d.at, By: d.Sender, Closed: true}
 		note.Trace = records.Trace{At: d.Pull.ClosedAt, Delivered: true}
-	case forge.CommentCreated, forge.Reviewed:
-		if note.Input = d.command(); note.Input == nil {
-			return nil, ""
-		}
-		once = note.Input.ID
+	case forge.Reviewed, forge.ReviewDismissed:
+		note.Inspect, note.Reviewed = true, true
 	case forge.CommentEdited, forge.CommentDeleted:
 		if d.Comment.Author.ID == d.Sender.ID {
-			return nil, ""
+			break
 		}
+		note.Input, once = nil, "body/"+d.sum // a command goes into a note of its own
 		note.Touch = &records.Touch{Comment: d.Comment.ID, Author: d.Comment.Author.ID, By: d.Sender,
 			Deleted: d.Kind == forge.CommentDeleted, CardLike: gate.LooksLikeCard(d.Comment.Body)}
 		note.Trace = tamper.EditTrace(d.Comment)
 		note.Trace.Delivered = true
 	case forge.StatusPosted:
-		return nil, once
+		return nil, "body/" + d.sum
 	default:
+	}
+	if *note == (records.Note{At: d.at}) {
 		return nil, ""
 	}
 	return note, once
-}
-
-// command returns the command in a new comment or review, if it has one.
-func (d delivery) command() *gate.Input {
-	command, ok := gate.ParseCommand(d.Comment.Body)
-	if !ok && !d.Approves {
-		return nil
-	} else if !ok {
-		command = gate.Command{Verb: gate.Button}
-	}
-	in := &gate.Input{ID: "body/" + d.sum, At: d.at, By: d.Comment.Author, Command: &command, Via: gate.ViaReview}
-	in.By.Bot = in.By.Bot || d.Sender.Bot
-	if d.Kind == forge.CommentCreated {
-		in.ID, in.Via, in.Comment = records.CommentInput(d.Comment.ID), gate.ViaComment, d.Comment.ID
-	} else if d.Comment.ID != 0 {
-		in.ID = fmt.Sprintf("review/%d", d.Comment.ID)
-	}
-	return in
 }
 
 // concernsRepo reports whether the delivery matters, and is about no one pull request.

@@ -63,6 +63,7 @@ type gatherer struct {
 	links      Links
 	log        *slog.Logger
 	canMerge   bool
+	noMaintain bool
 	sweep      time.Duration
 	classifier config.Secret
 }
@@ -72,7 +73,7 @@ type gatherer struct {
 func (g *gatherer) gather(ctx context.Context, snap *snapshot) (f *facts, err error) {
 	defer retry.CatchPanic(&err)
 	f = &facts{repo: snap.repo, Facts: gate.Facts{Forge: snap.id.Forge, RepoID: snap.id.ID,
-		CanMerge: g.canMerge, Pages: g.links.Pages, Policy: snap.policy.Policy, Seed: rand.Text()}}
+		CanMerge: g.canMerge, NoMaintain: g.noMaintain, Pages: g.links.Pages, Policy: snap.policy.Policy, Seed: rand.Text()}}
 	defer func() { g.source.Quota(f.repo) }()
 	if f.bot, err = g.source.BotID(ctx); err != nil {
 		return f, err

@@ -4,23 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"humangate/bot/internal/comments"
-	"humangate/bot/internal/records"
 	"humangate/bot/internal/status"
 	"humangate/bot/internal/store"
-	"humangate/bot/internal/tamper"
 	"humangate/forge"
-	"humangate/gate"
 )
 
-// inspect reads the forge's status and comments, to find tampering, and commands
-// whose delivery was lost. That costs calls, so it is done only when the inbox
+// inspect reads the forge's status, comments and reviews, to find tampering, and
+// commands that no delivery brought. That costs calls, so it is done only when the inbox
 // asks for it, or the pull request may have a past that the store has lost.
 func (g *gatherer) inspect(ctx context.Context, snap *snapshot, f *facts) error {
 	found := f.findings
-	if !found.Inspect && (snap.swept || snap.decision.Found()) || !f.Judged() && found.Card.ID == 0 {
+	deniable := snap.decision.Value.Change.Hash != "" && !snap.reviewed().IsZero() // even if it is closed
+	if !found.Inspect && (snap.swept || snap.decision.Found()) || !f.Judged() && found.Card.ID == 0 && !deniable {
 		return nil
 	}
 	if f.Judged() {
@@ -33,6 +30,13 @@ func (g *gatherer) inspect(ctx context.Context, snap *snapshot, f *facts) error 
 	if err != nil {
 		return err
 	}
+
+	// No delivery tells that a voter has lost the right, and the card must not go on showing their vote.
+	witnesses, err := g.people.RolesOf(ctx, f.repo, snap.decision.Value.Witnesses())
+	if err != nil {
+		return err
+	}
+	f.Members = append(f.Members, witnesses...)
 
 	unexplained, forgotten := found.AddComments(listed)
 	if err := g.deleteDoubles(ctx, snap.job, f.repo, found.Doubles(listed)); err != nil {
@@ -79,26 +83,4 @@ func (g *gatherer) deleteDoubles(ctx context.Context, job *store.Job, repo forge
 		}
 	}
 	return nil
-}
-
-// addLostCommands takes in, once each, the commands that no delivery brought.
-// pastLost says that they may have been applied by a store that is gone, so only
-// those that tighten count.
-func (g *gatherer) addLostCommands(ctx context.Context, snap *snapshot, f *facts, listed []forge.Comment, pastLost bool) error {
-	var lost []gate.Input
-	for _, in := range f.findings.Overdue(listed, snap.decision.Value.DecidedAt, min(g.sweep, 2*time.Minute), pastLost) {
-		if delivered, err := records.Delivered(snap.id.RepoID, in.Comment).Load(ctx, g.store); err != nil {
-			return err
-		} else if delivered.Found() {
-			continue
-		}
-		if fresh, err := records.FirstTime(ctx, g.store, &f.learned, snap.id.Seen(in.ID), 0); err != nil {
-			return err
-		} else if fresh && (!pastLost || tamper.Tightens(*in.Command)) {
-			lost = append(lost, in)
-		}
-	}
-	members, err := g.people.Roles(ctx, f.repo, snap.decision.Value, lost)
-	f.findings.Inputs, f.Members = append(f.findings.Inputs, lost...), append(f.Members, members...)
-	return err
 }

@@ -84,5 +84,6 @@ func (s *snapshot) arrived() time.Time {
 // interrupted reports whether an earlier look ended in the middle of a comment, which may still be on its way.
 func (s *snapshot) interrupted() bool {
 	card := s.published.Card
-	return len(s.published.Outbox) > 0 || card.Creating || card.ID != 0 && card.Shows == ""
+	replying := slices.ContainsFunc(s.published.Outbox, func(a gate.Answer) bool { return !a.Accepted })
+	return replying || card.Creating || card.ID != 0 && card.Shows == ""
 }

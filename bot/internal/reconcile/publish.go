@@ -24,7 +24,7 @@ import (
 // publisher is the step that tells the forge.
 type publisher struct {
 	forge    Forge
-	merger   forge.Merger // nil if the bot doesn't merge on this forge
+	merger   forge.MergeTrier // nil if the bot doesn't merge on this forge
 	source   *live.Source
 	people   *people.Directory
 	statuses status.Publisher
@@ -43,7 +43,7 @@ func (p *publisher) publish(ctx context.Context, d *decision) (err error) {
 		return err
 	}
 	var next store.Tx
-	if err := p.postComments(ctx, d, &next); err != nil {
+	if err := p.postComments(ctx, d, posted.RedTwin, &next); err != nil {
 		return errors.Join(commentError{cause{err}}, posted.Unfinished)
 	}
 	if d.journal.Failing.Card != "" { // the card is out at last, so the status can stop saying why it wasn't
@@ -65,7 +65,7 @@ func (p *publisher) postStatus(ctx context.Context, d *decision, shown *gate.Sta
 	record := d.outcome.Record
 	v := newVerdict(d.snap, d.facts, record, p.links.Decide(d.facts.repo, d.snap.id.Number, lo.FromPtr(record.Gate).ID))
 	if why := d.journal.Failing.Card; why != "" && record.State != "" && !record.State.Green() {
-		v.State, v.Status = "", cantJudge(why, v.Link) // until the card is out, so that the status doesn't flicker
+		v.State, v.Status = "", gate.NewStatus(gate.Error, "Can't comment on this: "+why, v.Link) // until the card is out, so that the status doesn't flicker
 	}
 	v.Shown = shown
 	result, err := p.statuses.Publish(ctx, d.journal, v)
@@ -77,20 +77,24 @@ func (p *publisher) postStatus(ctx context.Context, d *decision, shown *gate.Sta
 
 // postComments writes the card, and then answers the commands, even if the card
 // can't be written. It adds to next the looks that its writes call for.
-func (p *publisher) postComments(ctx context.Context, d *decision, next *store.Tx) (err error) {
+func (p *publisher) postComments(ctx context.Context, d *decision, redTwin int, next *store.Tx) (err error) {
 	defer retry.CatchPanic(&err)
 	f, id, record := d.facts, d.snap.id, d.outcome.Record
 	card := comments.Card{Record: record, Git: f.mirror, MayExist: !d.snap.swept,
-		View: gate.View{CanMerge: f.CanMerge, PageURL: p.links.Page(lo.FromPtr(record.Gate).ID)},
+		View: gate.View{CanMerge: f.CanMerge, RedTwin: redTwin, PageURL: p.links.Page(lo.FromPtr(record.Gate).ID)},
 		Writers: func(ctx context.Context) ([]gate.Member, error) {
 			return p.people.RecentWriters(ctx, f.repo, record.Gate.Terms.Teams())
 		}}
 	if bases := record.Change.Bases; record.Gate != nil && len(bases) > 0 {
 		card.View.DiffURL = p.forge.CompareURL(f.repo, bases[0], record.Pull.Head)
 	}
+	if !slices.ContainsFunc(d.snap.published.Outbox, func(a gate.Answer) bool { return a.Merge != "" }) {
+		d.journal.Merging = records.Merging{}
+	}
 	merge := func(ctx context.Context, head string) (string, error) { return p.merge(ctx, d, head, next) }
 	thread := comments.Thread{Forge: p.forge, Repo: f.repo, Number: id.Number, Bot: f.bot}
 	err = errors.Join(thread.WriteCard(ctx, d.journal, card), thread.SendAnswers(ctx, d.journal, len(d.snap.published.Outbox), merge, p.log))
+	thread.React(ctx, d.journal, next, p.log)
 	if thread.Resent || d.snap.interrupted() {
 		id.ScheduleRechecks(next, records.RepoNote{Inspect: id.Number})
 	}

@@ -42,7 +42,8 @@ type Forge interface {
 
 // Options is what a Reconciler works with. Each step gets only its share.
 type Options struct {
-	Forge    Forge // if it is a [forge.Merger], /merge works
+	Forge    Forge // if it is a [forge.MergeTrier], /merge works
+	Traits   forge.Traits
 	Source   *live.Source
 	People   *people.Directory
 	Statuses status.Publisher
@@ -69,9 +70,9 @@ type Reconciler struct {
 
 // New returns a Reconciler.
 func New(o Options) *Reconciler {
-	merger, _ := o.Forge.(forge.Merger)
+	merger, _ := o.Forge.(forge.MergeTrier)
 	g := gatherer{forge: o.Forge, source: o.Source, people: o.People, store: o.Store, links: o.Links, log: o.Log,
-		canMerge: merger != nil, sweep: o.Sweep, classifier: o.Classifier}
+		canMerge: merger != nil, noMaintain: o.Traits.NoMaintainRole, sweep: o.Sweep, classifier: o.Classifier}
 	p := publisher{forge: o.Forge, merger: merger, source: o.Source, people: o.People, statuses: o.Statuses, store: o.Store,
 		links: o.Links, metrics: o.Metrics, log: o.Log}
 	return &Reconciler{

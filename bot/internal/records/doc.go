@@ -18,6 +18,7 @@
 //	opinion/REPO/HASH           gate.Opinion: the classifier's answer
 //	logins/FORGE/USER-ID        []string: every login that an author has had
 //	seen/REPO/WHAT              Seen: a delivery or comment that has been taken in
+//	heard/PULL/USER-ID/VERB     time.Time: when a review or an edit last delivered that command
 //	told/CHANNEL/PULL           Told: what a channel has carried of the latest gate
 //	answer/INPUT-ID             gate.Answer, to a command from a page
 //	nonce/FORGE/NONCE           Seen: an operator's request that has been used

@@ -61,6 +61,7 @@ func places() map[string]place {
 		"opinion/gitea/7/abc":          record(Opinion(repo, "abc")),
 		"logins/gitea/5":               record(Logins("gitea", 5)),
 		"seen/gitea/7/comment/9":       record(repo.Seen("comment/9")),
+		"heard/gitea/7/3/5/deny":       record(pull.Heard(5, "deny")),
 		"told/mail/gitea/7/3":          record(Notice{"mail", pull}.Told()),
 		"answer/abc":                   record(Answer("abc")),
 		"nonce/gitea/abc":              record(Nonce("gitea", "abc")),
@@ -203,7 +204,7 @@ func noteFields(sampled map[string]bool, typ reflect.Type, value any) {
 
 func TestEveryStoredFieldHasASample(t *testing.T) {
 	// An event that has these is about one pull request, and is stored as a Note.
-	sampled := map[string]bool{"forge.Event.Pull": true, "forge.Event.Comment": true, "forge.Event.Approves": true}
+	sampled := map[string]bool{"forge.Event.Pull": true, "forge.Event.Comment": true, "forge.Event.Before": true, "forge.Event.Approves": true}
 	all := samples(t)
 	for name, p := range places() {
 		for _, s := range all {

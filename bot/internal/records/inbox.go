@@ -20,6 +20,8 @@ type Note struct {
 	Trace   Trace       `json:"trace,omitzero"`   // of Touch, or of an Input that is a forgery or closing
 	Inspect bool        `json:"check,omitempty"`  // compare the forge's status and comments with what the bot wrote
 	Missed  bool        `json:"missed,omitempty"` // deliveries before At are known to be lost
+	// Reviewed comes with Inspect: a review may hold commands that its delivery doesn't.
+	Reviewed bool `json:"reviewed,omitempty"`
 }
 
 // CommentInput returns the id of the input that a comment's command makes.

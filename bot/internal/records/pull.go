@@ -34,9 +34,18 @@ type Published struct {
 	Announced Announcement    `json:"announced,omitzero"`
 	Failing   Failing         `json:"failing,omitzero"`
 	Traces    Traces          `json:"traces,omitzero"` // stored only with the decision that deals with them
+	Merging   Merging         `json:"merging,omitzero"`
+	Reacting  time.Time       `json:"reacting,omitzero"` // since when a 👍 in the outbox has been failing
 	// Suspended is set from when its repository is archived or out of reach until
 	// the next decision. Meanwhile its [Gate] is stored as ended, and nobody is notified.
 	Suspended bool `json:"suspended,omitempty"`
+}
+
+// Merging is a /merge in the outbox that has to wait.
+type Merging struct {
+	Since      time.Time `json:"since"`
+	Tip        string    `json:"tip,omitempty"`        // the target's, when the forge last declined
+	DeclinedAt time.Time `json:"declined_at,omitzero"` // when it first did so at that tip
 }
 
 // Card is what is known of the card.

@@ -56,7 +56,7 @@ func Wanted(s records.SharedStatus) gate.Status {
 	switch {
 	case len(s.Claims) == 0 && (s.MayBeGreen || s.Posted.Signal == gate.Success):
 		// Take the green back, so that a force-push back finds nothing to reuse.
-		return gate.NewStatus(gate.Pending, "No longer the head of an open pull request", "")
+		return gate.NewStatus(gate.Pending, "No longer the head of an open, gated pull request into this branch", "")
 	case len(s.Claims) == 0:
 		return gate.Status{}
 	case s.Count >= mostPosts:

@@ -86,6 +86,8 @@ type Result struct {
 	// Unfinished calls for another try, but need keep neither the card nor the
 	// answers back: an earlier head may still be green, or a twin's rights are unread.
 	Unfinished error
+	// RedTwin is the number of a twin that keeps the status of the head red, or 0.
+	RedTwin int
 }
 
 // Publish puts the verdict on those of the journal's statuses that it claims,
@@ -99,6 +101,7 @@ func (p Publisher) Publish(ctx context.Context, j *records.Journal, v *Verdict) 
 		}
 		one, failure := p.claim(ctx, j.Job, v, on)
 		kept, result.Unfinished, err = append(kept, on), errors.Join(result.Unfinished, one.Unfinished), errors.Join(err, failure)
+		result.RedTwin = cmp.Or(result.RedTwin, one.RedTwin)
 	}
 	// Even after a failure above, an old commit must not stay green.
 	for _, on := range stale {
@@ -115,7 +118,8 @@ func (p Publisher) Publish(ctx context.Context, j *records.Journal, v *Verdict) 
 
 func (p Publisher) claim(ctx context.Context, job *store.Job, v *Verdict, on records.ClaimedStatus) (result Result, err error) {
 	claim, atHead := v.claim(on), on.StatusID == v.head()
-	err = p.update(ctx, job, v.Repo, on.StatusID, func(s *records.SharedStatus, _ *store.Tx) (gate.Status, error) {
+	err = p.update(ctx, job, v.Repo, on.StatusID, func(s *records.SharedStatus, tx *store.Tx) (gate.Status, error) {
+		was := slices.Clone(s.Claims)
 		i := slices.IndexFunc(s.Claims, by(v.Number))
 		if i < 0 {
 			i, s.Claims = len(s.Claims), append(s.Claims, claim)
@@ -130,6 +134,10 @@ func (p Publisher) claim(ctx context.Context, job *store.Job, v *Verdict, on rec
 		}
 		if s.Claims[i] = claim; atHead && v.Shown != nil && *v.Shown != s.Posted {
 			s.Doubt()
+		}
+		if atHead {
+			result.RedTwin = redTwin(s.Claims, v.Number)
+			wakeTwins(tx, v.Repo.ID(), was, s.Claims)
 		}
 		return Wanted(*s), nil
 	})

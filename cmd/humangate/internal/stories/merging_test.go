@@ -1,6 +1,7 @@
 package stories
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -63,7 +64,25 @@ func TestWithOnlyTheBotAllowedToMergeAForgedGreenIsUseless(t *testing.T) {
 	// What the forge itself declines is passed on.
 	draft := s.OpenDraft(rig.Files("notes", 1))
 	draft.WaitSignal(gate.Success)
-	says(t, draft.Refused(s.Agent, "/merge"), "the forge declined")
+	says(t, draft.Refused(s.Agent, "/merge"), "it is a draft")
+}
+
+func TestMergesThatAreAskedForTogetherTakeTurns(t *testing.T) {
+	t.Parallel()
+	s := rig.NewStory(t, rig.Gitea(t), nil)
+	var pulls []*rig.Pull
+	for i := range 3 {
+		pulls = append(pulls, s.Open(rig.Files(fmt.Sprint("part-", i), 1)))
+	}
+	var commands []int64
+	for _, pull := range pulls {
+		commands = append(commands, pull.Say(s.Agent, "/merge"))
+	}
+	for i, pull := range pulls {
+		if accepted, reply := pull.WaitAnswer(commands[i]); !accepted || !s.Repo.Pull(t, pull.Number).Merged {
+			t.Errorf("#%d is not merged: %s", pull.Number, reply)
+		}
+	}
 }
 
 // meddler sees a request of the bot's before Gitea does, and reports whether it is to fail.

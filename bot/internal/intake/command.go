@@ -1,0 +1,57 @@
+package intake
+
+import (
+	"reflect"
+
+	"humangate/bot/internal/records"
+	"humangate/bot/internal/store"
+	"humangate/bot/internal/tamper"
+	"humangate/forge"
+	"humangate/gate"
+)
+
+// command returns the command that the delivery's sender has just typed, if any.
+func (d delivery) command() *gate.Input {
+	command, ok := gate.ParseCommand(d.Comment.Body)
+	switch {
+	case d.Kind == forge.CommentDeleted, !ok && !d.Approves:
+		return nil
+	case !ok:
+		command = gate.Command{Verb: gate.Button}
+	}
+	in := tamper.CommandIn(d.Comment, command)
+	in.At, in.Via, in.By.Bot = d.at, gate.ViaComment, in.By.Bot || d.Sender.Bot
+	switch d.Kind {
+	case forge.CommentCreated, forge.LineCommented:
+	case forge.Reviewed:
+		review := d.Comment
+		review.Place = forge.InReview
+		if in.ID, in.Via, in.Comment = records.InputID(review), gate.ViaReview, 0; review.ID == 0 {
+			in.ID = "body/" + d.sum
+		}
+	default:
+		// An edit or a description can be anyone's work, so it gets a reply and has no effect.
+		if was, ok := gate.ParseCommand(d.Before); ok && sameRequest(was, command) {
+			return nil
+		}
+		in.ID, in.By, in.Command = "edit/"+d.sum, d.Sender, &gate.Command{Verb: command.Verb, Unclear: true}
+	}
+	return &in
+}
+
+// sameRequest reports whether two commands differ at most in the reason that they give.
+func sameRequest(a, b gate.Command) bool {
+	a.Reason = b.Reason
+	return reflect.DeepEqual(a, b)
+}
+
+// markDelivered keeps an inspection from taking the delivery's comment for a lost
+// command. An edit that leaves a command as it was tells nothing of its fate.
+func (d delivery) markDelivered(tx *store.Tx, in *gate.Input) {
+	if d.Kind == forge.CommentCreated || d.Kind == forge.CommentEdited && in != nil {
+		records.Delivered(d.id, d.Comment.ID).PutFor(tx, records.Seen{}, commentMemory)
+	}
+	if in != nil && (d.Kind == forge.Reviewed || d.Kind == forge.ReviewEdited || d.Kind == forge.CommentEdited) {
+		d.id.Pull(d.Pull.Number).Heard(d.Comment.Author.ID, in.Command.Verb).Put(tx, d.at)
+	}
+}

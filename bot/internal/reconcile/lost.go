@@ -1,0 +1,85 @@
+package reconcile
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"humangate/bot/internal/records"
+	"humangate/bot/internal/tamper"
+	"humangate/forge"
+	"humangate/gate"
+)
+
+// clockSlack is how far the forge's clock, which keeps whole seconds, may be ahead of the bot's.
+const clockSlack = 2 * time.Second
+
+// addLostCommands takes in, once each, the commands that no delivery brought.
+// pastLost says that they may have been applied by a store that is gone, so only
+// those that tighten count.
+func (g *gatherer) addLostCommands(ctx context.Context, snap *snapshot, f *facts, listed []forge.Comment, pastLost bool) error {
+	patience := min(g.sweep, 2*time.Minute)
+	inReviews, err := g.lostInReviews(ctx, snap, f, listed, patience, pastLost)
+	if err != nil {
+		return err
+	}
+	var lost []gate.Input
+	for _, in := range append(f.findings.Overdue(listed, snap.decision.Value.DecidedAt, patience, pastLost), inReviews...) {
+		if delivered, err := records.Delivered(snap.id.RepoID, in.Comment).Load(ctx, g.store); err != nil {
+			return err
+		} else if delivered.Found() {
+			continue
+		}
+		if fresh, err := records.FirstTime(ctx, g.store, &f.learned, snap.id.Seen(in.ID), 0); err != nil {
+			return err
+		} else if fresh && (!pastLost || tamper.Tightens(*in.Command)) {
+			lost = append(lost, in)
+		}
+	}
+	members, err := g.people.Roles(ctx, f.repo, snap.decision.Value, lost)
+	f.findings.Inputs, f.Members = append(f.findings.Inputs, lost...), append(f.Members, members...)
+	return err
+}
+
+// lostInReviews returns the overdue commands in reviews, less those that came under another id.
+func (g *gatherer) lostInReviews(ctx context.Context, snap *snapshot, f *facts, listed []forge.Comment, patience time.Duration, pastLost bool) (lost []gate.Input, err error) {
+	reader, ok := g.forge.(forge.ReviewReader)
+	if !ok {
+		return nil, nil
+	}
+	written, err := reader.Reviews(ctx, f.repo, snap.id.Number)
+	if err != nil {
+		return nil, err
+	}
+	record := snap.decision.Value
+	decided := record.DecidedAt
+	if at := snap.reviewed(); !at.IsZero() && decided.After(at.Add(-patience)) {
+		decided = at.Add(-patience) // a decision that has overtaken the review's delivery doesn't supersede it
+	}
+	for _, found := range f.findings.OverdueInReviews(written, listed, decided, patience, pastLost) {
+		heard, err := snap.id.Heard(found.By.ID, found.Command.Verb).Get(ctx, g.store)
+		if err != nil {
+			return nil, err
+		}
+		if !found.Nameless || found.At.After(heard.Add(clockSlack)) && !counted(record, found.Input) {
+			lost = append(lost, found.Input)
+		}
+	}
+	return lost, nil
+}
+
+// counted reports whether in is an approval whose vote the gate has.
+func counted(record gate.Record, in gate.Input) bool {
+	return record.Gate != nil && in.Command.Digest == record.Gate.Digest &&
+		slices.ContainsFunc(record.Gate.Votes, func(v gate.Vote) bool { return v.By.ID == in.By.ID })
+}
+
+// reviewed returns when the oldest delivery about a review in the inbox came, or zero.
+func (s *snapshot) reviewed() time.Time {
+	for _, note := range s.inbox {
+		if note.Value.Reviewed {
+			return note.Value.At
+		}
+	}
+	return time.Time{}
+}

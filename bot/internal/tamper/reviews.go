@@ -1,0 +1,55 @@
+package tamper
+
+import (
+	"time"
+
+	"humangate/bot/internal/records"
+	"humangate/forge"
+	"humangate/gate"
+)
+
+// CommandIn returns the input for a command, as an inspection would find it in c.
+func CommandIn(c forge.Comment, command gate.Command) gate.Input {
+	in := gate.Input{ID: records.InputID(c), At: c.Created, By: c.Author, Command: &command, Via: gate.ViaSweep}
+	switch c.Place {
+	case forge.InConversation:
+		in.Comment = c.ID
+	case forge.OnLine:
+		in.Line = c.ID
+	default: // it takes no reaction
+	}
+	return in
+}
+
+// Remark is a command in something that a [forge.ReviewReader] lists.
+type Remark struct {
+	gate.Input
+	// Nameless says that its delivery, if there was one, may have had another id.
+	Nameless bool
+}
+
+// OverdueInReviews is [Findings.Overdue] for what was written in reviews. It
+// doesn't wait for a delivery that the forge never sends. Nor does a command that
+// tightens wait on a diff line, since the webhook may not ask for those.
+func (f *Findings) OverdueInReviews(written, comments []forge.Comment, decided time.Time, patience time.Duration, pastLost bool) (found []Remark) {
+	due, decided := f.now.Add(-patience-time.Second), decided.Truncate(time.Second)
+	replied := map[gate.ReplyMarker]bool{}
+	for _, c := range comments {
+		if _, marker, ok := gate.ReadReply(c.Body); ok && c.Author.ID == f.bot {
+			replied[marker] = true
+		}
+	}
+	for _, c := range written {
+		command, ok := gate.ParseCommand(c.Body)
+		if !ok || c.Author.ID == f.bot || c.Created.Before(decided) {
+			continue
+		}
+		in := CommandIn(c, command)
+		in.Edited = c.Edited
+		urgent := Tightens(command) && (pastLost || f.missed || c.Place == forge.OnLine)
+		if (c.Unsent || urgent || !c.Created.After(due)) && !replied[gate.Answer{Input: in.ID, Comment: in.Comment}.Marker()] {
+			found = append(found, Remark{in, c.Place == forge.InReview || c.Edited})
+		}
+	}
+	return found
+}
