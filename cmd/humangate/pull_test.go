@@ -171,6 +171,11 @@ func (s *stage) forge(ts *testscript.TestScript, args []string) {
 		s.Repo.(*forgetest.GitHubRepo).Lag(s.pull.Number, 0, 1000)
 	case "catch-up":
 		s.Repo.(*forgetest.GitHubRepo).Lag(s.pull.Number, 0, 0)
+	case "open-blocking": // BRANCH; by a new account, which has blocked the bot
+		author := s.Host.NewAccount(s.t)
+		s.Repo.SetRole(s.t, author, gate.RoleWrite)
+		s.Host.(*forgetest.Gitea).BlockBot(s.t, author)
+		s.follow(ts, s.Repo.Open(s.t, author, args[1], "main"))
 	case "agit": // TOPIC
 		s.follow(ts, s.Repo.(*forgetest.GiteaRepo).AGit(s.t, s.Work, "main", args[1]))
 	default:

@@ -2,7 +2,6 @@ package pull
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -98,43 +97,4 @@ func (r *Request) Decision(ctx context.Context, deadline time.Time) (v Verdict, 
 		return time.Since(lastSure) > time.Minute, nil
 	})
 	return v, err
-}
-
-// Send posts a command as the user, and waits for the bot. The error is the
-// bot's reason if it refuses.
-func (r *Request) Send(ctx context.Context, command string, patience time.Duration) error {
-	comment, err := r.client.CreateComment(ctx, r.repo, r.number, command)
-	if err != nil {
-		return r.client.advise(err)
-	}
-	var accepted bool
-	var refusal string
-	var bot gate.Person
-	err = poll(ctx, time.Now().Add(patience), time.Second, func() (bool, error) {
-		v, comments, err := r.read(ctx)
-		if v.Bot.ID != 0 {
-			bot = v.Bot
-		}
-		if err != nil || bot.ID == 0 {
-			return false, err
-		}
-		for _, c := range comments {
-			if text, marker, ok := gate.ReadReply(c.Body); ok && marker.To == comment && c.Author.ID == bot.ID {
-				refusal = text
-				return true, nil
-			}
-		}
-		accepted, err = r.client.thumbsUp(ctx, r.repo, comment, bot)
-		return accepted, err
-	})
-	switch {
-	case err != nil:
-		return fmt.Errorf("the command was posted, but the bot's answer can't be read: %w", err)
-	case refusal != "":
-		return errors.New(refusal)
-	case !accepted:
-		return fmt.Errorf("the command was posted, but the bot has not answered in %s. Either it is behind, and will still act on it, "+
-			"or it refused in silence, as it does after several replies to one person; see %s", patience, r.URL())
-	}
-	return nil
 }

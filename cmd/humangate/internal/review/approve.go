@@ -38,10 +38,11 @@ func Approve(ctx context.Context, term *cli.Terminal, r *pull.Request, a Approva
 		}
 		digest = v.Marker.Digest
 	}
-	if err := r.Send(ctx, a.command(digest), cmp.Or(a.patience, answerTime)); err != nil {
+	user, err := r.Send(ctx, a.command(digest), v, cmp.Or(a.patience, answerTime))
+	if err != nil {
 		return err
 	}
-	return a.outcome(ctx, term, r)
+	return a.outcome(ctx, term, r, user)
 }
 
 // applies reports whether there is anything to post. A digest that was given
@@ -114,12 +115,12 @@ func (a Approval) extent(c gate.Change) string {
 }
 
 // outcome reports where an approval that the bot has accepted leaves the gate.
-func (a Approval) outcome(ctx context.Context, term *cli.Terminal, r *pull.Request) error {
+func (a Approval) outcome(ctx context.Context, term *cli.Terminal, r *pull.Request, user gate.Person) error {
 	v, err := r.Verdict(ctx, cmp.Or(a.patience, pull.Brief), pull.Settled)
 	if err != nil {
 		return fmt.Errorf("the bot accepted the approval, but its verdict can't be read: %w", err)
 	}
-	if exit(v) == nil {
+	if exit(v) == nil || v.Status.Signal == gate.Success && v.Credits(user) == gate.Approved { // the bot may be unable to edit its card
 		term.Printf("%s %s is green.\n", term.Green("Approved:"), r)
 		return nil
 	}

@@ -22,8 +22,12 @@ func Deny(ctx context.Context, term *cli.Terminal, r *pull.Request, command stri
 	case v.Observing:
 		return fmt.Errorf("the policy has `mode: observe`, in which the bot takes no commands, so nothing was posted; close %s instead", r)
 	}
-	if err := r.Send(ctx, command, cmp.Or(patience, answerTime)); err != nil {
+	if _, err := r.Send(ctx, command, v, cmp.Or(patience, answerTime)); err != nil {
 		return err
+	}
+	if v.Pull.Closed {
+		term.Printf("%s if %s is reopened, it needs a person's approval.\n", term.Red("Denied:"), r)
+		return nil
 	}
 	term.Printf("%s %s stays red until a person approves it through a new gate.\n", term.Red("Denied:"), r)
 	return nil
