@@ -20,16 +20,20 @@ func TestADenialThatTheBotMissedCountsAsSoonAsItIsBack(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			betweenSweeps(t, nil, func(t *testing.T, s *story) {
-				pull := s.Open(files("src", 1))
-				pull.WaitSignal(gate.Success)
+				commented, reviewed := s.Open(files("src", 1)), s.Open(files("lib", 1))
+				commented.WaitSignal(gate.Success)
+				reviewed.WaitSignal(gate.Success)
 				time.Sleep(time.Minute)
 				c.leave(s)
-				pull.Say(s.Maintainer, "/deny")
+				commented.Say(s.Maintainer, "/deny")
+				s.Repo.Review(s.Maintainer, reviewed.Number, "/deny", false)
 				time.Sleep(time.Second)
 				c.comeBack(s)
 				time.Sleep(2 * time.Second)
-				if status := pull.Status(); status.Signal != gate.Failure {
-					t.Errorf("the status is %+v", status)
+				for _, pull := range []*pull{commented, reviewed} {
+					if status := pull.Status(); status.Signal != gate.Failure {
+						t.Errorf("the status of #%d is %+v", pull.Number, status)
+					}
 				}
 			})
 		})

@@ -60,7 +60,7 @@ func (p *publisher) merge(ctx context.Context, d *decision, head string, next *s
 	case comments.Hopeless(err):
 		return "the forge declined: " + gate.Code(err.Error()), nil
 	case ctx.Err() == nil && !d.journal.Failing.Since.IsZero() && time.Since(d.journal.Failing.Since) >= lasting:
-		return "the forge keeps failing: " + gate.Code(err.Error()) + ". If it is not merged, ask again", nil
+		return "the forge keeps failing: " + gate.Code(describe(err)) + ". If it is not merged, ask again", nil
 	}
 	return refusal, err
 }
