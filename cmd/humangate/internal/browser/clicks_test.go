@@ -131,12 +131,16 @@ func TestNoRepeatedClickApproves(t *testing.T) {
 				eval[bool](b, `{
 					document.querySelector("main").style.paddingBlock = "100vh";
 					const label = document.querySelector("[data-sure]");
-					label.hidden = label.control.disabled = false;
+					label.hidden = label.firstChild.disabled = false;
 					const r = label.getBoundingClientRect();
 					scrollBy(0, r.y `+edge+`);
 				} true`)
 				label := b.box(`document.querySelector("[data-sure]")`)
 				b.hammer(label[0]+100, label[1]+10)
+				b.hammer(label[0]+8, (label[1]+label[3])/2)
+				if now := b.box(`document.querySelector("[data-sure]")`); now != label {
+					t.Fatalf("clicks have moved the box from %v to %v, and may next meet a button", label, now)
+				}
 			}
 
 			if approvals := s.audited(gate.EventApproved); len(approvals) > 0 {

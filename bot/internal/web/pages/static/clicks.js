@@ -16,7 +16,7 @@ let unseen = sure !== null && "linked" in sure.dataset;
 let clicked = null;
 
 function ask(wanted) {
-  sure.hidden = sure.control.disabled = !wanted;
+  sure.hidden = sure.querySelector("input").disabled = !wanted;
 }
 
 addEventListener("pointermove", (event) => {
