@@ -14,10 +14,14 @@ import (
 func Deny(ctx context.Context, term *cli.Terminal, r *pull.Request, command string, patience time.Duration) error {
 	// Tightening is safe, so any sign that a bot is there will do.
 	v, err := r.Verdict(ctx, cmp.Or(patience, pull.Brief), func(v pull.Verdict) bool { return v.Status.Signal != "" })
+	botIsThere := v.Status.Signal != ""
+	if err == nil && !botIsThere { // a push or a retarget may have left its status behind
+		botIsThere, err = r.HasCard(ctx)
+	}
 	switch {
 	case err != nil:
 		return err
-	case v.Status.Signal == "":
+	case !botIsThere:
 		return fmt.Errorf("%s has no status from the bot, so nothing was posted: the policy does not gate %s, or the bot is not running", r, v.Pull.Target)
 	case v.Observing:
 		return fmt.Errorf("the policy has `mode: observe`, in which the bot takes no commands, so nothing was posted; close %s instead", r)
