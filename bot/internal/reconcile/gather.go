@@ -56,7 +56,7 @@ func (f *facts) unlockBudget() {
 
 // gatherer is the step that asks the forge, git and the classifier.
 type gatherer struct {
-	forge      Forge
+	inspector  inspector
 	source     *live.Source
 	people     *people.Directory
 	store      store.Store
@@ -64,7 +64,6 @@ type gatherer struct {
 	log        *slog.Logger
 	canMerge   bool
 	noMaintain bool
-	sweep      time.Duration
 	classifier config.Secret
 }
 
@@ -84,7 +83,7 @@ func (g *gatherer) gather(ctx context.Context, snap *snapshot) (f *facts, err er
 		g.log.Warn("word has come of tampering that has been dealt with",
 			"repository", f.repo.FullName(), "number", snap.id.Number, "by", late.By.Login, "what", late.Tamper)
 	}
-	for _, add := range []func(context.Context, *snapshot, *facts) error{g.readPull, g.awaitMerge, g.inspect, g.readRevoked, g.completePeople, g.readDenial, g.consultClassifier, g.readBudget} {
+	for _, add := range []func(context.Context, *snapshot, *facts) error{g.readPull, g.awaitMerge, g.inspector.inspect, g.readRevoked, g.completePeople, g.readDenial, g.consultClassifier, g.readBudget} {
 		if err := add(ctx, snap, f); err != nil {
 			return f, err
 		}

@@ -4,55 +4,66 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"humangate/bot/internal/comments"
+	"humangate/bot/internal/people"
 	"humangate/bot/internal/status"
 	"humangate/bot/internal/store"
 	"humangate/forge"
 )
 
+// inspector is the part of gathering that compares the forge with what the bot knows.
+type inspector struct {
+	forge  Forge
+	people *people.Directory
+	store  store.Store
+	links  Links
+	sweep  time.Duration
+}
+
 // inspect reads the forge's status, comments and reviews, to find tampering, and
 // commands that no delivery brought. That costs calls, so it is done only when the inbox
 // asks for it, or the pull request may have a past that the store has lost.
-func (g *gatherer) inspect(ctx context.Context, snap *snapshot, f *facts) error {
+func (i *inspector) inspect(ctx context.Context, snap *snapshot, f *facts) error {
 	found := f.findings
 	deniable := snap.decision.Value.Change.Hash != "" && !snap.reviewed().IsZero() // even if it is closed
 	if !found.Inspect && (snap.swept || snap.decision.Found()) || !f.Judged() && found.Card.ID == 0 && !deniable {
 		return nil
 	}
 	if f.Judged() {
-		if err := g.inspectStatus(ctx, snap, f); err != nil {
+		if err := i.inspectStatus(ctx, snap, f); err != nil {
 			return err
 		}
 	}
-	thread := comments.Thread{Forge: g.forge, Repo: f.repo, Number: snap.id.Number}
+	thread := comments.Thread{Forge: i.forge, Repo: f.repo, Number: snap.id.Number}
 	listed, err := thread.List(ctx)
 	if err != nil {
 		return err
 	}
 
 	// No delivery tells that a voter has lost the right, and the card must not go on showing their vote.
-	witnesses, err := g.people.RolesOf(ctx, f.repo, snap.decision.Value.Witnesses())
+	witnesses, err := i.people.RolesOf(ctx, f.repo, snap.decision.Value.Witnesses())
 	if err != nil {
 		return err
 	}
 	f.Members = append(f.Members, witnesses...)
 
 	unexplained, forgotten := found.AddComments(listed)
-	if err := g.deleteDoubles(ctx, snap.job, f.repo, found.Doubles(listed)); err != nil {
+	if err := i.deleteDoubles(ctx, snap.job, f.repo, found.Doubles(listed)); err != nil {
 		return err
 	}
-	if err := g.addLostCommands(ctx, snap, f, listed, unexplained || forgotten || !snap.decision.Found()); err != nil || !forgotten {
+	if err := i.addLostCommands(ctx, snap, f, listed, unexplained || forgotten || !snap.decision.Found()); err != nil || !forgotten {
 		return err
 	}
 	trial, err := decide(snap, f)
-	found.DoubtClear(trial.Record, g.links.Pull(f.repo, snap.id.Number))
+	found.DoubtClear(trial.Record, i.links.Pull(f.repo, snap.id.Number))
 	return err
 }
 
-func (g *gatherer) inspectStatus(ctx context.Context, snap *snapshot, f *facts) error {
+func (i *inspector) inspectStatus(ctx context.Context, snap *snapshot, f *facts) error {
 	id := status.ID(f.repo, f.Pull.Head, f.Pull.Target)
-	shown, err := g.forge.Status(ctx, f.repo, id.Commit, id.Context)
+	shown, err := i.forge.Status(ctx, f.repo, id.Commit, id.Context)
 	if err != nil {
 		return fmt.Errorf("reading the status: %w", err)
 	}
@@ -60,7 +71,7 @@ func (g *gatherer) inspectStatus(ctx context.Context, snap *snapshot, f *facts) 
 	if forgery == nil {
 		return nil
 	}
-	shared, err := snap.id.SharedStatus(id).Get(ctx, g.store)
+	shared, err := snap.id.SharedStatus(id).Get(ctx, i.store)
 	for _, twin := range shared.Claims {
 		if twin.Number != snap.id.Number {
 			snap.id.Pull(twin.Number).Post(&f.learned, *forgery)
@@ -71,14 +82,14 @@ func (g *gatherer) inspectStatus(ctx context.Context, snap *snapshot, f *facts) 
 
 // deleteDoubles is the one write to the forge that comes before the decision. It
 // depends on no verdict, and a false card must be gone before its note is used up.
-func (g *gatherer) deleteDoubles(ctx context.Context, job *store.Job, repo forge.Repo, ids []int64) error {
+func (i *inspector) deleteDoubles(ctx context.Context, job *store.Job, repo forge.Repo, ids []int64) error {
 	for _, id := range ids {
 		var stillOurs store.Tx
 		stillOurs.Hold(job.Lock)
-		if err := g.store.Commit(ctx, &stillOurs); err != nil {
+		if err := i.store.Commit(ctx, &stillOurs); err != nil {
 			return err
 		}
-		if err := g.forge.DeleteComment(ctx, repo, id); err != nil && !errors.Is(err, forge.ErrNotFound) {
+		if err := i.forge.DeleteComment(ctx, repo, id); err != nil && !errors.Is(err, forge.ErrNotFound) {
 			return fmt.Errorf("deleting a doubled comment: %w", err)
 		}
 	}

@@ -17,33 +17,33 @@ const clockSlack = 2 * time.Second
 // addLostCommands takes in, once each, the commands that no delivery brought.
 // pastLost says that they may have been applied by a store that is gone, so only
 // those that tighten count.
-func (g *gatherer) addLostCommands(ctx context.Context, snap *snapshot, f *facts, listed []forge.Comment, pastLost bool) error {
-	patience := min(g.sweep, 2*time.Minute)
-	inReviews, err := g.lostInReviews(ctx, snap, f, listed, patience, pastLost)
+func (i *inspector) addLostCommands(ctx context.Context, snap *snapshot, f *facts, listed []forge.Comment, pastLost bool) error {
+	patience := min(i.sweep, 2*time.Minute)
+	inReviews, err := i.lostInReviews(ctx, snap, f, listed, patience, pastLost)
 	if err != nil {
 		return err
 	}
 	var lost []gate.Input
 	for _, in := range append(f.findings.Overdue(listed, snap.decision.Value.DecidedAt, patience, pastLost), inReviews...) {
-		if delivered, err := records.Delivered(snap.id.RepoID, in.Comment).Load(ctx, g.store); err != nil {
+		if delivered, err := records.Delivered(snap.id.RepoID, in.Comment).Load(ctx, i.store); err != nil {
 			return err
 		} else if delivered.Found() {
 			continue
 		}
-		if fresh, err := records.FirstTime(ctx, g.store, &f.learned, snap.id.Seen(in.ID), 0); err != nil {
+		if fresh, err := records.FirstTime(ctx, i.store, &f.learned, snap.id.Seen(in.ID), 0); err != nil {
 			return err
 		} else if fresh && (!pastLost || tamper.Tightens(*in.Command)) {
 			lost = append(lost, in)
 		}
 	}
-	members, err := g.people.Roles(ctx, f.repo, snap.decision.Value, lost)
+	members, err := i.people.Roles(ctx, f.repo, snap.decision.Value, lost)
 	f.findings.Inputs, f.Members = append(f.findings.Inputs, lost...), append(f.Members, members...)
 	return err
 }
 
 // lostInReviews returns the overdue commands in reviews, less those that came under another id.
-func (g *gatherer) lostInReviews(ctx context.Context, snap *snapshot, f *facts, listed []forge.Comment, patience time.Duration, pastLost bool) (lost []gate.Input, err error) {
-	reader, ok := g.forge.(forge.ReviewReader)
+func (i *inspector) lostInReviews(ctx context.Context, snap *snapshot, f *facts, listed []forge.Comment, patience time.Duration, pastLost bool) (lost []gate.Input, err error) {
+	reader, ok := i.forge.(forge.ReviewReader)
 	if !ok {
 		return nil, nil
 	}
@@ -57,7 +57,7 @@ func (g *gatherer) lostInReviews(ctx context.Context, snap *snapshot, f *facts, 
 		decided = at.Add(-patience) // a decision that has overtaken the review's delivery doesn't supersede it
 	}
 	for _, found := range f.findings.OverdueInReviews(written, listed, decided, patience, pastLost) {
-		heard, err := snap.id.Heard(found.By.ID, found.Command.Verb).Get(ctx, g.store)
+		heard, err := snap.id.Heard(found.By.ID, found.Command.Verb).Get(ctx, i.store)
 		if err != nil {
 			return nil, err
 		}

@@ -71,8 +71,9 @@ type Reconciler struct {
 // New returns a Reconciler.
 func New(o Options) *Reconciler {
 	merger, _ := o.Forge.(forge.MergeTrier)
-	g := gatherer{forge: o.Forge, source: o.Source, people: o.People, store: o.Store, links: o.Links, log: o.Log,
-		canMerge: merger != nil, noMaintain: o.Traits.NoMaintainRole, sweep: o.Sweep, classifier: o.Classifier}
+	g := gatherer{source: o.Source, people: o.People, store: o.Store, links: o.Links, log: o.Log,
+		canMerge: merger != nil, noMaintain: o.Traits.NoMaintainRole, classifier: o.Classifier,
+		inspector: inspector{forge: o.Forge, people: o.People, store: o.Store, links: o.Links, sweep: o.Sweep}}
 	p := publisher{forge: o.Forge, merger: merger, source: o.Source, people: o.People, statuses: o.Statuses, store: o.Store,
 		links: o.Links, metrics: o.Metrics, log: o.Log}
 	return &Reconciler{
