@@ -30,6 +30,12 @@ func (d *decision) dropRevoked() {
 		return revoked
 	}
 	g.Votes = slices.DeleteFunc(g.Votes, func(v Vote) bool { return void("vote", v.By, v.At) })
-	g.Delegations = slices.DeleteFunc(g.Delegations, func(shared Delegation) bool { return void("delegation", shared.From, shared.At) })
+	g.Delegations = slices.DeleteFunc(g.Delegations, func(shared Delegation) bool {
+		revoked := void("delegation", shared.From, shared.At)
+		if revoked && !slices.Contains(d.Asked.Delegates, shared.To.ID) { // whoever was asked can still say no
+			d.Asked.Delegates = append(slices.Clone(d.Asked.Delegates), shared.To.ID)
+		}
+		return revoked
+	})
 	g.Progress, _ = d.tally(g.Terms.Quorums, g.Votes)
 }

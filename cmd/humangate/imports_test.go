@@ -28,7 +28,7 @@ var layers = []struct{ folder, imports string }{
 	{"forge/github", "gate forge forge/github/... forge/internal/... internal/..."},
 	{"forge", "gate forge forge/internal/... internal/..."},
 	// The bot, from the bottom up.
-	{"bot/internal/retry", "internal/public"},
+	{"bot/internal/retry", "forge internal/public"},
 	{"bot/internal/store", "bot/internal/retry"},
 	{"bot/internal/records", "gate config forge bot/internal/store"},
 	{"bot/internal/tamper", "gate forge bot/internal/records"},

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"humangate/bot/internal/records"
+	"humangate/bot/internal/retry"
 	"humangate/bot/internal/store"
 	"humangate/gate"
 )
@@ -41,7 +42,7 @@ func (t *Thread) SendAnswers(ctx context.Context, j *records.Journal, unsure int
 			i++
 			continue
 		}
-		if err := t.reply(ctx, *answer, unsure > 0); Hopeless(err) {
+		if err := t.reply(ctx, *answer, unsure > 0); retry.Hopeless(err) {
 			// The conversation is locked, or its author has blocked the bot. The audit trail has the answer.
 			log.Warn("a command can't be answered", "repository", t.Repo.FullName(), "number", t.Number, "error", err)
 		} else if err != nil {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"humangate/bot/internal/retry"
 	"humangate/forge"
 )
 
@@ -56,15 +57,10 @@ func (t *Thread) PostOnce(ctx context.Context, body string, unsure bool, is func
 		}
 		t.Resent, sent = t.Resent || sent, true
 		id, err := t.Forge.CreateComment(ctx, t.Repo, t.Number, body)
-		if _, limited := errors.AsType[*forge.LimitedError](err); limited || Hopeless(err) {
+		if _, limited := errors.AsType[*forge.LimitedError](err); limited || retry.Hopeless(err) {
 			return 0, backoff.Permanent(err)
 		}
 		return id, err
 	}
 	return backoff.Retry(ctx, try, backoff.WithBackOff(backoff.NewConstantBackOff(300*time.Millisecond)), backoff.WithMaxTries(4))
-}
-
-// Hopeless reports whether the forge has refused for a reason that trying again won't change.
-func Hopeless(err error) bool {
-	return errors.Is(err, forge.ErrNotFound) || errors.Is(err, forge.ErrForbidden) || errors.Is(err, forge.ErrRefused)
 }

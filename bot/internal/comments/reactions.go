@@ -33,7 +33,7 @@ func (t *Thread) React(ctx context.Context, j *records.Journal, next *store.Tx, 
 			return true
 		}
 		log.Warn("a command was accepted, but can't be given its 👍", "repository", t.Repo.FullName(), "number", t.Number, "error", err)
-		if Hopeless(err) || time.Since(since) > reactFor { // the comment is gone, or someone has blocked the bot
+		if retry.Hopeless(err) || time.Since(since) > reactFor { // the comment is gone, or someone has blocked the bot
 			return true
 		}
 		again := time.Now().Add(retry.Backoff(time.Since(since), 500*time.Millisecond, time.Minute))

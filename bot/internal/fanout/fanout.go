@@ -76,7 +76,7 @@ func (d Dispatcher) Run(ctx context.Context, job *store.Job, id records.RepoID) 
 func postpone(tx *store.Tx, id records.RepoID, note records.RepoNote, failure error) {
 	note.Since = cmp.Or(note.Since, note.At)
 	age, patience, slowest := time.Since(note.Since), time.Hour, time.Minute
-	switch refused := live.Refused(failure); {
+	switch refused := retry.Hopeless(failure); {
 	case note.Groups && refused: // each sweep posts another of these, and they must not pile up
 		return
 	case note.Groups:

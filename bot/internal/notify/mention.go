@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"humangate/bot/internal/comments"
+	"humangate/bot/internal/retry"
 	"humangate/forge"
 	"humangate/gate"
 )
@@ -24,7 +25,7 @@ func Mention(f Forge) Channel {
 			return fmt.Errorf("asking who the bot is: %w", err)
 		}
 		thread := comments.Thread{Forge: f, Repo: m.Repo, Number: m.Number(), Bot: bot.ID}
-		if _, err = thread.PostOnce(ctx, m.Comment(), m.Unsure, m.IsComment); comments.Hopeless(err) {
+		if _, err = thread.PostOnce(ctx, m.Comment(), m.Unsure, m.IsComment); retry.Hopeless(err) {
 			return fmt.Errorf("%w; %w", err, ErrFinal)
 		}
 		return err

@@ -57,7 +57,7 @@ func (p *publisher) merge(ctx context.Context, d *decision, head string, next *s
 		}
 		job.Schedule(next, time.Now().Add(retry.Backoff(age, firstRetry, declineWait)))
 		return "", comments.ErrLater
-	case comments.Hopeless(err):
+	case retry.Hopeless(err):
 		return "the forge declined: " + gate.Code(err.Error()), nil
 	case ctx.Err() == nil && !d.journal.Failing.Since.IsZero() && time.Since(d.journal.Failing.Since) >= lasting:
 		return "the forge keeps failing: " + gate.Code(describe(err)) + ". If it is not merged, ask again", nil

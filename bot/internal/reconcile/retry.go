@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"time"
 
-	"humangate/bot/internal/live"
 	"humangate/bot/internal/metrics"
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/retry"
@@ -102,7 +101,7 @@ type retryPlan struct {
 // limit may be git's alone, and so leave room for a status.
 func planRetry(why error, since, now time.Time, sweep time.Duration, apiWorks bool) retryPlan {
 	age, slowest := now.Sub(since), time.Minute
-	if live.Refused(why) {
+	if retry.Hopeless(why) {
 		slowest = max(slowest, sweep)
 	}
 	soon := now.Add(retry.Backoff(age, firstRetry, slowest))

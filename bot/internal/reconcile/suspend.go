@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"humangate/bot/internal/comments"
-	"humangate/bot/internal/live"
 	"humangate/bot/internal/records"
+	"humangate/bot/internal/retry"
 	"humangate/bot/internal/store"
 	"humangate/gate"
 	"humangate/internal/public"
@@ -41,7 +41,7 @@ func (r *retrier) suspend(ctx context.Context, why public.Cause, snap *snapshot,
 	var tx store.Tx
 	// No timer will run, so a green must not stand where the forge still takes a status.
 	j.Failing = records.Failing{}
-	if err := r.showError(ctx, j, snap, f, why); err != nil && !live.Refused(err) {
+	if err := r.showError(ctx, j, snap, f, why); err != nil && !retry.Hopeless(err) {
 		snap.id.Job().Schedule(&tx, time.Now().Add(r.sweep))
 	}
 	listOpen(&tx, snap.id, f.Pull, snap.decision.Value) // so that it is looked at again, even if it is closed by then

@@ -3,10 +3,12 @@ package retry
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"time"
 
+	"humangate/forge"
 	"humangate/internal/public"
 )
 
@@ -19,6 +21,12 @@ const GiveUpAfter = 24 * time.Hour
 // counter, so it carries over between jobs and replicas.
 func Backoff(failingFor, least, most time.Duration) time.Duration {
 	return min(max(failingFor/4, least), most)
+}
+
+// Hopeless reports whether the forge has refused for a reason that lasts until someone
+// changes something there. Unlike an outage, it is not worth asking about every minute.
+func Hopeless(err error) bool {
+	return errors.Is(err, forge.ErrNotFound) || errors.Is(err, forge.ErrForbidden) || errors.Is(err, forge.ErrRefused)
 }
 
 // Sleep waits, and reports whether ctx is still alive.

@@ -108,7 +108,7 @@ type gatePage struct {
 
 // Successor returns the path of the gate that took this one's place, if any, showing what is new.
 func (p *gatePage) Successor() string {
-	if !p.Ended() || p.Now.Gate == nil {
+	if !p.Ended() || p.Now.Gate == nil || p.Now.Gate.ID == p.Gate.ID { // a suspended gate is still the current one
 		return ""
 	}
 	return "/gates/" + p.Now.Gate.ID + "?since=" + p.Gate.ID
