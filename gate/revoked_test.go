@@ -12,18 +12,23 @@ func (p *pr) revoke(who gate.Member) *pr {
 	return p
 }
 
-func TestARevokedPasskeyApprovesNothingFurtherAndLosesNoDenial(t *testing.T) {
+func askingForPasskeys(t *testing.T) *pr {
+	t.Helper()
 	r := story(t)
 	r.policy.Passkey = true
-	r.mass().revoke(maintainer).sign(maintainer, "/approve DIGEST").refused("revoked").sign(maintainer, "/delegate @writer").refused("revoked").
-		sign(maintainer, "/deny").is(gate.Denied)
+	return r.mass()
+}
 
-	r = story(t)
-	r.policy.Passkey = true
-	r.mass().sign(maintainer, "/delegate @writer").revoke(maintainer).look().sign(writer, "/approve DIGEST").refused("not an approver").
-		say(writer, "/deny").is(gate.Denied)
+func TestARevokedPasskeyCanOnlyDeny(t *testing.T) {
+	askingForPasskeys(t).revoke(maintainer).sign(maintainer, "/approve DIGEST").refused("revoked").
+		sign(maintainer, "/delegate @writer").refused("revoked").sign(maintainer, "/deny").is(gate.Denied)
+}
 
-	r = story(t)
-	r.policy.Passkey = true
-	r.mass().sign(maintainer, "/approve DIGEST").revoke(maintainer).look().is(gate.Approved)
+func TestADelegateOfARevokedPasskeyCanOnlyDeny(t *testing.T) {
+	askingForPasskeys(t).sign(maintainer, "/delegate @writer").revoke(maintainer).look().
+		sign(writer, "/approve DIGEST").refused("not an approver").say(writer, "/deny").is(gate.Denied)
+}
+
+func TestACompleteApprovalOutlivesItsPasskey(t *testing.T) {
+	askingForPasskeys(t).sign(maintainer, "/approve DIGEST").revoke(maintainer).look().is(gate.Approved)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"humangate/bot/internal/live"
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/store"
 	"humangate/forge"
@@ -12,10 +13,10 @@ import (
 
 // deleted reports whether a look failed because its pull request is no more. A 404 alone
 // may pass, so it must have lasted, and the repository must answer without listing it.
-func (g *gatherer) deleted(ctx context.Context, failed gatherError) bool {
+func deleted(ctx context.Context, source *live.Source, failed gatherError) bool {
 	since := failed.snap.published.Failing.Since
 	return failed.facts.Pull.Number == 0 && errors.Is(failed, forge.ErrNotFound) &&
-		!since.IsZero() && failed.snap.now.Sub(since) >= lasting && g.source.Unlisted(ctx, failed.facts.repo, failed.snap.id.Number)
+		!since.IsZero() && failed.snap.now.Sub(since) >= lasting && source.Unlisted(ctx, failed.facts.repo, failed.snap.id.Number)
 }
 
 // ofDeleted returns the snapshot for a look that takes the pull request for closed.
@@ -35,12 +36,12 @@ func (s *snapshot) ofDeleted() *snapshot {
 	return &last
 }
 
-// pull returns the pull request as the forge has it, or as it was last known if it has been deleted.
-func (g *gatherer) pull(ctx context.Context, snap *snapshot) (forge.Repo, gate.Pull, error) {
+// currentPull returns the pull request as the forge has it, or as it was last known if it has been deleted.
+func currentPull(ctx context.Context, source *live.Source, snap *snapshot) (forge.Repo, gate.Pull, error) {
 	if snap.deleted {
 		return snap.repo, snap.guess(), nil
 	}
-	return g.source.Pull(ctx, snap.repo, snap.id.Number)
+	return source.Pull(ctx, snap.repo, snap.id.Number)
 }
 
 // withdraw is publish for a deleted pull request, which has no conversation left to write in.

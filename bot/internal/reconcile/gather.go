@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"humangate/bot/internal/live"
-	"humangate/bot/internal/passkeys"
 	"humangate/bot/internal/people"
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/retry"
@@ -83,7 +82,8 @@ func (g *gatherer) gather(ctx context.Context, snap *snapshot) (f *facts, err er
 		g.log.Warn("word has come of tampering that has been dealt with",
 			"repository", f.repo.FullName(), "number", snap.id.Number, "by", late.By.Login, "what", late.Tamper)
 	}
-	for _, add := range []func(context.Context, *snapshot, *facts) error{g.readPull, g.awaitMerge, g.inspector.inspect, g.readRevoked, g.completePeople, g.readDenial, g.consultClassifier, g.readBudget} {
+	rights := rightsReader{g.people, g.store}
+	for _, add := range []func(context.Context, *snapshot, *facts) error{g.readPull, g.awaitMerge, g.inspector.inspect, rights.readRevoked, rights.completePeople, g.readDenial, g.consultClassifier, g.readBudget} {
 		if err := add(ctx, snap, f); err != nil {
 			return f, err
 		}
@@ -106,7 +106,7 @@ func (g *gatherer) readPull(ctx context.Context, snap *snapshot, f *facts) error
 	}
 	side.Go(func() { f.Members, rolesErr = g.people.Roles(ctx, snap.repo, snap.decision.Value, f.findings.Inputs) })
 
-	repo, pull, err := g.pull(ctx, snap)
+	repo, pull, err := currentPull(ctx, g.source, snap)
 	needed := needs(repo, pull, f.Policy)
 	if err != nil || needed != guessed || repo.Archived {
 		giveUp()
@@ -220,29 +220,6 @@ func (g *gatherer) awaitMerge(ctx context.Context, snap *snapshot, f *facts) err
 		}
 	}
 	return ctx.Err()
-}
-
-// readRevoked finds what was signed by a passkey that has since been revoked. The
-// votes that are left are then counted again, which takes their voters' roles.
-func (g *gatherer) readRevoked(ctx context.Context, snap *snapshot, f *facts) (err error) {
-	record := snap.decision.Value
-	if f.Revoked, err = passkeys.Revoked(ctx, g.store, &f.learned, snap.id, record, f.findings.Inputs); err != nil || len(f.Revoked) == 0 {
-		return err
-	}
-	unread := slices.DeleteFunc(record.Witnesses(), func(who gate.Person) bool {
-		return slices.ContainsFunc(f.Members, func(m gate.Member) bool { return m.ID == who.ID })
-	})
-	members, err := g.people.RolesOf(ctx, f.repo, unread)
-	f.Members = append(f.Members, members...)
-	return err
-}
-
-// completePeople adds what only the policy makes worth asking: teams, and earlier logins.
-func (g *gatherer) completePeople(ctx context.Context, _ *snapshot, f *facts) (err error) {
-	if f.Pull.Author.Formerly, err = g.people.TrackLogins(ctx, &f.learned, f.Pull.Author); err != nil {
-		return err
-	}
-	return g.people.AddAllTeams(ctx, f.repo, f.Members, f.Policy.Teams())
 }
 
 // readDenial finds out whether the same change was denied on another pull request.

@@ -92,7 +92,7 @@ func (r *Reconciler) reconcile(ctx context.Context, job *store.Job, id records.P
 		return loadError{cause{err}}
 	}
 	err = r.settle(ctx, snap, r.publisher.publish)
-	if failed, ok := errors.AsType[gatherError](err); ok && r.gatherer.deleted(ctx, failed) {
+	if failed, ok := errors.AsType[gatherError](err); ok && deleted(ctx, r.gatherer.source, failed) {
 		return r.settle(ctx, snap.ofDeleted(), r.publisher.withdraw)
 	}
 	return err
