@@ -104,7 +104,7 @@ func TestADeletedPullRequestLeavesEveryIndex(t *testing.T) {
 }
 
 func TestDeletingAPullRequestDropsNoDenialAndNoHold(t *testing.T) {
-	onBoth(t, nil, func(t *testing.T, s *story) {
+	onBoth(t, nil, func(_ *testing.T, s *story) {
 		denied, held := s.Open(files("one", 1)), s.Open(files("two", 1))
 		denied.WaitSignal(gate.Success)
 		held.WaitSignal(gate.Success)

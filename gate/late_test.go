@@ -47,7 +47,7 @@ func TestADenialFromAnOldPageHolds(t *testing.T) {
 			c.before(p)
 			c.after(old.press(maintainer, pressDeny).accepted())
 			p.is(c.want)
-			contains(t, p.repo.mass().Record.Why(), "denied the same change")
+			contains(t, p.mass().Record.Why(), "denied the same change")
 		})
 	}
 }

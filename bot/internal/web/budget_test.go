@@ -157,7 +157,7 @@ func TestTheLargestDeliveryGetsPastLargeOnesThatStall(t *testing.T) {
 }
 
 func TestASteadySenderOutlastsLaterOnesThatTrickle(t *testing.T) {
-	onSite(t, 2<<20, func(t *testing.T, s *site) {
+	onSite(t, 2<<20, func(_ *testing.T, s *site) {
 		steady := s.connect().announce(1 << 20)
 		var trickling []*sender
 		for range 16 {

@@ -72,7 +72,7 @@ func withGate(s store.Store, forges map[string]Forge, handle func(*request, *sho
 }
 
 // Key is the same for all gates of a pull request.
-func (g *shownGate) Key() string { return g.place.PullID.String() }
+func (g *shownGate) Key() string { return g.place.String() }
 
 func (g *shownGate) Path() string { return "/gates/" + g.Gate.ID }
 

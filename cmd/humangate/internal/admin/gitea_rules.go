@@ -83,11 +83,12 @@ func (g *gitea) rules(ctx context.Context) ([]rest.Whole[giteaRule], error) {
 
 func (g *gitea) rulePath(name string) string { return g.path("/branch_protections/%s", escape(name)) }
 
-func ruleNamed(rules []rest.Whole[giteaRule], name string) (rest.Whole[giteaRule], bool) {
+// ruleNamed returns an empty rule if none has the name.
+func ruleNamed(rules []rest.Whole[giteaRule], name string) rest.Whole[giteaRule] {
 	if i := slices.IndexFunc(rules, func(r rest.Whole[giteaRule]) bool { return r.Value.Name == name }); i >= 0 {
-		return rules[i], true
+		return rules[i]
 	}
-	return rest.Whole[giteaRule]{JSON: json.RawMessage("{}")}, false
+	return rest.Whole[giteaRule]{JSON: json.RawMessage("{}")}
 }
 
 // required asks Gitea which rule applies to each branch, and doesn't work it out.
@@ -99,7 +100,7 @@ func (g *gitea) required(ctx context.Context) ([]check, error) {
 	rules, err := g.rules(ctx)
 	var checks []check
 	for _, branch := range branches {
-		if rule, _ := ruleNamed(rules, branch.Rule); rule.Value.NeedsStatus {
+		if rule := ruleNamed(rules, branch.Rule); rule.Value.NeedsStatus {
 			for _, glob := range rule.Value.Contexts {
 				checks = append(checks, check{branch: branch.Name, name: glob,
 					matches: func(context string) bool { return contextMatches(glob, context) },
@@ -116,7 +117,7 @@ func (g *gitea) ruleFor(ctx context.Context, branch string) (rule rest.Whole[git
 	if err == nil {
 		rules, err = g.rules(ctx)
 	}
-	rule, _ = ruleNamed(rules, live.Rule)
+	rule = ruleNamed(rules, live.Rule)
 	return rule, rules, err
 }
 

@@ -36,7 +36,7 @@ func TestTicksAndTextOutlastAPushButNoTickOutlastsItsContent(t *testing.T) {
 
 	t.Log("a stale form, after a push that alters one ticked file and shifts the other")
 	pull.Push(map[string]string{"src/file-01.txt": "slipped in\n", "src/added.txt": "new\n"})
-	card = pull.WaitNewGate(card)
+	pull.WaitNewGate(card)
 	b.press("Approve 2 ticked files")
 	b.shows("out of date", "Only what differs", "their ticks are off", "Approve 1 ticked file")
 	lacks(t, b.text(), "Approve all")
