@@ -27,14 +27,6 @@ func (l *Limit) Quota() (remaining, allowed int) {
 	return l.remaining, l.allowed
 }
 
-// admit counts a request, or returns why it may not be sent. A read may wait here.
-func (l *Limit) admit(req *http.Request) error {
-	if err := l.reached(); err != nil {
-		return err
-	}
-	return l.pace.admit(req)
-}
-
 // reached returns a [*LimitedError] while the forge wants no calls.
 func (l *Limit) reached() error {
 	l.mu.Lock()

@@ -57,14 +57,15 @@ func (p *pace) note(resp *http.Response) {
 }
 
 // admit counts a request. A read waits for its turn. A write that is over a limit
-// is a [*LimitedError], since what it says may be out of date by then.
-func (p *pace) admit(req *http.Request) error {
+// is a [*LimitedError], since what it says may be out of date by then. For a
+// write that is counted, it returns the time to give to [pace.refund].
+func (p *pace) admit(req *http.Request) (counted time.Time, err error) {
 	name := endpoint(req)
 	switch {
 	case req.Method == http.MethodGet:
-		return p.admitRead(req.Context(), name)
+		return counted, p.admitRead(req.Context(), name)
 	case strings.HasPrefix(name, "app/"): // getting a token creates no content
-		return nil
+		return counted, nil
 	}
 	return p.admitWrite(req.Context().Value(urgentKey{}) != nil)
 }
@@ -98,7 +99,7 @@ func (p *pace) turns(endpoint string) *rate.Limiter {
 	return p.reads[endpoint]
 }
 
-func (p *pace) admitWrite(urgent bool) error {
+func (p *pace) admitWrite(urgent bool) (counted time.Time, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	now, made := time.Now(), len(p.writes)
@@ -113,11 +114,21 @@ func (p *pace) admitWrite(urgent bool) error {
 		}
 	}
 	if p.limited && !urgent && !until.IsZero() {
-		return &LimitedError{Until: until}
+		return counted, &LimitedError{Until: until}
 	}
 	p.writes = append(p.writes, now)
 	p.writes = p.writes[max(len(p.writes)-writeLimits[len(writeLimits)-1].most, 0):]
-	return nil
+	return now, nil
+}
+
+// refund takes back a write that the forge never got to. Otherwise the tries of
+// a short outage would hold up every status for an hour after it.
+func (p *pace) refund(counted time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if i := slices.IndexFunc(p.writes, counted.Equal); i >= 0 {
+		p.writes = slices.Delete(p.writes, i, i+1)
+	}
 }
 
 // endpoint names the route of a request by its first word and its depth, such as

@@ -92,6 +92,36 @@ func TestOneWriteTooManyHoldsUpNoReadNorTokenNorUrgentWrite(t *testing.T) {
 	})
 }
 
+func TestWritesThatAnOutageSwallowedHoldUpNoneAfterIt(t *testing.T) {
+	for name, outage := range map[string]script{
+		"errors":  func(req *http.Request) (*http.Response, error) { return reply(req, http.StatusBadGateway) },
+		"no line": func(*http.Request) (*http.Response, error) { return nil, errors.New("connection reset") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				down := false
+				post, _ := caller(func(req *http.Request) (*http.Response, error) {
+					if down {
+						return outage(req)
+					}
+					return reply(req, http.StatusCreated, "X-RateLimit-Resource", "core")
+				})
+				first := post(t.Context())
+				down = true
+				for began := time.Now(); time.Since(began) < 10*time.Minute; time.Sleep(time.Second) {
+					if post(t.Context()) == nil {
+						t.Fatal("a write got through the outage")
+					}
+				}
+				down = false
+				if err := errors.Join(first, post(t.Context())); err != nil {
+					t.Error(err)
+				}
+			})
+		})
+	}
+}
+
 func TestReadsKeepToThePointsOfEachEndpoint(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := newGitHub()

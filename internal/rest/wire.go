@@ -48,9 +48,21 @@ func (w *Wire) Transport() Transport {
 // Send makes one request under limit. The reply's body is already in memory, so
 // one that breaks off is a failure here, and none needs closing.
 func (w *Wire) Send(req *http.Request, limit *Limit) (*http.Response, error) {
-	if err := limit.admit(req); err != nil {
+	if err := limit.reached(); err != nil {
 		return nil, err
 	}
+	counted, err := limit.pace.admit(req)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := w.sendAdmitted(req, limit)
+	if err != nil || resp.StatusCode >= http.StatusInternalServerError {
+		limit.pace.refund(counted)
+	}
+	return resp, err
+}
+
+func (w *Wire) sendAdmitted(req *http.Request, limit *Limit) (*http.Response, error) {
 	if err := w.slots.Acquire(req.Context(), 1); err != nil {
 		return nil, err
 	}
