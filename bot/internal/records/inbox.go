@@ -60,8 +60,9 @@ func (p PullID) InspectNextTime(tx *store.Tx, now time.Time) {
 }
 
 // NoteMissed has the next look inspect the pull request, knowing that deliveries were lost.
+// Each is a note of its own, so that a look under way can't use up a later one.
 func (p PullID) NoteMissed(tx *store.Tx, now time.Time) {
-	p.Inbox().Add(tx, "missed", Note{At: now, Inspect: true, Missed: true})
+	p.Inbox().Add(tx, uniqueStamp(now), Note{At: now, Inspect: true, Missed: true})
 }
 
 // RepoNote is an entry of a repository's inbox: something that is not about one pull request.

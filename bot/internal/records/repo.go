@@ -54,6 +54,7 @@ type Sweep struct {
 	Done         bool      `json:"done,omitempty"`
 	FailingSince time.Time `json:"failing_since,omitzero"`
 	OutOfReach   bool      `json:"out_of_reach,omitempty"` // the forge has turned them away for too long
+	Owed         bool      `json:"owed,omitempty"`         // deliveries were lost, so the next may not be left out
 }
 
 // Sweep names the record of the repository's sweeps.

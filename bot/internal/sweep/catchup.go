@@ -33,6 +33,13 @@ func (s *Sweeper) catchUpOn(ctx context.Context, tx *store.Tx, id records.RepoID
 	if err != nil {
 		return err
 	}
+	sweeps, err := id.Sweep().Get(ctx, s.store)
+	if err != nil {
+		return err
+	} else if sweeps.Done { // a first sweep is never left out
+		sweeps.Owed = true
+		id.Sweep().Put(tx, sweeps)
+	}
 	now := time.Now()
 	for _, item := range open {
 		id.Pull(item.Value.Number).NoteMissed(tx, now)

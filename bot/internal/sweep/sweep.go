@@ -60,7 +60,7 @@ func (s *Sweeper) Run(ctx context.Context, job *store.Job, id records.RepoID) er
 	}
 	now, state, wait, first := time.Now(), stored.Value, s.every, !stored.Value.Done
 	log := s.log.With("repository", known.Repo.FullName())
-	if err := s.sweep(ctx, &tx, known, first, now); err == nil {
+	if err := s.sweep(ctx, &tx, known, first || state.Owed, now); err == nil {
 		state = records.Sweep{Done: true}
 	} else {
 		if state.FailingSince.IsZero() {
@@ -88,7 +88,8 @@ func (s *Sweeper) Run(ctx context.Context, job *store.Job, id records.RepoID) er
 }
 
 // sweep queues the pull requests that are open, and those that the store takes for open.
-func (s *Sweeper) sweep(ctx context.Context, tx *store.Tx, known records.Repo, first bool, now time.Time) error {
+// One that is needed is made however little of the quota is left.
+func (s *Sweeper) sweep(ctx context.Context, tx *store.Tx, known records.Repo, needed bool, now time.Time) error {
 	repo, err := s.forge.Repo(ctx, known.Repo)
 	if err != nil {
 		return fmt.Errorf("reading the repository: %w", err)
@@ -101,7 +102,7 @@ func (s *Sweeper) sweep(ctx context.Context, tx *store.Tx, known records.Repo, f
 		return s.queueUnsuspended(ctx, tx, id)
 	}
 	// The quota is known only from replies, so it is read after one.
-	if remaining, limit := s.source.Quota(repo); !first && remaining < limit/10 {
+	if remaining, limit := s.source.Quota(repo); !needed && remaining < limit/10 {
 		s.log.Warn("a sweep is left out, to keep the last of the forge's quota for events", "repository", repo.FullName())
 		return nil
 	}
