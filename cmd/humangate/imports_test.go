@@ -50,7 +50,7 @@ var layers = []struct{ folder, imports string }{
 	{"bot/internal/fanout", inBot("live", "status", "tamper", "mergequeue")},
 	{"bot/internal/reconcile", inBot("live", "status", "tamper", "comments", "people", "passkeys", "classifier")},
 	{"bot/internal/notify", inBot("comments", "worker")},
-	{"bot/internal/web", inBot("web/...", "live", "people", "sweep", "tally", "signin", "passkeys")},
+	{"bot/internal/web", inBot("web/...", "intake", "live", "people", "sweep", "tally", "signin", "passkeys")},
 	{"bot/internal", ""}, // so a new package must be given its place above
 	{"bot", "gate config forge/... bot/... internal/..."},
 	{"cmd", "gate config forge/... bot/... cmd/... internal/..."},

@@ -120,10 +120,12 @@ func (r Receiver) file(ctx context.Context, tx *store.Tx, d delivery) error {
 	} else {
 		d.id.Pull(d.Pull.Number).Post(tx, *note)
 	}
-	if command != nil && note.Touch != nil {
+	if command == nil {
+		return nil
+	} else if note.Touch != nil {
 		d.id.Pull(d.Pull.Number).PostInput(tx, *command)
 	}
-	return nil
+	return PutFirst(ctx, r.Store, tx, d.id.Pull(d.Pull.Number), *command.Command)
 }
 
 // note returns what the delivery means for its pull request, if anything. If it

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"humangate/bot/internal/intake"
 	"humangate/bot/internal/passkeys"
 	"humangate/bot/internal/store"
 	"humangate/gate"
@@ -107,7 +108,11 @@ func (h decisionHandler) send(r *request, f form) error {
 	var tx store.Tx
 	in.At = time.Now()
 	g.place.PostInput(&tx, in)
-	if err := h.store.Commit(context.WithoutCancel(r.ctx), &tx); err != nil {
+	ctx := context.WithoutCancel(r.ctx)
+	if err := intake.PutFirst(ctx, h.store, &tx, g.place.PullID, c); err != nil {
+		return err
+	}
+	if err := h.store.Commit(ctx, &tx); err != nil {
 		return err
 	}
 	f.keep(r)

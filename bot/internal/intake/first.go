@@ -1,0 +1,25 @@
+package intake
+
+import (
+	"context"
+	"time"
+
+	"humangate/bot/internal/records"
+	"humangate/bot/internal/store"
+	"humangate/bot/internal/tamper"
+	"humangate/gate"
+)
+
+// PutFirst moves a pull request's job to the front of the queue, with tx, if command
+// may take a green back. After a sweep or a push to a busy target, the other jobs
+// can take minutes, since reads of GitHub are paced.
+func PutFirst(ctx context.Context, s store.Store, tx *store.Tx, pull records.PullID, command gate.Command) error {
+	if !tamper.Tightens(command) {
+		return nil
+	}
+	due, oldest, err := s.Backlog(ctx, records.WorkQueue, time.Now())
+	if due > 0 {
+		pull.Job().Schedule(tx, oldest.Add(-time.Millisecond))
+	}
+	return err
+}
