@@ -11,6 +11,7 @@ import (
 	"humangate/bot/internal/status"
 	"humangate/bot/internal/store"
 	"humangate/forge"
+	"humangate/internal/rest"
 )
 
 // inspector is the part of gathering that compares the forge with what the bot knows.
@@ -83,6 +84,7 @@ func (i *inspector) inspectStatus(ctx context.Context, snap *snapshot, f *facts)
 // deleteDoubles is the one write to the forge that comes before the decision. It
 // depends on no verdict, and a false card must be gone before its note is used up.
 func (i *inspector) deleteDoubles(ctx context.Context, job *store.Job, repo forge.Repo, ids []int64) error {
+	ctx = rest.Urgent(ctx) // a denial may be waiting for it
 	for _, id := range ids {
 		var stillOurs store.Tx
 		stillOurs.Hold(job.Lock)
