@@ -57,7 +57,7 @@ func (i *inspector) lostInReviews(ctx context.Context, snap *snapshot, f *facts,
 		decided = at.Add(-patience) // a decision that has overtaken the review's delivery doesn't supersede it
 	}
 	for _, found := range f.findings.OverdueInReviews(written, listed, decided, patience, pastLost) {
-		heard, err := snap.id.Heard(found.By.ID, found.Command.Verb).Get(ctx, i.store)
+		heard, err := snap.id.LastHeard(ctx, i.store, found.By.ID, found.Command.Verb)
 		if err != nil {
 			return nil, err
 		}
