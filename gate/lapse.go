@@ -14,21 +14,37 @@ func (d *decision) dropLapsed() {
 		return
 	}
 	g := d.Gate
-	void := func(what string, by Person, lapsed bool) bool {
-		if lapsed {
-			d.note(EventVoided, "the "+what+" of "+Code(by.Login)+" rested on a right that is gone")
-		}
-		return lapsed
-	}
+	d.void("rested on a right that is gone",
+		func(shared Delegation) bool {
+			return d.notAmong(d.member(shared.From), g.Terms, g.Terms.Approvers()) != ""
+		},
+		func(v Vote) bool { return !d.MayApprove(d.member(v.By)) })
+}
+
+// void takes the delegations and then the votes that are picked from a waiting gate.
+func (d *decision) void(why string, delegation func(Delegation) bool, vote func(Vote) bool) {
+	g := d.Gate
 	g.Delegations = slices.DeleteFunc(g.Delegations, func(shared Delegation) bool {
-		lapsed := d.notAmong(d.member(shared.From), g.Terms, g.Terms.Approvers()) != ""
-		if lapsed && !slices.Contains(d.Asked.Delegates, shared.To.ID) { // whoever was asked can still say no
+		if !delegation(shared) {
+			return false
+		}
+		d.note(EventVoided, "the delegation of "+Code(shared.From.Login)+" "+why)
+		if !slices.Contains(d.Asked.Delegates, shared.To.ID) { // whoever was asked can still say no
 			d.Asked.Delegates = append(slices.Clone(d.Asked.Delegates), shared.To.ID)
 		}
-		return void("delegation", shared.From, lapsed)
+		return true
 	})
-	g.Votes = slices.DeleteFunc(g.Votes, func(v Vote) bool { return void("vote", v.By, !d.MayApprove(d.member(v.By))) })
-	if g.Progress != nil {
-		g.Progress, _ = d.tally(g.Terms.Quorums, g.Votes)
+	g.Votes = slices.DeleteFunc(g.Votes, func(v Vote) bool {
+		if !vote(v) {
+			return false
+		}
+		d.note(EventVoided, "the vote of "+Code(v.By.Login)+" "+why)
+		return true
+	})
+	// It takes a vote to complete a gate, so a right that a voter has gained shows only with the next.
+	counted, _ := d.tally(g.Terms.Quorums, g.Votes)
+	g.Progress = slices.Clone(g.Progress)
+	for i := range min(len(g.Progress), len(counted)) {
+		g.Progress[i] = min(g.Progress[i], counted[i])
 	}
 }

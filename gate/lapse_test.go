@@ -38,3 +38,13 @@ func TestARefusalNamesOnlyRolesThatTheForgeHas(t *testing.T) {
 	p.approve(writer).refused("Ask one: `role:admin`.")
 	same(t, p.Record.Gate.Terms.Approvers()[0], "role:maintain") // the digest covers the terms
 }
+
+func TestAWaitingCardNeverShowsEverySeatTaken(t *testing.T) {
+	r := story(t)
+	r.policy.Rules = []gate.Rule{{Name: "all", Paths: patterns("*"), Approvers: []string{"role:admin"}}}
+	p := r.mass().approve(maintainer).is(gate.Waiting)
+
+	r.setRole(maintainer, gate.RoleAdmin) // it takes a vote to count theirs for the rule
+	same(t, strings.Count(p.look().is(gate.Waiting).Record.Card(p.view()), "(has 1)"), 1)
+	p.approve(maintainer).is(gate.Approved)
+}

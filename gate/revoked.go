@@ -21,21 +21,7 @@ func (d *decision) dropRevoked() {
 	if d.State != Waiting || len(d.facts.Revoked) == 0 {
 		return
 	}
-	g := d.Gate
-	void := func(what string, by Person, at time.Time) bool {
-		revoked := d.facts.revoked(by, at)
-		if revoked {
-			d.note(EventVoided, "the "+what+" of "+Code(by.Login)+" was signed by a passkey that has been revoked")
-		}
-		return revoked
-	}
-	g.Votes = slices.DeleteFunc(g.Votes, func(v Vote) bool { return void("vote", v.By, v.At) })
-	g.Delegations = slices.DeleteFunc(g.Delegations, func(shared Delegation) bool {
-		revoked := void("delegation", shared.From, shared.At)
-		if revoked && !slices.Contains(d.Asked.Delegates, shared.To.ID) { // whoever was asked can still say no
-			d.Asked.Delegates = append(slices.Clone(d.Asked.Delegates), shared.To.ID)
-		}
-		return revoked
-	})
-	g.Progress, _ = d.tally(g.Terms.Quorums, g.Votes)
+	d.void("was signed by a passkey that has been revoked",
+		func(shared Delegation) bool { return d.facts.revoked(shared.From, shared.At) },
+		func(v Vote) bool { return d.facts.revoked(v.By, v.At) })
 }
