@@ -167,3 +167,34 @@ func TestALostDenialThatWasEditedSinceIsStillAnswered(t *testing.T) {
 		pull.HasReplies("post it again")
 	})
 }
+
+func TestAnApprovalDoesNotBuryADenialThatOnlyTheSweepCanFind(t *testing.T) {
+	on(t, fakeforge.Gitea, nil, func(_ *testing.T, s *story) {
+		pull := s.Open(files("src", 12))
+		pull.WaitState("waiting")
+		s.WaitSweep()
+		time.Sleep(3 * time.Second)
+		s.Repo.DismissReview(s.Second, pull.Number, "/deny not like this")
+		time.Sleep(3 * time.Second)
+		pull.Approve(s.Maintainer)
+		pull.WaitWords("denied", "not like this")
+	})
+}
+
+func TestAReviewActsOnceThoughTheForgesClockRunsAhead(t *testing.T) {
+	for _, command := range []string{"/deny too much", "/gate too much"} {
+		t.Run(command[1:], func(t *testing.T) {
+			onBoth(t, nil, func(_ *testing.T, s *story) {
+				pull := s.Open(files("src", 1))
+				pull.WaitSignal(gate.Success)
+				s.Repo.Review(s.Maintainer, pull.Number, command, false)
+				s.Repo.PostdateReviews(10 * time.Second)
+				pull.WaitSignal(gate.Failure)
+				pull.Push(files("other", 1))
+				next := pull.WaitState("waiting")
+				pull.HasReplies()
+				pull.Keeps(next)
+			})
+		})
+	}
+}

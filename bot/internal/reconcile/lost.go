@@ -11,8 +11,12 @@ import (
 	"humangate/gate"
 )
 
-// clockSlack is how far the forge's clock, which keeps whole seconds, may be ahead of the bot's.
-const clockSlack = 2 * time.Second
+const (
+	// clockSlack is how far the forge's clock, which keeps whole seconds, is taken to be ahead of the bot's.
+	clockSlack = 2 * time.Second
+	// clockDrift is the same, where the record also shows the command's effect.
+	clockDrift = time.Minute
+)
 
 // addLostCommands takes in, once each, the commands that no delivery brought.
 // pastLost says that they may have been applied by a store that is gone, so only
@@ -51,25 +55,47 @@ func (i *inspector) lostInReviews(ctx context.Context, snap *snapshot, f *facts,
 	if err != nil {
 		return nil, err
 	}
-	record := snap.decision.Value
-	decided := record.DecidedAt
-	if at := snap.reviewed(); !at.IsZero() && decided.After(at.Add(-patience)) {
-		decided = at.Add(-patience) // a decision that has overtaken the review's delivery doesn't supersede it
-	}
-	for _, found := range f.findings.OverdueInReviews(written, listed, decided, patience, pastLost) {
+	for _, found := range f.findings.OverdueInReviews(written, listed, patience, pastLost) {
+		if i.superseded(snap, found, patience) {
+			continue
+		}
 		heard, err := snap.id.LastHeard(ctx, i.store, found.By.ID, found.Command.Verb)
 		if err != nil {
 			return nil, err
 		}
-		if !found.Nameless || found.At.After(heard.Add(clockSlack)) && !counted(record, found.Input) {
+		if !found.Nameless || found.At.After(heard.Add(clockSlack)) && !applied(snap.decision.Value, found.Input) {
 			lost = append(lost, found.Input)
 		}
 	}
 	return lost, nil
 }
 
-// counted reports whether in is an approval whose vote the gate has.
-func counted(record gate.Record, in gate.Input) bool {
+// superseded reports whether a command is from before the last decision, and
+// that decision has not merely overtaken it on its way to the bot.
+func (i *inspector) superseded(snap *snapshot, found tamper.Remark, patience time.Duration) bool {
+	decided := snap.decision.Value.DecidedAt
+	if found.Unsent && found.Command.Verb == gate.Deny { // it may have had to wait for a sweep
+		decided = decided.Add(-2 * i.sweep)
+	}
+	if at := snap.reviewed(); !at.IsZero() && decided.After(at.Add(-patience)) {
+		decided = at.Add(-patience)
+	}
+	return found.At.Before(decided.Truncate(time.Second))
+}
+
+// applied reports whether the record shows the effect of in: as a vote on its gate,
+// or as the hold that its last decision set.
+func applied(record gate.Record, in gate.Input) bool {
+	held := func(kind gate.HoldKind) bool {
+		return !record.State.Green() && in.At.Before(record.DecidedAt.Add(clockDrift)) &&
+			slices.Contains(record.Holds, gate.Hold{Kind: kind, By: in.By.Login, Note: in.Command.Reason})
+	}
+	switch in.Command.Verb {
+	case gate.Deny:
+		return held(gate.HoldDenied)
+	case gate.Regate:
+		return held(gate.HoldGated)
+	}
 	return record.Gate != nil && in.Command.Digest == record.Gate.Digest &&
 		slices.ContainsFunc(record.Gate.Votes, func(v gate.Vote) bool { return v.By.ID == in.By.ID })
 }

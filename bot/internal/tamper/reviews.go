@@ -26,13 +26,15 @@ type Remark struct {
 	gate.Input
 	// Nameless says that its delivery, if there was one, may have had another id.
 	Nameless bool
+	// Unsent says that the forge sends no delivery with its text.
+	Unsent bool
 }
 
-// OverdueInReviews is [Findings.Overdue] for what was written in reviews. It
-// doesn't wait for a delivery that the forge never sends. Nor does a command that
-// tightens wait on a diff line, since the webhook may not ask for those.
-func (f *Findings) OverdueInReviews(written, comments []forge.Comment, decided time.Time, patience time.Duration, pastLost bool) (found []Remark) {
-	due, decided := f.now.Add(-patience-time.Second), decided.Truncate(time.Second)
+// OverdueInReviews is [Findings.Overdue] for what was written in reviews, however
+// long ago. It doesn't wait for a delivery that the forge never sends. Nor does a command
+// that tightens wait on a diff line, since the webhook may not ask for those.
+func (f *Findings) OverdueInReviews(written, comments []forge.Comment, patience time.Duration, pastLost bool) (found []Remark) {
+	due := f.now.Add(-patience - time.Second)
 	replied := map[gate.ReplyMarker]bool{}
 	for _, c := range comments {
 		if _, marker, ok := gate.ReadReply(c.Body); ok && c.Author.ID == f.bot {
@@ -41,14 +43,15 @@ func (f *Findings) OverdueInReviews(written, comments []forge.Comment, decided t
 	}
 	for _, c := range written {
 		command, ok := gate.ParseCommand(c.Body)
-		if !ok || c.Author.ID == f.bot || c.Created.Before(decided) {
+		// A deleted account has lost the id by which its delivery is known, and can't be answered.
+		if !ok || c.Author.ID == f.bot || c.Author.ID <= 0 {
 			continue
 		}
 		in := CommandIn(c, command)
 		in.Edited = c.Edited
 		urgent := Tightens(command) && (pastLost || f.missed || c.Place == forge.OnLine)
 		if (c.Unsent || urgent || !c.Created.After(due)) && !replied[gate.Answer{Input: in.ID, Comment: in.Comment}.Marker()] {
-			found = append(found, Remark{in, c.Place == forge.InReview || c.Edited})
+			found = append(found, Remark{in, c.Place == forge.InReview || c.Edited, c.Unsent})
 		}
 	}
 	return found

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"time"
 
 	"humangate/forge"
 	"humangate/gate"
@@ -76,4 +77,14 @@ func (c Client) Reviews(ctx context.Context, ref forge.Repo, number int) ([]forg
 
 func (c queuer) ThumbsUpLine(ctx context.Context, ref forge.Repo, id int64) error {
 	return c.ThumbsUp(ctx, ref, id)
+}
+
+// PostdateReviews moves the time of all that reviews have so far, as if the forge's clock ran ahead.
+func (r *Repo) PostdateReviews(by time.Duration) {
+	defer r.forge.lock()()
+	for _, c := range r.comments {
+		if c.inReview {
+			c.Created, c.Updated = c.Created.Add(by), c.Updated.Add(by)
+		}
+	}
 }
