@@ -198,3 +198,14 @@ func TestAReviewActsOnceThoughTheForgesClockRunsAhead(t *testing.T) {
 		})
 	}
 }
+
+func TestAMergeYieldsToADenialThatWasNeverSent(t *testing.T) {
+	merging(t, func(t *testing.T, s *story) {
+		pull := s.Open(files("src", 12))
+		pull.Approve(s.Maintainer)
+		time.Sleep(2 * time.Minute)
+		s.Repo.DismissReview(s.Second, pull.Number, "/deny")
+		time.Sleep(3 * time.Second)
+		says(t, pull.Refused(s.Agent, "/merge"), "it is denied")
+	})
+}

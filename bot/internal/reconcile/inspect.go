@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"humangate/bot/internal/comments"
@@ -11,6 +12,7 @@ import (
 	"humangate/bot/internal/status"
 	"humangate/bot/internal/store"
 	"humangate/forge"
+	"humangate/gate"
 	"humangate/internal/rest"
 )
 
@@ -25,11 +27,12 @@ type inspector struct {
 
 // inspect reads the forge's status, comments and reviews, to find tampering, and
 // commands that no delivery brought. That costs calls, so it is done only when the inbox
-// asks for it, or the pull request may have a past that the store has lost.
+// asks for it, before a merge, or when the pull request may have a past that the store has lost.
 func (i *inspector) inspect(ctx context.Context, snap *snapshot, f *facts) error {
 	found := f.findings
 	deniable := snap.decision.Value.Change.Hash != "" && !snap.reviewed().IsZero() // even if it is closed
-	if !found.Inspect && (snap.swept || snap.decision.Found()) || !f.Judged() && found.Card.ID == 0 && !deniable {
+	merging := f.CanMerge && slices.ContainsFunc(found.Inputs, func(in gate.Input) bool { return in.Command != nil && in.Command.Verb == gate.Merge })
+	if !found.Inspect && !merging && (snap.swept || snap.decision.Found()) || !f.Judged() && found.Card.ID == 0 && !deniable {
 		return nil
 	}
 	if f.Judged() {
