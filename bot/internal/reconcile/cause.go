@@ -21,10 +21,13 @@ func describe(err error) string {
 	if step, ok := errors.AsType[public.Step](err); ok {
 		return string(step) + ": " + describeCause(err)
 	}
-	if errors.As(err, new(commentError)) {
-		return "posting the card or a reply: " + describeCause(err)
+	switch {
+	case !errors.As(err, new(commentError)):
+		return describeCause(err)
+	case rest.StatusOf(err) == http.StatusForbidden && !errors.As(err, new(*forge.LimitedError)):
+		return describeCause(err) + "; the author may have blocked the bot, or the conversation is locked"
 	}
-	return describeCause(err)
+	return "posting the card or a reply: " + describeCause(err)
 }
 
 func describeCause(err error) string {

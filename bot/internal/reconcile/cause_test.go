@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"humangate/bot/internal/records"
 	"humangate/forge"
 	"humangate/forge/git"
+	"humangate/gate"
 	"humangate/internal/public"
 	"humangate/internal/rest"
 )
@@ -25,13 +27,20 @@ func TestAFailureIsDescribedWithoutWhatChangesOrIsPrivate(t *testing.T) {
 		"the forge's rate limit is reached":                             &forge.LimitedError{Until: time.Now()},
 		"the forge answered 500 Internal Server Error":                  &rest.Error{Status: 500, Message: "request 8F2A:1C3B failed in /srv/git"},
 		"git index-pack: something failed; the bot's log has the cause": fmt.Errorf("%w: fatal: /data/tmp_pack_a81Xz", public.Step("git index-pack")),
-		"posting the card or a reply: the forge answered 403 Forbidden": errors.Join(commentError{cause{&rest.Error{Status: 403}}}, socket),
+		"posting the card or a reply: the forge answered 410 Gone":      errors.Join(commentError{cause{&rest.Error{Status: 410}}}, socket),
 		"too large: the change has more than 100000 files; split it":    fmt.Errorf("mirror /data/7: %w", fmt.Errorf("%w: the change has more than 100000 files; split it", git.ErrTooLarge)),
 		"a branch or commit was not found":                              fmt.Errorf("%w: the git server said: not our ref in /srv/git", forge.ErrNotFound),
 	} {
 		if got := describe(gatherError{undecided{cause: cause{err}}}); got != want {
 			t.Errorf("%v is described as %q, not %q", err, got, want)
 		}
+	}
+}
+
+func TestACardThatIsForbiddenNamesTheLikelyCauses(t *testing.T) {
+	status := gate.NewStatus(gate.Error, "Can't comment on this: "+describe(commentError{cause{&rest.Error{Status: 403}}}), "")
+	if !strings.HasSuffix(status.Description, "blocked the bot, or the conversation is locked") {
+		t.Errorf("the status says %q", status.Description)
 	}
 }
 
