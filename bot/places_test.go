@@ -105,13 +105,13 @@ func TestAnApprovalDoesNotBuryADenialOnALineWhoseDeliveryIsSlow(t *testing.T) {
 	})
 }
 
-func TestOnlyADeliveredApprovalCounts(t *testing.T) {
+func TestOfTheApprovalsInAReviewOnlyItsBodyCounts(t *testing.T) {
 	for place, write := range places {
 		t.Run(place, func(t *testing.T) {
 			onBoth(t, nil, func(_ *testing.T, s *story) {
 				pull := s.Open(files("src", 12))
 				write(pull, s.Maintainer, "/approve "+pull.WaitState("waiting").Digest)
-				if place == "body" || place == "line" && s.Forge.Name == "github" {
+				if place == "body" {
 					pull.WaitState("approved")
 					pull.HasReplies()
 					return

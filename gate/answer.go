@@ -55,6 +55,8 @@ func (d *decision) apply(in Input) string {
 		return "this pull request is already merged"
 	case in.Via == ViaSweep && (in.Edited || c.Verb != Deny && c.Verb != Regate):
 		return "no delivery brought its text to the bot, so there is no proof of who wrote it. Please post it again, as a new comment in the conversation"
+	case in.Line != 0 && (c.Verb == Approve || c.Verb == Delegate):
+		return "on a diff line the forge doesn't show whether a person or an app wrote it. Please post it again, as a new comment in the conversation"
 	case late && c.Verb == Regate:
 		return d.regateLate(who, c.Reason)
 	case d.State == "" && (c.Verb != Deny || d.Change.Hash == ""):
