@@ -87,16 +87,18 @@ var pointerVersions = []string{"https://git-lfs.github.com/spec/v1", "https://ha
 // pointerSize returns the size that a Git LFS pointer gives for its content, if
 // a blob starts with one. It takes more than the format allows, as clients do.
 func pointerSize(start []byte) (size int64, ok bool) {
-	words := strings.Fields(string(start[:min(len(start), maxPointer)]))
-	for len(words) >= 2 && strings.HasPrefix(words[0], "ext-") {
-		words = words[2:]
-	}
-	if len(words) < 2 || words[0] != "version" || !slices.Contains(pointerVersions, words[1]) {
-		return 0, false
-	}
-	for i, word := range words[1:] {
-		if n, err := strconv.ParseInt(word, 10, 64); words[i] == "size" && err == nil && n >= 0 {
-			return n, true
+	versioned := false
+	for line := range strings.Lines(string(start[:min(len(start), maxPointer)])) {
+		switch key, value, _ := strings.Cut(strings.TrimSpace(line), " "); {
+		case key == "", strings.HasPrefix(key, "ext-"): // an extension's line may stand anywhere, and hold anything
+		case key == "version" && slices.Contains(pointerVersions, value):
+			versioned = true
+		case !versioned:
+			return 0, false
+		case key == "size":
+			if n, err := strconv.ParseInt(value, 10, 64); err == nil && n >= 0 {
+				return n, true
+			}
 		}
 	}
 	return 0, false

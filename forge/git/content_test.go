@@ -72,6 +72,9 @@ func TestAPointerIsKnownInEverySpellingThatAClientMayTake(t *testing.T) {
 		strings.Replace(pointer(12), "git-lfs.github", "hawser.github", 1),
 		"version http://git-media.io/v/2\n" + pointerOID + "size +012\n",
 		extension + strings.Replace(pointer(12), "oid", extension+"oid", 1),
+		"ext-0-a\tb sha256:00\n" + pointer(12),
+		"ext-0-crypt a value that the next line replaces, of any length\n" + extension + pointer(12),
+		strings.Replace(pointer(12), "oid", "ext-0-a\tsize\t1 sha256:00\noid", 1),
 		pointer(12) + strings.Repeat(" ", 2000) + "\x00more",
 		strings.Repeat("\n", maxPointer-len(pointer(12))+1) + strings.TrimSpace(pointer(12)) + "junk",
 	} {
