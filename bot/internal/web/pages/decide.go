@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"humangate/bot/internal/intake"
 	"humangate/bot/internal/passkeys"
 	"humangate/bot/internal/store"
@@ -77,8 +79,8 @@ func (h decisionHandler) decide(r *request) error { return h.send(r, postedForm(
 // resend sends a form that tightens, and that the browser has kept since it could not be taken.
 // Only the bot's own pages can have made it keep one, so a link to here decides nothing new.
 func (h decisionHandler) resend(r *request) error {
-	f := keptForm(r)
-	if f.Gate != r.Param("id") || !f.tightens() || f.Ticket != "" {
+	f, held := lo.Find(keptForms(r), func(f form) bool { return f.Gate == r.Param("id") && f.unsent() })
+	if !held {
 		return refuse(http.StatusGone, "Nothing to send", "This browser no longer holds that decision, or has sent it. Go back, and see whether it is recorded.")
 	}
 	err := h.send(r, f)

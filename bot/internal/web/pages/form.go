@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"humangate/bot/internal/records"
@@ -13,8 +14,8 @@ import (
 )
 
 const (
-	// formCookie holds the browser's last form until it is accepted. It is not in
-	// the store, since a form must outlast its session and the store's outage.
+	// formCookie holds the browser's last form until it is accepted, and earlier ones that are still to
+	// be sent. They are not in the store, since a form must outlast its session and the store's outage.
 	formCookie   = "humangate-form"
 	formLifetime = time.Hour
 	maxCookie    = 3800 // browsers drop one of over 4,096 bytes with its name
@@ -53,29 +54,46 @@ func postedForm(r *request) form {
 // tightens reports whether the form can turn nothing green, and so may be sent later.
 func (f form) tightens() bool { return f.Action == actionDeny || f.Action == actionRegate }
 
+// unsent reports whether the form is still to be sent.
+func (f form) unsent() bool { return f.tightens() && f.Ticket == "" }
+
 // keep has the browser hold the form. Its fields are cut to what the page lets one type.
 func (f form) keep(r *request) {
 	f.Reason, f.To = fmt.Sprintf("%.300s", f.Reason), fmt.Sprintf("%.101s", f.To)
-	if len(f.encode()) > maxCookie {
+	others := slices.DeleteFunc(keptForms(r), func(old form) bool { return !old.unsent() || old.Gate == f.Gate })
+	if len(append(others, f).encode()) > maxCookie {
 		f.Ticks = nil // only the page's script sends so many, and it keeps them itself
 	}
-	if value := f.encode(); len(value) <= maxCookie {
-		r.cookies.set(r, formCookie, value, formLifetime)
+	if len(forms{f}.encode()) <= maxCookie {
+		append(others, f).keep(r)
 	}
 }
 
-func (f form) encode() string {
-	text, _ := json.Marshal(f) // strings can't fail
+// forms is what a browser holds, the oldest first.
+type forms []form
+
+// keep has the browser hold these and no others, or the newest of them that fit.
+func (all forms) keep(r *request) {
+	for ; len(all) > 0; all = all[1:] {
+		if value := all.encode(); len(value) <= maxCookie {
+			r.cookies.set(r, formCookie, value, formLifetime)
+			return
+		}
+	}
+	r.cookies.clear(r, formCookie)
+}
+
+func (all forms) encode() string {
+	text, _ := json.Marshal(all) // strings can't fail
 	return base64.RawURLEncoding.EncodeToString(text)
 }
 
-// keptForm returns the form that the browser holds, or the zero one.
-func keptForm(r *request) (f form) {
+func keptForms(r *request) (all forms) {
 	text, err := base64.RawURLEncoding.DecodeString(r.cookies.get(r, formCookie))
-	if err != nil || json.Unmarshal(text, &f) != nil || !records.IsGateID(f.Gate) {
-		return form{}
+	if err != nil || json.Unmarshal(text, &all) != nil {
+		return nil
 	}
-	return f
+	return slices.DeleteFunc(all, func(f form) bool { return !records.IsGateID(f.Gate) })
 }
 
 // keepingForm keeps a form of the bot's own pages that handle fails to take, so
@@ -98,15 +116,18 @@ func (h *authHandler) keepingForm(handle handler) handler {
 	}
 }
 
-// keptFor returns the browser's form and the keys of what it ticks, if it was for a gate of g's pull request.
-func keptFor(r *request, s store.Store, g *shownGate) (form, map[string]bool, error) {
-	f := keptForm(r)
-	if f.Gate == "" {
-		return form{}, nil, nil
+// keptFor returns the browser's last form for a gate of g's pull request, the keys of
+// what that ticks, and its forms for other pull requests.
+func keptFor(r *request, s store.Store, g *shownGate) (last form, ticked map[string]bool, others forms, _ error) {
+	for _, f := range keptForms(r) {
+		switch its, err := records.GateByID(f.Gate).Get(r.ctx, s); {
+		case err != nil:
+			return form{}, nil, nil, err
+		case its.PullID == g.place.PullID:
+			last, ticked = f, tickedKeys(its.Record.Change, f)
+		default:
+			others = append(others, f)
+		}
 	}
-	its, err := records.GateByID(f.Gate).Get(r.ctx, s)
-	if err != nil || its.PullID != g.place.PullID {
-		return form{}, nil, err
-	}
-	return f, tickedKeys(its.Record.Change, f), nil
+	return last, ticked, others, nil
 }

@@ -189,14 +189,14 @@ func withoutAdvice(refusal string) string {
 
 func (h gateHandler) fill(r *request, page *gatePage, answer *gate.Answer) error {
 	g := page.shownGate
-	kept, ticked, err := keptFor(r, h.store, g)
+	kept, ticked, others, err := keptFor(r, h.store, g)
 	switch {
 	case err != nil:
 		return err
 	case answer != nil && answer.Accepted && kept.Ticket == r.QueryParam("answer"):
-		r.cookies.clear(r, formCookie)
+		others.keep(r)
 		page.Done, kept, ticked = kept.Action, form{}, nil
-	case answer == nil && kept.tightens() && kept.Ticket == "":
+	case answer == nil && kept.unsent():
 		page.Notice = &notice{"bad", "Your last decision here was not recorded. Press its button again."}
 	}
 	page.Typed, page.Risks, page.Quorums = kept, risks(g.Record), records.Quorums(g.Gate)

@@ -67,6 +67,33 @@ func TestADenialHoldsThoughThingsHaveMovedOn(t *testing.T) {
 	pull.WaitState("denied")
 }
 
+func TestEachTabsUnsentDenialIsHeld(t *testing.T) {
+	t.Parallel()
+	s := onApp(t, policy("threshold: 2\n"))
+	c := s.client(s.Maintainer)
+	addresses, pages := map[string]string{}, map[string]reply{}
+	for _, name := range []string{"one", "two", "three"} {
+		addresses[name] = s.page(s.Open(rig.Files(name, 2)).WaitState("waiting"))
+		pages[name] = c.get(addresses[name])
+	}
+	s.github().RevokeGrants(s.Maintainer)
+	deny := func(name string) (signIn string) {
+		form := pages[name].form("action", "deny", "reason", "no to "+name)
+		return c.post(addresses[name], form).is(http.StatusUnauthorized, "not recorded yet").link("Sign in with GitHub")
+	}
+	one, two := deny("one"), deny("two")
+	c.get(one).is(http.StatusOK, "Denied by maintainer", "no to one")
+
+	t.Log("nor does a form that is accepted meanwhile take the other's place")
+	c.press(addresses["three"], "action", "approve").is(http.StatusOK, "Your decision is recorded")
+	c.get(addresses["two"]).is(http.StatusOK, "was not recorded")
+	c.get(two).is(http.StatusOK, "Denied by maintainer", "no to two")
+	for _, address := range addresses {
+		lacks(t, c.get(address).text(), "was not recorded")
+		c.get(address + "/resend").is(http.StatusGone)
+	}
+}
+
 func TestOnlyAnOwnDenialIsSentAgain(t *testing.T) {
 	t.Parallel()
 	s := onApp(t, policy("threshold: 2\n"))
