@@ -19,25 +19,34 @@ import (
 
 var closeChromium = func() {}
 
-// chromium is the one browser that all tests share.
-var chromium = sync.OnceValues(func() (context.Context, error) {
+// chromium is the browser that tests share. It keeps no page for the Back button, which saves processes.
+var chromium = sync.OnceValues(func() (ctx context.Context, err error) {
+	ctx, closeChromium, err = startChromium(false)
+	return ctx, err
+})
+
+// startChromium starts a browser. One that keepsPages shows them on Back as they were left, which a kiosk doesn't.
+func startChromium(keepsPages bool) (_ context.Context, stop func(), _ error) {
 	path, err := forgetest.Tool("chromium")
 	if err != nil {
-		return nil, err
+		return nil, func() {}, err
+	}
+	needless := "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI,InitialWebUI," +
+		"WebUIReloadButton,SpareRendererForSitePerProcess,RenderDocument,Translate,MediaRouter,OptimizationHints"
+	if !keepsPages {
+		needless += ",BackForwardCache"
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(960, 640),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"),
 		// These save processes, and painting that nobody sees.
-		chromedp.Flag("disable-features", "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI,InitialWebUI,"+
-			"WebUIReloadButton,SpareRendererForSitePerProcess,BackForwardCache,RenderDocument,Translate,MediaRouter,OptimizationHints"),
-		chromedp.Flag("kiosk", true), chromedp.Flag("disable-site-isolation-trials", true), chromedp.Flag("force-prefers-reduced-motion", true),
+		chromedp.Flag("disable-features", needless), chromedp.Flag("kiosk", !keepsPages),
+		chromedp.Flag("disable-site-isolation-trials", true), chromedp.Flag("force-prefers-reduced-motion", true),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0)) // it won't start as root otherwise
 	ctx, end := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, cancel := chromedp.NewContext(ctx)
-	closeChromium = func() { cancel(); end() }
-	return ctx, chromedp.Do(ctx)
-})
+	return ctx, func() { cancel(); end() }, chromedp.Do(ctx)
+}
 
 // tab is one person's browser, with cookies of its own.
 type tab struct {
@@ -45,11 +54,16 @@ type tab struct {
 	ctx context.Context
 }
 
-// newTab fails the test, at its end, if a page of the bot's threw or broke its own CSP.
 func (s *site) newTab() *tab {
 	s.t.Helper()
 	browser, err := chromium()
 	check(s.t, err)
+	return s.newTabIn(browser)
+}
+
+// newTabIn fails the test, at its end, if a page of the bot's threw or broke its own CSP.
+func (s *site) newTabIn(browser context.Context) *tab {
+	s.t.Helper()
 	ctx, cancel := chromedp.NewContext(browser, chromedp.WithNewBrowserContext())
 	check(s.t, chromedp.Do(ctx))
 	var listening sync.WaitGroup
@@ -71,22 +85,33 @@ func (s *site) signIn(as forgetest.Account, address string) *tab {
 	b := s.newTab()
 	b.visit(address)
 	b.press("Sign in with Gitea")
+	b.passGitea(as)
+	return b
+}
+
+// passGitea fills in Gitea's forms, and waits for the page of the bot's that they lead to.
+func (b *tab) passGitea(as forgetest.Account) {
+	b.t.Helper()
 	b.fill("#user_name", as.Login)
 	b.fill("#password", as.Password)
 	b.press("Sign In")
 	b.shows("read:user read:repository")
 	b.press("Authorize Application")
 	b.shows("Sign out")
-	return b
 }
 
 // tabOf returns a tab in the session of c.
 func (s *site) tabOf(c *client) *tab {
 	s.t.Helper()
-	b := s.newTab()
-	for _, cookie := range c.http.Jar.Cookies(mustParse(s.t, s.url)) {
-		_, err := chromedp.Call(b.ctx, network.SetCookie, network.SetCookieParams{Name: cookie.Name, Value: cookie.Value, URL: s.url})
-		check(s.t, err)
+	return s.newTab().join(c)
+}
+
+// join puts the tab in the session of c.
+func (b *tab) join(c *client) *tab {
+	b.t.Helper()
+	for _, cookie := range c.http.Jar.Cookies(mustParse(b.t, c.s.url)) {
+		_, err := chromedp.Call(b.ctx, network.SetCookie, network.SetCookieParams{Name: cookie.Name, Value: cookie.Value, URL: c.s.url})
+		check(b.t, err)
 	}
 	return b
 }

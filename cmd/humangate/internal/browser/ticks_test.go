@@ -56,6 +56,28 @@ func TestTicksAndTextOutlastAPushButNoTickOutlastsItsContent(t *testing.T) {
 	b.holds("reason", "")
 }
 
+func TestAPageThatComesBackByTheBackButtonHasTheLatestTicksAndText(t *testing.T) {
+	t.Parallel()
+	s := onApp(t, policy("threshold: 2\n"))
+	pull := s.Open(rig.Files("src", 4))
+	first := pull.WaitState("waiting")
+	pull.Push(map[string]string{"src/added.txt": "new\n"})
+	browser, stop, err := startChromium(true)
+	t.Cleanup(stop)
+	check(t, err)
+	b := s.newTabIn(browser).join(s.client(s.Maintainer))
+	b.visit(s.page(pull.WaitNewGate(first)) + "?since=last")
+	b.press("Whole change")
+	b.tick("src/file-01.txt")
+	b.click("the reason", `document.querySelector("[name=reason]")`)
+	b.do(chromedp.KeyEvent("unsure"))
+
+	eval[bool](b, "setTimeout(() => history.back()); true")
+	b.shows("Only what differs", "Approve 1 ticked file")
+	lacks(t, b.text(), "Approve all")
+	b.holds("reason", "unsure")
+}
+
 func TestARefusedFormComesBackWithoutScripts(t *testing.T) {
 	t.Parallel()
 	s := onApp(t, policy("threshold: 2\n"))

@@ -12,9 +12,7 @@ const listing = form?.elements.listing;
 if (listing) {
   const counted = Number(listing.dataset.counted);
   const keys = listing.dataset.keys.split(" ");
-  const kept = new Set(JSON.parse(sessionStorage.getItem(shelf)));
-  const ticked = new Set(keys.flatMap((key, place) => (kept.has(key) ? [place] : [])));
-  form.querySelector("[data-dropped]").hidden = ticked.size === kept.size;
+  let ticked; // places in the listing
   form.querySelector("[data-held]")?.remove();
   const whole = form.querySelector("[value=approve]");
   const part = form.querySelector("[value=narrow]");
@@ -39,8 +37,15 @@ if (listing) {
     part.classList.add("primary");
     part.querySelector("[data-ticked]").textContent = `${ticked.size.toLocaleString("en")} ticked file${ticked.size === 1 ? "" : "s"}`;
     for (const hint of form.querySelectorAll("[data-when]")) hint.hidden = hint.dataset.when !== now;
-    sessionStorage.setItem(shelf, JSON.stringify([...ticked].map((place) => keys[place])));
   };
+
+  const recall = () => {
+    const kept = new Set(JSON.parse(sessionStorage.getItem(shelf)));
+    ticked = new Set(keys.flatMap((key, place) => (kept.has(key) ? [place] : [])));
+    form.querySelector("[data-dropped]").hidden = ticked.size === kept.size;
+    show();
+  };
+  const keep = () => sessionStorage.setItem(shelf, JSON.stringify([...ticked].map((place) => keys[place])));
 
   for (const { box, places } of boxes) {
     box.addEventListener("keypress", (event) => {
@@ -49,11 +54,13 @@ if (listing) {
     box.addEventListener("change", () => {
       for (const place of places) box.checked ? ticked.add(place) : ticked.delete(place);
       show();
+      keep();
     });
   }
   form.querySelector("[data-untick]").addEventListener("click", () => {
     ticked.clear();
     show();
+    keep();
   });
   form.addEventListener("formdata", ({ formData }) => {
     formData.delete("file");
@@ -65,5 +72,8 @@ if (listing) {
       formData.append("file", `${first}-${last}`);
     }
   });
-  show();
+  recall();
+  keep();
+  // Back and Forward can bring a page back as it was left, without running this again.
+  addEventListener("pageshow", ({ persisted }) => persisted && recall());
 }

@@ -5,6 +5,8 @@ const shelf = (action) => `typed ${action} ${decision.dataset.pull}`;
 sessionStorage.removeItem(shelf(decision.dataset.done));
 
 for (const field of decision.querySelectorAll("[data-for]")) {
-  field.value = sessionStorage.getItem(shelf(field.dataset.for)) ?? field.value;
+  const recall = () => (field.value = sessionStorage.getItem(shelf(field.dataset.for)) ?? field.defaultValue);
+  recall();
+  addEventListener("pageshow", ({ persisted }) => persisted && recall()); // by Back or Forward
   field.addEventListener("input", () => sessionStorage.setItem(shelf(field.dataset.for), field.value));
 }
