@@ -135,6 +135,9 @@ func (h *authHandler) finishSignIn(r *request) error {
 	if !ownPage.MatchString(next) {
 		next = "/"
 	}
+	if len(r.cookies.named(r, flowPrefix)) > 1 { // the tab may have begun another of them, which signin.js finds out
+		next += "#signed-in-for=" + url.QueryEscape(next)
+	}
 	return r.redirect(next)
 }
 

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/chromedp"
+
 	"humangate/cmd/humangate/internal/rig"
 	"humangate/forge/forgetest"
 	"humangate/gate"
@@ -73,7 +75,7 @@ func TestASignInIsBoundToItsBrowser(t *testing.T) {
 	for next, want := range map[string]string{
 		"/stats?days=7": "/stats?days=7", "//localhost:1": "/", `/\localhost:1`: "/", "http://localhost:1/": "/", "/auth/signout": "/", "/\n": "/",
 	} {
-		if got := victim.stepwise().get(begin(victim, next)).header.Get("Location"); got != want {
+		if got, _, _ := strings.Cut(victim.stepwise().get(begin(victim, next)).header.Get("Location"), "#"); got != want {
 			t.Errorf("next=%q leads to %q, not %q", next, got, want)
 		}
 	}
@@ -165,6 +167,27 @@ func TestEachTabsSignInLeadsToItsOwnGate(t *testing.T) {
 	c.http.Jar.SetCookies(mustParse(t, s.Host.URL()+"/login/"), []*http.Cookie{s.github().SignIn(t, s.Second)})
 	c.get(s.url+"/auth/github").is(http.StatusOK, s.Second.Login)
 	c.post(first, page.form("action", "gate")).is(http.StatusForbidden)
+}
+
+// Gitea remembers one address for each browser to go on to after its password form.
+func TestATabFindsItsGateThoughGiteaFinishesAnothersSignIn(t *testing.T) {
+	t.Parallel()
+	s := onGitea(t, policy("threshold: 2\n"))
+	b := s.newTab()
+	b.visit(s.page(s.Open(rig.Files("one", 2)).WaitState("waiting")))
+	b.press("Sign in with Gitea")
+	b.shows("Password")
+
+	ctx, closeOther := chromedp.NewContext(b.ctx)
+	check(t, chromedp.Do(ctx))
+	other := &tab{t, ctx}
+	other.visit(s.url + "/auth/gitea?next=/stats")
+	other.shows("Password")
+	closeOther()
+
+	b.passGitea(s.Maintainer)
+	b.shows("one/file-01.txt")
+	b.until("an address without a fragment", `location.hash === ""`)
 }
 
 func TestAnOutsideCollaboratorSignsIn(t *testing.T) {
