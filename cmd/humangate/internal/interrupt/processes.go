@@ -1,7 +1,6 @@
 package interrupt
 
 import (
-	"os"
 	"slices"
 	"syscall"
 	"time"
@@ -12,20 +11,16 @@ import (
 // process is one that runs on this machine, and is no zombie.
 type process struct {
 	id, parent int
-	marked     bool // it has child.Mark, and has not left our session as a daemon does
+	ours       bool // this command started it, as far as can be told without its ancestors
 }
 
 // descendants returns the ids of the processes that this one started, directly
 // or not. They can't have a process group to themselves, which would be simpler
-// to end: ssh and gpg could then not ask at the terminal.
+// to end: ssh and gpg could then not ask at the terminal. Nor is every child
+// among them: a shell hands over its own with "exec", and so with "> >(tee log)".
 func descendants() []int {
 	all := processes()
-	found := []int{os.Getpid()}
-	for _, p := range all {
-		if p.marked {
-			found = append(found, p.id)
-		}
-	}
+	found := lo.FilterMap(all, func(p process, _ int) (int, bool) { return p.id, p.ours })
 	children := lo.GroupBy(all, func(p process) int { return p.parent })
 	for i := 0; i < len(found); i++ {
 		for _, p := range children[found[i]] {
@@ -34,7 +29,7 @@ func descendants() []int {
 			}
 		}
 	}
-	return found[1:]
+	return found
 }
 
 // end asks processes to end, which lets git remove its locks and a pager put

@@ -1,6 +1,7 @@
 package interrupt
 
 import (
+	"os"
 	"slices"
 
 	"github.com/prometheus/procfs"
@@ -19,9 +20,9 @@ func processes() (all []process) {
 			continue
 		}
 		p := process{id: proc.PID, parent: stat.PPID}
-		if stat.Session == session {
+		if stat.Session == session || p.parent == os.Getpid() { // a daemon is neither, and stays
 			env, _ := proc.Environ()
-			p.marked = slices.Contains(env, child.Mark)
+			p.ours = slices.Contains(env, child.Mark)
 		}
 		all = append(all, p)
 	}
