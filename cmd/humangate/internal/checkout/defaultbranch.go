@@ -61,7 +61,7 @@ func (c *Checkout) DefaultBranchOf(ctx context.Context, remote string) (Default,
 	r, err := c.recordOf(ctx, remote)
 	branch := r.likeliest()
 	d := Default{Ref: r.ref(branch), Remote: remote, Guessed: branch != r.head,
-		unknown: fmt.Errorf("the default branch of %s is not known here; fetch it and run `%s`", remote, c.recordLine(remote))}
+		unknown: fmt.Errorf("the default branch of %s is not known here; fetch it and run `%s`", remote, c.RecordLine(remote))}
 	if err != nil || branch == "" && r.head == "" {
 		return d, err
 	}
@@ -75,7 +75,7 @@ func (c *Checkout) DefaultBranchOf(ctx context.Context, remote string) (Default,
 		return d, err
 	case !missed && !dangling && successor == "":
 		if d.Guessed {
-			d.Doubts = []string{fmt.Sprintf("Taking %s for the default branch; `%s` makes that certain.", d.Name, c.recordLine(remote))}
+			d.Doubts = []string{fmt.Sprintf("Taking %s for the default branch; `%s` makes that certain.", d.Name, c.RecordLine(remote))}
 		}
 		return d, nil
 	}
@@ -92,7 +92,7 @@ func (c *Checkout) DefaultBranchOf(ctx context.Context, remote string) (Default,
 	}
 	if d.Commit != "" {
 		d.Doubts = []string{fmt.Sprintf("Taking %s for the default branch, which may be wrong: %s did not say (%v). `%s` makes it certain.",
-			d.Name, remote, unanswered, c.recordLine(remote))}
+			d.Name, remote, unanswered, c.RecordLine(remote))}
 	}
 	return d, ctx.Err()
 }
@@ -101,14 +101,14 @@ func (c *Checkout) DefaultBranchOf(ctx context.Context, remote string) (Default,
 // is brought into the scratch folder.
 func (c *Checkout) asNamed(ctx context.Context, d Default, r record, live Branches) (_ Default, err error) {
 	if live.Default != r.head {
-		d.Doubts = []string{fmt.Sprintf("Taking %[1]s/%[2]s, which %[1]s says is its default branch; `%[3]s` records that.", d.Remote, live.Default, c.recordLine(d.Remote))}
+		d.Doubts = []string{fmt.Sprintf("Taking %[1]s/%[2]s, which %[1]s says is its default branch; `%[3]s` records that.", d.Remote, live.Default, c.RecordLine(d.Remote))}
 	}
 	if d.Ref, d.Guessed = r.ref(live.Default), false; d.Commit != "" {
 		return d, nil
 	}
 	d.Ref = Ref{d.Remote + "/" + live.Default, live.Tips[live.Default]}
 	if _, err := c.quiet.unattended(fetchPatience).output(ctx, fetch("--", d.Remote, d.Commit)...); err != nil {
-		return d, fmt.Errorf("the default branch is now %s, which can't be fetched (%w); run `%s`", d.Name, err, c.recordLine(d.Remote))
+		return d, fmt.Errorf("the default branch is now %s, which can't be fetched (%w); run `%s`", d.Name, err, c.RecordLine(d.Remote))
 	}
 	return d, nil
 }
@@ -127,8 +127,8 @@ func (c *Checkout) successor(ctx context.Context, r record, branch string) (stri
 	return "", nil
 }
 
-// recordLine returns the commands that fetch a remote's default branch and record its name.
-func (c *Checkout) recordLine(remote string) string {
+// RecordLine returns the commands that fetch a remote's default branch and record its name.
+func (c *Checkout) RecordLine(remote string) string {
 	line := "git fetch %[1]s && git remote set-head %[1]s --auto"
 	if c.Shallow {
 		line = "git fetch --unshallow %[1]s && git remote set-head %[1]s --auto"

@@ -35,8 +35,8 @@ func (p *publication) checkNames(ctx context.Context) error {
 		return err
 	} else if renamed {
 		return fmt.Errorf("this branch follows %s, which is gone, so nothing was committed or pushed; the default branch is %s. "+
-			"To follow that, run `git fetch %[3]s && git branch --move %[4]s && git branch --set-upstream-to %[5]s`; to make the old one again, `git branch --unset-upstream`",
-			p.to, p.rulesBranch(), quote(p.to.Remote), quote(p.rulesBranch()), quote(p.rules().Name))
+			"To follow that, run `%[3]s && git branch --move %[4]s && git branch --set-upstream-to %[5]s`; to make the old one again, `git branch --unset-upstream`",
+			p.to, p.rulesBranch(), p.RecordLine(p.to.Remote), quote(p.rulesBranch()), quote(p.rules().Name))
 	}
 	deleted, err := p.Follows(ctx, p.to)
 	if deleted {
