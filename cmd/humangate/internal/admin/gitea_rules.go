@@ -135,6 +135,10 @@ func (g *gitea) Protection(ctx context.Context, branch string, allowList bool) (
 		return Finding{}, err
 	}
 	context, protected := g.context(branch), rule.Value.Name != ""
+	if rule.Value.NeedsStatus && len(rule.Value.Contexts) == 0 && !release.globsTakeAll() {
+		return Finding{Text: fmt.Sprintf("the rule %s requires every status, and on %s it would no longer once it names the check %s", rule.Value.Name, release, context),
+			Fix: "in Settings, Branches, list there by name the checks that it is to require, and run setup"}, nil
+	}
 	wanted, plan := rule.Value.requiring(context), []string{}
 	found := Finding{Text: fmt.Sprintf("%s requires the check %s", branch, context)}
 	if !rule.Value.requires(context) {

@@ -55,6 +55,9 @@ func (r giteaRelease) supported() bool {
 // sendsStatuses reports whether a webhook can subscribe to the event "status".
 func (r giteaRelease) sendsStatuses() bool { return !r.forgejo && r.since("1.24") }
 
+// globsTakeAll reports whether all statuses that match a required glob must pass, and not just the first.
+func (r giteaRelease) globsTakeAll() bool { return !r.forgejo && r.since("1.25") }
+
 // canBindAdmins reports whether a rule can stop an admin's forced merge.
 func (r giteaRelease) canBindAdmins() bool { return r.forgejo || r.since("1.23") }
 

@@ -78,3 +78,15 @@ func TestSetupOnForgejoAndOlderGitea(t *testing.T) {
 		same(t, "the settings after undoing", s.settings(), bare)
 	}
 }
+
+func TestARuleThatRequiresEveryStatusIsNotWeakenedWhereAGlobTakesOne(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, rig.Gitea(t), "")
+	s.Administer("POST /branch_protections", `{"rule_name": "main", "enable_status_check": true}`)
+	before := s.settings()
+	for _, version := range []string{"11.0.1+gitea-1.22.0", "1.23.8"} {
+		front := playing(t, s, version, "none")
+		says(t, rig.Finish(t, front.command("setup", "--yes"), 1), "the rule main requires every status", "list there by name")
+	}
+	same(t, "the settings", s.settings(), before)
+}
