@@ -19,7 +19,7 @@ type check struct {
 	matches func(context string) bool // whether a status of that name counts for it
 	place   place
 	app     int64 // whose status alone counts; 0 is anyone's
-	marked  bool  // it is pinned to the bot, or is in a ruleset that setup made
+	toBot   bool  // that App is the bot
 }
 
 // place is the rule, ruleset or classic protection that requires a check.
@@ -50,6 +50,7 @@ type owner int
 const (
 	someoneElse owner = iota
 	unknownOwner
+	perhapsTheBot // it looks like what a rename leaves, but nothing shows that it is
 	theBot
 )
 
@@ -71,7 +72,7 @@ func (o *owners) of(ctx context.Context, c check) (owner, error) {
 	switch {
 	case !likeOurs.MatchString(c.name):
 		return someoneElse, nil
-	case c.marked, o.namesABranch(c, slices.Concat(o.policy.branches, o.policy.Later)):
+	case c.toBot:
 		return theBot, nil
 	case c.app != 0:
 		return someoneElse, nil
@@ -80,8 +81,11 @@ func (o *owners) of(ctx context.Context, c check) (owner, error) {
 		return poster, err
 	}
 	renamed := c.place.single && c.branch != o.DefaultBranch // whose check has no branch's name in it
-	if renamed || slices.ContainsFunc(o.ourContexts(o.policy.branches), c.matches) || o.policy.couldGate(c) {
+	switch {
+	case o.namesABranch(c, slices.Concat(o.policy.branches, o.policy.Later)), o.policy.couldGate(c):
 		return theBot, nil
+	case renamed, slices.ContainsFunc(o.ourContexts(o.policy.branches), c.matches):
+		return perhapsTheBot, nil
 	}
 	return unknownOwner, nil
 }
@@ -103,12 +107,15 @@ func (p Policy) couldGate(c check) bool {
 
 // poster returns who has lately posted a status that counts for c.
 func (o *owners) poster(ctx context.Context, c check) (_ owner, err error) {
+	self, _ := o.self(ctx) // --undo must work without the bot, whose posts then can't be told from others'
+	if self.ID == 0 {
+		return unknownOwner, nil
+	}
 	if o.posts == nil {
 		if o.posts, err = o.recentPosts(ctx); err != nil {
 			return unknownOwner, err
 		}
 	}
-	self, _ := o.self(ctx) // --undo must work without the bot, whose posts then pass for someone else's
 	posted := lo.Filter(o.posts, func(p post, _ int) bool { return c.matches(p.Context) })
 	ours := lo.FilterMap(posted, func(p post, _ int) (string, bool) { return p.Context, p.Creator.ID == self.ID })
 	switch {

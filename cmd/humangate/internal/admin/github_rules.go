@@ -113,10 +113,10 @@ func (g *github) rulesets(ctx context.Context) ([]ruleset, error) {
 // guard asks GitHub which rules apply to a branch, so patterns and enforcement are its own reading.
 func (g *github) guard(ctx context.Context, branch string) (guard, error) {
 	var found guard
-	add := func(required requiredCheck, in place, bypass []actor, bySetup bool) {
+	add := func(required requiredCheck, in place, bypass []actor) {
 		c := check{branch: branch, name: required.Context, place: in, app: required.App,
 			matches: func(context string) bool { return strings.EqualFold(context, required.Context) },
-			marked:  bySetup && required.App == 0 || required.App != 0 && required.App == g.appID}
+			toBot:   required.App != 0 && required.App == g.appID}
 		if found.checks = append(found.checks, c); c.matches(g.context(branch)) {
 			found.required = append(found.required, requirement{in.name, required.App, bypass})
 		}
@@ -136,7 +136,7 @@ func (g *github) guard(ctx context.Context, branch string) (guard, error) {
 			return found, err
 		}
 		for _, required := range rule.checks() {
-			add(required, set.Value.place(), set.Value.Bypass, set.Value.madeBySetup())
+			add(required, set.Value.place(), set.Value.Bypass)
 		}
 	}
 	old, err := get[classic](ctx, g.api, g.classicPath(branch))
@@ -147,7 +147,7 @@ func (g *github) guard(ctx context.Context, branch string) (guard, error) {
 	}
 	for _, required := range old.Required.Checks {
 		// The API doesn't say whether it is the branch's own, or a pattern's.
-		add(requiredCheck{required.Context, max(required.App, 0)}, place{name: "the classic protection", single: true}, bypass, false)
+		add(requiredCheck{required.Context, max(required.App, 0)}, place{name: "the classic protection", single: true}, bypass)
 	}
 	return found, unlessGone(err)
 }

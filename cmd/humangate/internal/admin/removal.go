@@ -3,6 +3,7 @@ package admin
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/samber/lo"
 
@@ -32,14 +33,26 @@ func (r *Repo) Removal(ctx context.Context) (removal Removal, _ error) {
 	policy.branches = branches
 	owners := owners{Repo: r, policy: policy}
 	var leftovers []string
+	var kept []check
 	for _, c := range checks {
+		if strings.EqualFold(r.context(c.branch), unquoteGlob(c.name)) {
+			leftovers = append(leftovers, c.name) // even if an earlier account or App of the bot's has posted it
+			continue
+		}
 		switch owner, err := owners.of(ctx, c); {
 		case err != nil:
 			return removal, err
 		case owner == theBot:
 			leftovers = append(leftovers, c.name)
 		case likeOurs.MatchString(c.name):
+			kept = append(kept, c)
+		}
+	}
+	// A name is taken out everywhere or nowhere.
+	for _, c := range kept {
+		if name := unquoteGlob(c.name); !amongContexts(r.ourContexts(nil), name) && !amongContexts(leftovers, c.name) {
 			removal.Kept = append(removal.Kept, fmt.Sprintf("the check %s in %s", c.name, c.place.name))
+			branches = lo.Reject(branches, func(branch string, _ int) bool { return strings.EqualFold(r.context(branch), name) })
 		}
 	}
 	steps, err := r.unprotect(ctx, branches, lo.Uniq(leftovers))

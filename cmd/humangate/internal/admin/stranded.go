@@ -36,10 +36,10 @@ func (r *Repo) Stranded(ctx context.Context, policy Policy) ([]Finding, error) {
 		switch owner, err := owners.of(ctx, c); {
 		case err != nil:
 			return nil, err
-		case owner == unknownOwner:
-			findings = append(findings, Finding{Minor: true,
+		case owner == unknownOwner, owner == perhapsTheBot:
+			findings = append(findings, Finding{Minor: owner == unknownOwner || !slices.Contains(policy.Gated, c.branch),
 				Text: fmt.Sprintf("%s requires the check %s, which the bot doesn't post there, and nobody else has posted lately", c.branch, c.name),
-				Fix:  "unless something else posts it, take it out of " + c.place.name})
+				Fix:  fmt.Sprintf("take it out of %s; or, if something else posts it, have that post it on a pull request", c.place.name)})
 		case owner == theBot:
 			sharers := lo.FilterMap(met, func(other check, _ int) (string, bool) {
 				return other.branch, other.place == c.place && strings.EqualFold(other.name, c.name)

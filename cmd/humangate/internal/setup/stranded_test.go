@@ -82,7 +82,7 @@ func TestOnGiteaDoctorReadsRulesAsAMergeDoes(t *testing.T) {
 		{"r/first", "ok    protection  r/first requires", true},
 		{"r/glob", "warn  protection  r/glob requires the check humangate/r/glob only by the pattern humangate*", true},
 		{"r/off", "fail  protection  r/off doesn't require the check humangate/r/off: the rule r/off has its status check switched off", true},
-		{"r/other", "fail  protection  nothing can merge into r/other: it requires the check humangate/x/*", false},
+		{"r/other", "fail  protection  nothing can merge into r/other: it requires the check humangate/r/x*", false},
 		{"shared/a", "fail  protection  nothing can merge into shared/a: it requires the check humangate,", false},
 	}
 	for _, c := range cases {
@@ -93,7 +93,7 @@ func TestOnGiteaDoctorReadsRulesAsAMergeDoes(t *testing.T) {
 	rule("r/capital", 3, true, `"Humangate/r/capital"`)
 	rule("r/glob", 4, true, `"humangate*"`)
 	rule("r/off", 5, false, `"humangate/r/off", "humangate"`)
-	rule("r/other", 6, true, `"humangate/r/other", "humangate/x/*"`)
+	rule("r/other", 6, true, `"humangate/r/other", "humangate/r/x*"`)
 	rule("{main,shared/*}", 7, true, `"humangate", "humangate/shared/a"`)
 
 	report := s.doctor(1)
@@ -151,7 +151,7 @@ func TestOnGitHubACheckThatNeverComesIsFoundAndTakenAway(t *testing.T) {
 		make  func(*scene)
 		stuck bool
 	}{
-		"classic protection that a rename took along": {func(s *scene) { s.Repo.Protect(s.t, "release/2", "humangate/stable") }, true},
+		"classic protection that a rename took along": {func(s *scene) { s.Repo.Protect(s.t, "release/2", "humangate/release/1") }, true},
 		"setup's ruleset of a former default branch":  {func(s *scene) { s.rulesetFor("humangate: release/2", "active", own, "humangate") }, true},
 		"a pattern, and capitals":                     {func(s *scene) { s.rulesetFor("all", "active", `"refs/heads/release/*"`, "HumanGate/Release/1") }, true},
 		"a ruleset that main needs too":               {func(s *scene) { s.rulesetFor("both", "active", `"~DEFAULT_BRANCH", `+own, "humangate") }, true},
