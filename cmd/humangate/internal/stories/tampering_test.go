@@ -102,9 +102,11 @@ func TestOnlyTheFirstDeliveryOfANewCommentActs(t *testing.T) {
 			}
 		}
 		says(t, pull.Refused(s.Second, "/approve "+card.Digest), "already approved")
-		if replies := pull.Replies(); len(replies) != 2 {
-			t.Errorf("there are other replies than the two refusals: %+v", replies)
+		replies := pull.Replies()
+		if len(replies) != 3 {
+			t.Fatalf("the edit and the two refusals don't have one reply each: %+v", replies)
 		}
+		says(t, replies[0].Text, "nothing was approved")
 		pull.WaitSignal(gate.Success)
 	})
 }
