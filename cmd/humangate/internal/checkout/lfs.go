@@ -5,13 +5,19 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 )
 
-// usesLFS reports whether Git LFS is set up, and filters a file in the index.
+// usesLFS reports whether Git LFS is set up, and either filters a file in the
+// index or has been at work in this clone, perhaps for an earlier commit.
 func (c *Checkout) usesLFS(ctx context.Context, git runner) (bool, error) {
 	if cmp.Or(c.config.get("filter.lfs.process"), c.config.get("filter.lfs.clean")) == "" {
 		return false, nil
+	}
+	if _, err := os.Stat(filepath.Join(c.commonDir, "lfs")); err == nil {
+		return true, nil
 	}
 	files, err := git.withEnv("GIT_LITERAL_PATHSPECS=0").output(ctx, "ls-files", "--", ":(attr:filter=lfs)")
 	return files != "", err
