@@ -107,6 +107,8 @@ type Repo struct {
 	asAdmin  forge.Forge // to read roles
 	asBot    forge.Forge
 	members  []gate.Member
+
+	noMaintain bool // the forge has no such role
 }
 
 // queries is how a forge's lists are asked for.

@@ -7,6 +7,7 @@ import (
 
 	"humangate/bot"
 	"humangate/cmd/humangate/internal/operator"
+	"humangate/gate"
 )
 
 // Approvers has the bot fetch the repository, read its policy and say who could
@@ -45,6 +46,7 @@ func (r *Repo) Approvers(ctx context.Context) ([]Finding, error) {
 			Fix: "check its name; on Gitea add the bot to it, on GitHub grant the Members permission"})
 	}
 	for _, q := range seen.Quorums {
+		q.Approvers = gate.Record{NoMaintain: r.noMaintain}.NameApprovers(q.Approvers)
 		findings = append(findings, quorumFinding(q, seen.SelfApproval))
 	}
 	return findings, nil

@@ -41,8 +41,12 @@ func newGitea(r *Repo, token config.Secret) (_ Wiring, err error) {
 	if r.asAdmin, err = adapter.New(adapter.Options{URL: c.URL, Token: token.Reveal()}); err != nil {
 		return nil, err
 	}
-	r.asBot, err = adapter.New(adapter.Options{URL: c.URL, Token: c.Token.Reveal()})
-	return &gitea{Repo: r, bot: newAPI(r.api.Root, c.Token)}, err
+	asBot, err := adapter.New(adapter.Options{URL: c.URL, Token: c.Token.Reveal()})
+	if err != nil {
+		return nil, err
+	}
+	r.asBot, r.noMaintain = asBot, asBot.Traits().NoMaintainRole
+	return &gitea{Repo: r, bot: newAPI(r.api.Root, c.Token)}, nil
 }
 
 type giteaBranch struct {
@@ -90,7 +94,7 @@ func (g *gitea) accountAccess(ctx context.Context) (Finding, error) {
 	if member.Role < gate.RoleWrite {
 		return Finding{Text: self.Login + " can't write to the repository", Steps: []Step{step}}, err
 	}
-	return Finding{Text: self.Login + " is no admin of the repository, so it can't tell who has role:maintain or role:admin",
+	return Finding{Text: self.Login + " is no admin of the repository, so it can't tell who the admins are",
 		Steps: []Step{step}, Minor: true}, err
 }
 

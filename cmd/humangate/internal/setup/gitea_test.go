@@ -157,10 +157,10 @@ func TestOnGiteaDoctorNamesEachHoleAndEachIsReal(t *testing.T) {
 	says(t, s.answering("", 1), "replaces the allow-list (maintainer)", "Go ahead?")
 
 	// A bot that is no admin can't see roles, which matters once the policy asks for one.
-	says(t, s.doctor(0), "warn  rights", "can't tell who has role:maintain")
+	says(t, s.doctor(0), "warn  rights", "can't tell who the admins are")
 	s.Administer("PATCH /branch_protections/main", `{"enable_push": true, "enable_push_whitelist": false}`)
 	s.Advance("main", map[string]string{".humangate.yml": "threshold: 5\n"})
-	says(t, s.doctor(1), "fail  policy", "nobody could approve a gate")
+	says(t, s.doctor(1), "fail  policy", "nobody could approve a gate: it takes 1 of role:admin")
 }
 
 func TestOnGiteaAWebhookWithAnotherSecretIsMadeAgain(t *testing.T) {
