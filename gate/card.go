@@ -177,7 +177,7 @@ func (c card) shortOf(q Quorum) string {
 		case m.ID == c.Pull.Author.ID:
 			author = m.matches(q.Approvers) && !m.Bot && !c.isAgent(m.Person)
 		case blind == "":
-			blind = m.blindSpot(q.Approvers)
+			blind = m.blindSpot(c.NameApprovers(q.Approvers))
 		}
 	}
 	if able >= q.Approvals {

@@ -41,7 +41,7 @@ func (r Record) notAmong(m Member, t Terms, approvers []string) string {
 	if why := r.barred(m, t); why != "" || m.matches(approvers) {
 		return why
 	}
-	if blind := m.blindSpot(approvers); blind != "" {
+	if blind := m.blindSpot(r.NameApprovers(approvers)); blind != "" {
 		return blind
 	}
 	return "you are not an approver of this change. Ask one: " + r.listApprovers(approvers)

@@ -54,8 +54,8 @@ func TestTheCardNamesTheWayOutWhenRolesOrTeamsCannotBeRead(t *testing.T) {
 	repo := s.Repo.(*forgetest.GiteaRepo)
 	repo.DemoteBot(t)
 	pull := s.Open(rig.Files("src", 10))
-	card := pull.WaitWords("waiting", "Nobody could approve this", "Make its account an admin")
-	says(t, pull.Refused(s.Maintainer, "/approve "+card.Digest), "can't read roles")
+	card := pull.WaitWords("waiting", "Nobody could approve this", "who has `role:admin`", "Make its account an admin")
+	says(t, pull.Refused(s.Maintainer, "/approve "+card.Digest), "can't read roles", "who has `role:admin`")
 
 	s.SetPolicy("approvers: [" + repo.NewHiddenTeam(t, s.Maintainer) + "]")
 	card = pull.WaitWords("waiting", "can't read the team", "adding the bot to it")
