@@ -109,7 +109,7 @@ func TestAFailureThatLastsShowsItsCauseAndClearsByItself(t *testing.T) {
 	s := rig.AsStandIn(rig.NewStoryWith(t, host, nil, bot))
 	mute := s.Hub.Inject(forgetest.GitHubFault{Match: rig.On(rig.PostComment), Status: http.StatusForbidden})
 	cardless := s.Add(rig.Files("src", 12))
-	says(t, cardless.WaitSignal(gate.Error).Description, "posting the card", "403")
+	says(t, cardless.WaitSignal(gate.Error).Description, "Can't comment on this", "403")
 	mute.Clear()
 
 	for _, o := range outages {
