@@ -293,6 +293,9 @@ func (o *oracle) timeEvents() {
 	for _, trouble := range o.troubles {
 		o.settled = latest(o.settled, o.calm(trouble.to, prompt))
 	}
+	for _, demotion := range o.demoted { // no delivery tells of it, so a sweep takes the vote off the card
+		o.settled = latest(o.settled, o.calm(demotion.from, sweep+prompt))
+	}
 }
 
 func (o *oracle) view(p gate.Pull, at tips) view {
