@@ -80,15 +80,16 @@ func (r Record) Status(url string) Status {
 // verdict says in a few words how a gate that no longer waits was settled.
 func (r Record) verdict() string {
 	g, voters := r.Gate, r.Gate.voters()
-	switch {
-	case r.State == Approved:
+	switch r.State {
+	case Approved:
 		return "Approved by " + some(voters, 5, Code)
-	case r.State == Narrowed:
+	case Narrowed:
 		return "Approved in part by " + some(voters, 5, Code) + ": " + plural(len(r.MustGo()), "file") + " must go"
-	case r.State == Denied:
+	case Denied:
 		return "Denied by " + Code(g.Denial.By.Login)
+	default:
+		return "Expired: " + r.WhyExpired()
 	}
-	return "Expired: " + r.WhyExpired()
 }
 
 // WhyExpired says what did not happen before the gate's time ran out.

@@ -9,10 +9,10 @@ import (
 	"humangate/cmd/humangate/internal/rig"
 )
 
-func (b *tab) holds(name, want string) {
+func (b *tab) holdsReason(want string) {
 	b.t.Helper()
-	if got := eval[string](b, `document.querySelector("[name=`+name+`]").value`); got != want {
-		b.t.Fatalf("the field %s holds %q, not %q", name, got, want)
+	if got := eval[string](b, `document.querySelector("[name=reason]").value`); got != want {
+		b.t.Fatalf("the reason is %q, not %q", got, want)
 	}
 }
 
@@ -32,7 +32,7 @@ func TestTicksAndTextOutlastAPushButNoTickOutlastsItsContent(t *testing.T) {
 	pull.WaitState("waiting")
 	b.visit(s.page(card))
 	b.shows("work/notes.md", "Approve 2 ticked files")
-	b.holds("reason", "unsure")
+	b.holdsReason("unsure")
 
 	t.Log("a stale form, after a push that alters one ticked file and shifts the other")
 	pull.Push(map[string]string{"src/file-01.txt": "slipped in\n", "src/added.txt": "new\n"})
@@ -40,7 +40,7 @@ func TestTicksAndTextOutlastAPushButNoTickOutlastsItsContent(t *testing.T) {
 	b.press("Approve 2 ticked files")
 	b.shows("out of date", "Only what differs", "their ticks are off", "Approve 1 ticked file")
 	lacks(t, b.text(), "Approve all")
-	b.holds("reason", "unsure")
+	b.holdsReason("unsure")
 
 	t.Log("the view of what differs approves what its button says")
 	b.rest()
@@ -53,7 +53,7 @@ func TestTicksAndTextOutlastAPushButNoTickOutlastsItsContent(t *testing.T) {
 	b.shows("Denied by maintainer", "unsure")
 	b.press("Open a fresh gate")
 	b.shows("Approve all 6 files")
-	b.holds("reason", "")
+	b.holdsReason("")
 }
 
 func TestAPageThatComesBackByTheBackButtonHasTheLatestTicksAndText(t *testing.T) {
@@ -75,7 +75,7 @@ func TestAPageThatComesBackByTheBackButtonHasTheLatestTicksAndText(t *testing.T)
 	eval[bool](b, "setTimeout(() => history.back()); true")
 	b.shows("Only what differs", "Approve 1 ticked file")
 	lacks(t, b.text(), "Approve all")
-	b.holds("reason", "unsure")
+	b.holdsReason("unsure")
 }
 
 func TestARefusedFormComesBackWithoutScripts(t *testing.T) {
