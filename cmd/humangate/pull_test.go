@@ -34,7 +34,7 @@ func TestPullRequests(t *testing.T) {
 					"remember": scriptRemember, "unchanged": scriptUnchanged, "terminal": scriptTerminal,
 					"as": verb((*stage).as), "open": verb((*stage).open), "policy": verb((*stage).policy),
 					"await": verb((*stage).await), "say": verb((*stage).say), "comments": verb((*stage).comments),
-					"bot": verb((*stage).bot), "forge": verb((*stage).forge),
+					"heard": verb((*stage).heard), "bot": verb((*stage).bot), "forge": verb((*stage).forge),
 				},
 			})
 		})
@@ -120,6 +120,18 @@ func (s *stage) await(ts *testscript.TestScript, args []string) {
 		ts.Setenv("DIGEST", card.Digest)
 		ts.Setenv("GATE", card.GateID)
 	}
+}
+
+// heard TEXT waits until someone has posted that comment.
+func (s *stage) heard(_ *testscript.TestScript, args []string) {
+	rig.Eventually(s.t, func() error {
+		for _, c := range s.Repo.Comments(s.t, s.pull.Number) {
+			if c.Body == args[0] {
+				return nil
+			}
+		}
+		return errors.New("nobody has said " + args[0])
+	})
 }
 
 // say ROLE TEXT posts a comment.

@@ -45,6 +45,7 @@ func Start(ctx context.Context, cmd *exec.Cmd, stderr io.Writer) (*Process, erro
 	}
 	defer saidEnd.Close()
 	cmd.Stdout, cmd.Stderr, cmd.Env = outEnd, saidEnd, append(cmd.Environ(), Mark)
+	heedPause(cmd)
 	if err := cmd.Start(); err != nil {
 		return nil, errors.Join(err, out.Close(), said.Close())
 	}

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"humangate/internal/child"
 )
 
 // ErrInterrupted is how a command ends that a signal has stopped.
@@ -28,6 +30,10 @@ func Stop(ctx context.Context, command func(context.Context) error) error {
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signal.Notify(signals, syscall.SIGHUP)
 	}
+	return stopOn(ctx, signals, descendants, command)
+}
+
+func stopOn(ctx context.Context, signals <-chan os.Signal, descendants func() []int, command func(context.Context) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	done := make(chan error, 1)
@@ -41,10 +47,15 @@ func Stop(ctx context.Context, command func(context.Context) error) error {
 		done <- err // Ctrl-C reaches git too, and has ended that first
 	}
 
-	running := descendants() // while each still has its parent
-	cancel()
+	// The context ends first: reading the processes of a busy machine takes long
+	// enough for the command to post an approval.
+	var running []int
+	child.Pause(func() {
+		cancel()
+		running = descendants()
+	})
 	end(running)
-	result := ErrInterrupted
+	result := interruption()
 	select {
 	case err := <-done:
 		if err == nil {

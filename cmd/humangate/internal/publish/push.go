@@ -4,11 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"humangate/cmd/humangate/internal/interrupt"
 )
 
 // push sends commit, and makes sure that the remote holds it.
 func (p *publication) push(ctx context.Context, commit string) error {
 	err := p.unmoved(ctx)
+	if err == nil {
+		err = interrupt.Sending(ctx, fmt.Sprintf("commit %.7s is kept here, and may have reached %s: publish again to be sure", commit, p.to))
+	}
 	if err == nil {
 		err = p.Push(ctx, p.to, commit, p.relay)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"humangate/cmd/humangate/internal/interrupt"
 	"humangate/forge"
 	"humangate/gate"
 )
@@ -68,6 +69,9 @@ func (s *sent) see(v Verdict, comments []forge.Comment) {
 func (r *Request) Send(ctx context.Context, command string, before Verdict, patience time.Duration) (user gate.Person, err error) {
 	parsed, _ := gate.ParseCommand(command)
 	s := sent{denies: parsed.Verb == gate.Deny, before: before}
+	if err := interrupt.Sending(ctx, "the command may have been posted, and then it counts: see "+r.URL()); err != nil {
+		return user, err
+	}
 	if s.comment, err = r.client.CreateComment(ctx, r.repo, r.number, command); err != nil {
 		return user, r.client.advise(err)
 	}

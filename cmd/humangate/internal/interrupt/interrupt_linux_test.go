@@ -1,0 +1,95 @@
+package interrupt
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/prometheus/procfs"
+
+	"humangate/internal/child"
+)
+
+// No test here is parallel, since a signal ends every process that any has started.
+
+func TestTheCommandIsCalledOffBeforeProcessesAreListed(t *testing.T) {
+	signals, started := make(chan os.Signal, 1), make(chan context.Context, 1)
+	listed := false
+	err := stopOn(t.Context(), signals, func() []int {
+		if !listed {
+			listed = true
+			if Sending(<-started, "it may have been sent") == nil {
+				t.Error("the command may still send")
+			}
+		}
+		return nil
+	}, func(ctx context.Context) error {
+		started <- ctx
+		signals <- os.Interrupt
+		<-ctx.Done()
+		return ctx.Err()
+	})
+	if !listed || err == nil || err.Error() != "interrupted" {
+		t.Errorf("listed %t, and ended with %v", listed, err)
+	}
+}
+
+func TestAProgramStandsStillWhileProcessesAreListed(t *testing.T) {
+	signals := make(chan os.Signal, 1)
+	var program, hook int
+	listed := false
+	err := stopOn(t.Context(), signals, func() []int {
+		if !listed {
+			listed = true
+			if state := settledState(program); state != "T" {
+				t.Errorf("the program is in the state %q, and not stopped", state)
+			}
+		}
+		return descendants()
+	}, func(ctx context.Context) error {
+		// Without its environment, the hook can be told only by its parent.
+		cmd := exec.CommandContext(ctx, "sh", "-c", `env -i /bin/sh -c 'echo $$; exec sleep 600' & wait`)
+		cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+		p, err := child.Start(ctx, cmd, io.Discard)
+		if err != nil {
+			return err
+		}
+		program = cmd.Process.Pid
+		if _, err := fmt.Fscan(bufio.NewReader(p), &hook); err != nil {
+			return err
+		}
+		signals <- os.Interrupt
+		return p.Wait()
+	})
+	if !errors.Is(err, ErrInterrupted) {
+		t.Fatalf("ended with %v", err)
+	}
+	for name, id := range map[string]int{"program": program, "hook": hook} {
+		if state := settledState(id); state != "gone" {
+			t.Errorf("the %s is left in the state %q", name, state)
+			_ = syscall.Kill(id, syscall.SIGKILL)
+		}
+	}
+}
+
+// settledState waits for a process to be stopped, "T", or "gone".
+func settledState(id int) (state string) {
+	for deadline := time.Now().Add(30 * time.Second); state != "T" && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		proc, err := procfs.NewProc(id)
+		if err != nil {
+			return "gone"
+		}
+		stat, err := proc.Stat()
+		if state = stat.State; err != nil || state == "Z" {
+			return "gone"
+		}
+	}
+	return state
+}
