@@ -19,7 +19,7 @@ import (
 // repeat is tried again a few times, within about two seconds, after a 5xx, a
 // broken connection or an expired token. No failure is ever an empty answer.
 // Errors wrap [ErrNotFound], [ErrForbidden], [ErrRefused] or a [*LimitedError]
-// where one applies; their text is short and holds no secret.
+// where one applies; their text is short, says what was being done, and holds no secret.
 type Forge interface {
 	Site
 	Repos

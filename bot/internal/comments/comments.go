@@ -9,7 +9,6 @@ package comments
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -33,11 +32,7 @@ type Thread struct {
 
 // List returns the comments, oldest first.
 func (t *Thread) List(ctx context.Context) ([]forge.Comment, error) {
-	comments, err := t.Forge.Comments(ctx, t.Repo, t.Number)
-	if err != nil {
-		return nil, fmt.Errorf("listing the comments: %w", err)
-	}
-	return comments, nil
+	return t.Forge.Comments(ctx, t.Repo, t.Number)
 }
 
 // PostOnce posts body, and returns the comment's id. After a failure, or if the

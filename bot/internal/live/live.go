@@ -72,7 +72,7 @@ func (s *Source) Pull(ctx context.Context, repo forge.Repo, number int) (forge.R
 		}
 	}
 	if err != nil {
-		return repo, pull, fmt.Errorf("reading the pull request: %w", err)
+		return repo, pull, err
 	}
 	return live, pull, nil
 }

@@ -5,7 +5,6 @@ package mergequeue
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -82,7 +81,7 @@ func (t Tracker) listed(ctx context.Context, repo forge.Repo, known []records.Gr
 	}
 	current, err := t.Forge.Groups(ctx, repo)
 	if err != nil {
-		return nil, fmt.Errorf("listing the merge queue: %w", err)
+		return nil, err
 	}
 	groups := slices.DeleteFunc(slices.Clone(known), func(g records.Group) bool {
 		return g.Head != told.Head && !slices.ContainsFunc(current, func(c forge.Group) bool { return c.Head == g.Head })

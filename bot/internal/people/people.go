@@ -173,7 +173,7 @@ func (d *Directory) Writers(ctx context.Context, repo forge.Repo, teams []string
 	if errors.Is(err, forge.ErrForbidden) {
 		return nil, nil
 	} else if err != nil {
-		return nil, fmt.Errorf("listing the writers: %w", err)
+		return nil, err
 	}
 	writers = slices.DeleteFunc(append([]gate.Member{}, writers...), func(m gate.Member) bool { return d.source.IsBot(m.ID) })
 	for _, team := range teams {

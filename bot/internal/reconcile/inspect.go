@@ -69,7 +69,7 @@ func (i *inspector) inspectStatus(ctx context.Context, snap *snapshot, f *facts)
 	id := status.ID(f.repo, f.Pull.Head, f.Pull.Target)
 	shown, err := i.forge.Status(ctx, f.repo, id.Commit, id.Context)
 	if err != nil {
-		return fmt.Errorf("reading the status: %w", err)
+		return err
 	}
 	forgery := f.findings.AddStatus(id, shown)
 	if forgery == nil {

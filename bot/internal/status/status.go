@@ -9,7 +9,6 @@ package status
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
 	"time"
@@ -82,7 +81,7 @@ func (p Publisher) Verify(ctx context.Context, job *store.Job, repo records.Repo
 	return p.update(ctx, job, repo, id, func(s *records.SharedStatus, _ *store.Tx) (gate.Status, error) {
 		shown, err := p.Forge.Status(ctx, repo.Repo, id.Commit, id.Context)
 		if err != nil {
-			return gate.Status{}, fmt.Errorf("reading the status: %w", err)
+			return gate.Status{}, err
 		} else if shown.Status == s.Posted {
 			return gate.Status{}, nil
 		}
@@ -157,9 +156,7 @@ func (p Publisher) update(ctx context.Context, job *store.Job, repo records.Repo
 		return err
 	}
 	verify := records.RepoNote{Verify: &id}
-	if err = p.Forge.SetStatus(ctx, repo.Repo, id.Commit, id.Context, status); err != nil {
-		err = fmt.Errorf("posting the status: %w", err)
-	} else {
+	if err = p.Forge.SetStatus(ctx, repo.Repo, id.Commit, id.Context, status); err == nil {
 		if earlierMayLand {
 			repo.ID().ScheduleRechecks(&after, verify)
 		}

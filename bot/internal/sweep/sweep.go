@@ -6,7 +6,6 @@ package sweep
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -92,7 +91,7 @@ func (s *Sweeper) Run(ctx context.Context, job *store.Job, id records.RepoID) er
 func (s *Sweeper) sweep(ctx context.Context, tx *store.Tx, known records.Repo, needed bool, now time.Time) error {
 	repo, err := s.forge.Repo(ctx, known.Repo)
 	if err != nil {
-		return fmt.Errorf("reading the repository: %w", err)
+		return err
 	}
 	id := s.source.RepoID(repo)
 	if repo != known.Repo {
@@ -108,7 +107,7 @@ func (s *Sweeper) sweep(ctx context.Context, tx *store.Tx, known records.Repo, n
 	}
 	numbers, err := s.forge.OpenPulls(ctx, repo)
 	if err != nil {
-		return fmt.Errorf("listing the pull requests: %w", err)
+		return err
 	}
 	stored, err := id.Open().Range(ctx, s.store, store.Span{})
 	if err != nil {

@@ -227,7 +227,7 @@ func (s Setup) judgeOpen(ctx context.Context, q Question) (Pulls, error) {
 	}
 	numbers, err := s.Forge.OpenPulls(ctx, repo)
 	if err != nil {
-		return Pulls{}, fmt.Errorf("listing the pull requests: %w", err)
+		return Pulls{}, err
 	}
 	var tx store.Tx
 	if err := s.Sweeper.Enrol(ctx, &tx, repo); err != nil {
