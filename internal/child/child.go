@@ -65,6 +65,7 @@ func (p *Process) watch() {
 	p.watching.Do(func() {
 		go func() {
 			err := p.cmd.Wait()
+			noteSignal(p.cmd.ProcessState)
 			if errors.Is(err, exec.ErrWaitDelay) { // it succeeded, and what it left behind holds its stdin
 				err = nil
 			}

@@ -41,10 +41,10 @@ func stopOn(ctx context.Context, signals <-chan os.Signal, descendants func() []
 	select {
 	case <-signals:
 	case err := <-done:
-		if len(signals) == 0 {
+		if !cameToo(signals, err) {
 			return err
 		}
-		done <- err // Ctrl-C reaches git too, and has ended that first
+		done <- err
 	}
 
 	// The context ends first: reading the processes of a busy machine takes long
@@ -67,6 +67,20 @@ func stopOn(ctx context.Context, signals <-chan os.Signal, descendants func() []
 	defer held.Unlock()
 	end(descendants())
 	return errors.Join(result, removeTempDirs())
+}
+
+// cameToo reports whether there is a signal for a command that has just ended
+// with err. Ctrl-C reaches git as well, and can end that before it is seen here.
+func cameToo(signals <-chan os.Signal, err error) bool {
+	if len(signals) > 0 || err == nil || !child.Signalled() {
+		return len(signals) > 0
+	}
+	select {
+	case <-signals:
+		return true
+	case <-time.After(grace):
+		return false
+	}
 }
 
 // Await runs a command that has work to finish or take back when its context

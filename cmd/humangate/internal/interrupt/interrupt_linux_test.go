@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/prometheus/procfs"
@@ -44,6 +45,7 @@ func TestTheCommandIsCalledOffBeforeProcessesAreListed(t *testing.T) {
 func TestAProgramStandsStillWhileProcessesAreListed(t *testing.T) {
 	signals := make(chan os.Signal, 1)
 	var program, hook int
+	var ended error
 	listed := false
 	err := stopOn(t.Context(), signals, func() []int {
 		if !listed {
@@ -66,10 +68,14 @@ func TestAProgramStandsStillWhileProcessesAreListed(t *testing.T) {
 			return err
 		}
 		signals <- os.Interrupt
-		return p.Wait()
+		ended = p.Wait()
+		return ended
 	})
 	if !errors.Is(err, ErrInterrupted) {
 		t.Fatalf("ended with %v", err)
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](ended); !ok || exit.Sys().(syscall.WaitStatus).Signal() != syscall.SIGTERM {
+		t.Errorf("the program had no chance to remove its locks: %v", ended)
 	}
 	for name, id := range map[string]int{"program": program, "hook": hook} {
 		if state := settledState(id); state != "gone" {
@@ -77,6 +83,23 @@ func TestAProgramStandsStillWhileProcessesAreListed(t *testing.T) {
 			_ = syscall.Kill(id, syscall.SIGKILL)
 		}
 	}
+}
+
+func TestOurOwnSignalIsWaitedForOnceOneHasEndedAProgram(t *testing.T) {
+	_, err := child.Output(t.Context(), exec.CommandContext(t.Context(), "sh", "-c", "kill -TERM $$"))
+	if err == nil {
+		t.Fatal("the program survived")
+	}
+	synctest.Test(t, func(t *testing.T) {
+		signals := make(chan os.Signal, 1)
+		time.AfterFunc(grace/2, func() { signals <- os.Interrupt })
+		if !cameToo(signals, err) {
+			t.Error("the signal was missed")
+		}
+		if cameToo(signals, err) {
+			t.Error("a signal to the program alone was taken for ours")
+		}
+	})
 }
 
 // settledState waits for a process to be stopped, "T", or "gone".

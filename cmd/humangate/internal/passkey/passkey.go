@@ -11,6 +11,7 @@ import (
 
 	"humangate/bot"
 	"humangate/cmd/humangate/internal/cli"
+	"humangate/cmd/humangate/internal/interrupt"
 	"humangate/cmd/humangate/internal/operator"
 	"humangate/config"
 	"humangate/gate"
@@ -47,13 +48,16 @@ func (b *Bot) ask(ctx context.Context, term *cli.Terminal, forge operator.Forge,
 	return answer, err
 }
 
-// askOne never guesses the forge: one login on two forges may be two people.
+// askOne asks for a change. It never guesses the forge: one login on two forges may be two people.
 func (b *Bot) askOne(ctx context.Context, term *cli.Terminal, what, login, id string) (bot.PasskeyAnswer, error) {
 	forges, err := b.forges()
 	if err != nil {
 		return bot.PasskeyAnswer{}, err
 	} else if len(forges) > 1 {
 		return bot.PasskeyAnswer{}, cli.Usagef("the bot serves two forges; add --forge gitea or --forge github")
+	}
+	if err := interrupt.Sending(ctx, "the bot may have acted on it: run it again to be sure"); err != nil {
+		return bot.PasskeyAnswer{}, err
 	}
 	return b.ask(ctx, term, forges[0], what, login, id)
 }
