@@ -28,12 +28,11 @@ func TestMain(m *testing.M) { testscript.Main(withRig{m}, map[string]func(){"hum
 type withRig struct{ *testing.M }
 
 func (m withRig) Run() int {
-	defer rig.Close()
 	self, err := exec.LookPath("humangate")
 	if err := cmp.Or(err, os.Setenv("HUMANGATE_TEST_BINARY", self)); err != nil {
 		panic(err)
 	}
-	return m.M.Run()
+	return rig.Main(m.M)
 }
 
 // TestScripts plays the stories in testdata/script. UPDATE=1 rewrites the

@@ -20,19 +20,26 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"sync"
+	"syscall"
 	"testing"
 
 	"humangate/forge/forgetest"
 )
 
-// Main runs the tests, and then stops whatever they share.
-func Main(m *testing.M) {
-	defer Close()
-	m.Run()
+// Main runs the tests, stops whatever they share, and returns their exit code.
+func Main(m *testing.M) int {
+	// Under nohup, the programs that tests hang up on would ignore that too. They
+	// inherit a signal that is ignored, but not one that is caught and dropped.
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
+	defer closeShared()
+	return m.Run()
 }
 
 var shared struct {
@@ -46,8 +53,8 @@ func closeLater(closer func()) {
 	shared.closers = append(shared.closers, closer)
 }
 
-// Close stops the hosts and removes the build. It is for a program that has no [Main].
-func Close() {
+// closeShared stops the hosts and removes the build.
+func closeShared() {
 	shared.Lock()
 	defer shared.Unlock()
 	for _, closer := range shared.closers {
