@@ -185,6 +185,12 @@ func (v value) choice(words ...string) string {
 	return word
 }
 
+// choices reads a list of some of words.
+func choices[T ~string](v value, words []T) []T {
+	texts := lo.Map(words, func(word T, _ int) string { return string(word) })
+	return lo.Uniq(list(v, func(v value) T { return T(v.choice(texts...)) }))
+}
+
 func (v value) boolean() bool { return v.choice("true", "false") == "true" }
 
 func (v value) number(least int) int {

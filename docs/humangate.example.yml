@@ -9,7 +9,8 @@ mode: enforce
 # Empty means the default branch.
 branches: []
 
-# Gate at this many counted files or more. 1 gates every counted change.
+# Gate at this weight or more: a counted file weighs 1, unless it is routine or
+# light. 1 gates every counted change.
 threshold: 10
 # ... or at this many changed lines in counted files. 0 is off.
 lines: 0
@@ -28,6 +29,18 @@ protected:
   - /.forgejo/workflows/
   - CODEOWNERS
   - /.gitmodules
+
+# Judge a change by what it does. "humangate init" writes the ones that fit.
+# All files of one routine kind weigh 1, and a routine edit of a workflow passes.
+routine: []
+# routine: [workflows, lockfiles, notes, versions, go-vendor]
+# Five light files weigh 1.
+light: []
+# light: [tests/, "*_test.go", "*.md"]
+# Each guard gates at any size. new-dependencies asks often.
+guards: []
+# guards: [agent-files, install-scripts, dependency-sources, binaries, removed-tests, huge-files, new-dependencies]
+
 # true: a change to a scratch or generated file voids an approval too.
 hash_all: false
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"path"
 	"slices"
 )
 
@@ -77,6 +76,13 @@ type File struct {
 	Stale  bool   `json:"stale,omitempty"` // it edits a path that the target has since removed
 	Lines  *Lines `json:"lines,omitempty"` // nil until its blobs have been read
 	Rows   []Row  `json:"rows"`            // one for each merge base that differs; then those of From
+
+	// What the policy's routine, light and guards make of the file. [Classify]
+	// reads no content, and leaves these empty.
+	Routine    Routine   `json:"routine,omitempty"`
+	NotRoutine string    `json:"not_routine,omitempty"` // why a kind that covers the path doesn't cover this edit
+	Light      bool      `json:"light,omitempty"`       // never together with Routine
+	Findings   []Finding `json:"findings,omitempty"`
 }
 
 // Counted reports whether the file carries a decision.
@@ -127,11 +133,14 @@ func Classify(p Policy, rows []Row, generated, removed map[Path]bool) Change {
 		f.Class, f.Hashed = p.class(f, generated)
 		files = append(files, f)
 	}
-	return Change{Files: files, Hash: hashRows(hashedRows(files))}
+	return Change{}.WithFiles(files)
 }
 
 func (p Policy) class(f File, generated map[Path]bool) (class Class, hashed bool) {
 	attribute, specified := generated[f.Path]
+	if p.ignoresAttribute(f.Path) {
+		attribute, specified = false, false
+	}
 	listed := p.Generated.Match(f.Path)
 	switch {
 	case f.Stale || p.protects(f.Path) || slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.Paths.Match(f.Path) }):
@@ -146,9 +155,10 @@ func (p Policy) class(f File, generated map[Path]bool) (class Class, hashed bool
 	return Ordinary, true
 }
 
-// protects reports whether name is protected other than by a rule.
-func (p Policy) protects(name Path) bool {
-	return name == PolicyPath || path.Base(string(name)) == ".gitattributes" || p.Protected.Match(name)
+// WithFiles returns c with other files, and the hash that goes with them.
+func (c Change) WithFiles(files []File) Change {
+	c.Files, c.Hash = files, hashRows(hashedRows(files))
+	return c
 }
 
 func hashedRows(files []File) []Row {

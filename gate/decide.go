@@ -122,7 +122,7 @@ func (d *decision) judge() {
 	switch {
 	case len(reasons) == 0:
 		if worthAnEvent {
-			d.move(EventCleared, Clear, d.Change.Arithmetic())
+			d.move(EventCleared, Clear, d.Change.Arithmetic()).Rules = d.Change.weighedBy()
 		}
 	case observing:
 		if worthAnEvent {

@@ -55,6 +55,7 @@ type Event struct {
 
 	Causes  []Cause  `json:"causes,omitempty"`         // opened and observed: what tripped
 	Folders []Path   `json:"folders,omitempty"`        // the same: the first few areas
+	Rules   []string `json:"rules,omitempty"`          // cleared: "light" and the routine kinds that applied
 	Waited  *Seconds `json:"waited_seconds,omitempty"` // on the event that takes a gate out of Waiting: for how long
 }
 

@@ -21,6 +21,9 @@ type Policy struct {
 	Scratch      Patterns
 	Generated    Patterns
 	Protected    Patterns
+	Routine      []Routine
+	Light        Patterns
+	Guards       []Guard
 	HashAll      bool
 	Approvers    []string // in lower case: logins, org/team, role:write, role:maintain, role:admin
 	Approvals    int

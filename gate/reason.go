@@ -1,6 +1,9 @@
 package gate
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Cause is the kind of a reason, for programs and statistics.
 type Cause string
@@ -11,6 +14,7 @@ const (
 	CauseLines         Cause = "lines"
 	CauseDeletions     Cause = "deletions"
 	CauseProtected     Cause = "protected"
+	CauseGuard         Cause = "guard"
 	CauseStale         Cause = "stale_path"
 	CauseRule          Cause = "rule"
 	CauseLeasePaths    Cause = "lease_paths"
@@ -46,13 +50,7 @@ func Reasons(p Policy, c Change) []Reason {
 		reasons = append(reasons, Reason{Cause: CauseBreaksPolicy,
 			Text: "This change leaves " + codePath(PolicyPath) + " invalid", Detail: Code(clip(c.BreaksPolicy, maxQuote))})
 	}
-	if n := c.Counts().Counted; n >= p.Threshold {
-		reasons = append(reasons, Reason{Cause: CauseThreshold,
-			Text: fmt.Sprintf("%s %s a maintainer's approval (threshold %d)", plural(n, "file"), agree(n, "needs", "need"), p.Threshold)})
-	}
-	reasons = append(reasons, aboutPaths(CauseProtected, c.paths(func(f File) bool {
-		return f.Class == Protected && (p.protects(f.Path) || f.From != "" && p.protects(f.From))
-	}), "is protected", "are protected")...)
+	reasons = slices.Concat(reasons, guardReasons(c), thresholdReasons(p, c), protectedReasons(p, c))
 
 	const stale = " that the target has since removed; updating the branch ends this"
 	reasons = append(reasons, aboutPaths(CauseStale, c.paths(func(f File) bool { return f.Stale }),
@@ -70,6 +68,19 @@ func Reasons(p Policy, c Change) []Reason {
 		reasons = append(reasons, aboutPaths(CauseDeletions, deleted, "is"+limit, "are"+limit)...)
 	}
 	return append(reasons, lineReasons(p, c)...)
+}
+
+func thresholdReasons(p Policy, c Change) []Reason {
+	n, weight := c.Counts().Counted, c.Weight()
+	if weight < p.Threshold {
+		return nil
+	}
+	files := plural(n, "file")
+	if weight != n {
+		files += " that weigh " + number(weight)
+	}
+	return []Reason{{Cause: CauseThreshold,
+		Text: fmt.Sprintf("%s %s a maintainer's approval (threshold %d)", files, agree(n, "needs", "need"), p.Threshold)}}
 }
 
 // maxQuote is how many characters of someone's words are kept and shown.

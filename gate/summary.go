@@ -7,8 +7,16 @@ import (
 	"strings"
 )
 
-// Arithmetic explains the count in one sentence, with the two exemptions apart.
+// Arithmetic explains the count in one sentence, with the two exemptions apart,
+// and the weight in a second if any file is routine or light.
 func (c Change) Arithmetic() string {
+	if weighing := c.weighing(); weighing != "" {
+		return c.counting() + ". " + weighing
+	}
+	return c.counting()
+}
+
+func (c Change) counting() string {
 	n := c.Counts()
 	var exempt []string
 	if n.Scratch > 0 {

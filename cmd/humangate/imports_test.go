@@ -20,10 +20,11 @@ var layers = []struct{ folder, imports string }{
 	{"gate", "gate/..."},
 	{"internal/forgetest", "gate config forge forge/git"},
 	{"internal/stats", "gate"},
+	{"internal/meaning", "gate internal/meaning/..."},
 	{"internal", ""},
 	{"config", "gate config/..."},
 	{"forge/forgetest", "gate forge/..."},
-	{"forge/git", "gate config forge forge/git/... forge/internal/... internal/child internal/public"},
+	{"forge/git", "gate config forge forge/git/... forge/internal/... internal/child internal/public internal/meaning/..."},
 	{"forge/gitea", "gate forge forge/gitea/... forge/internal/... internal/..."},
 	{"forge/github", "gate forge forge/github/... forge/internal/... internal/..."},
 	{"forge", "gate forge forge/internal/... internal/..."},
@@ -64,11 +65,11 @@ func inBot(others ...string) string {
 }
 
 // testSupport is imported by tests and by itself, and never reaches the program.
-const testSupport = "bot/internal/bottest forge/forgetest/... internal/forgetest/... cmd/humangate/internal/rig/... cmd/humangate/internal/bench/... deploy/..."
+const testSupport = "internal/meaning/ruletest bot/internal/bottest forge/forgetest/... internal/forgetest/... cmd/humangate/internal/rig/... cmd/humangate/internal/bench/... deploy/..."
 
 // The pure packages, and what would give them I/O, a clock or chance.
 const (
-	purePackages  = "gate/... bot/internal/tamper"
+	purePackages  = "gate/... internal/meaning/... bot/internal/tamper"
 	impureImports = "os/... net/... syscall io/ioutil log/... crypto/rand math/rand/..."
 	impureTime    = "Now Since Until Sleep After AfterFunc Tick NewTimer NewTicker Local LoadLocation"
 )

@@ -5,7 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"humangate/gate"
+	"humangate/internal/meaning"
+	"humangate/internal/meaning/rule"
 )
 
 // Query asks what a head would do to its target.
@@ -14,12 +18,18 @@ type Query struct {
 	Target string
 	Rules  string // the commit whose attributes apply
 	Policy gate.Policy
+
+	// Tag returns the commit that a tag of an action's repository, given as
+	// owner/name, points to. It may be called from several goroutines. The words
+	// of its error are shown on the card. If it is nil, no new pin of an action is routine.
+	Tag func(ctx context.Context, repo, tag string) (commit string, err error)
 }
 
 // Change gathers the facts that a verdict rests on. It reads the change's blobs
-// only to pair renames with edits, and to count lines if the policy limits them.
+// only to pair renames with edits, for the policy's routine rules and guards,
+// and to count lines if the policy limits them.
 func (r *Repo) Change(ctx context.Context, q Query) (gate.Change, error) {
-	c, err := r.classify(ctx, q)
+	c, moved, err := r.classify(ctx, q)
 	if err != nil {
 		return gate.Change{}, err
 	}
@@ -28,6 +38,11 @@ func (r *Repo) Change(ctx context.Context, q Query) (gate.Change, error) {
 	}
 	if err := r.pairRenames(ctx, &c); err != nil {
 		return gate.Change{}, err
+	}
+	if meaning.Applies(q.Policy) {
+		if c, err = r.judgeMeaning(ctx, q, c, moved); err != nil {
+			return gate.Change{}, err
+		}
 	}
 	if q.Policy.Lines > 0 {
 		if err := r.countLines(ctx, &c); err != nil {
@@ -52,29 +67,31 @@ func (r *Repo) countLines(ctx context.Context, c *gate.Change) error {
 	return err
 }
 
-func (r *Repo) classify(ctx context.Context, q Query) (gate.Change, error) {
+// classify also returns the target's versions of the files that it has changed too.
+func (r *Repo) classify(ctx context.Context, q Query) (c gate.Change, moved map[gate.Path]rule.Version, err error) {
 	if err := checkIDs(q.Head, q.Target, q.Rules); err != nil {
-		return gate.Change{}, err
+		return c, nil, err
 	}
 	bases, err := r.mergeBases(ctx, q.Head, q.Target)
 	if err != nil {
-		return gate.Change{}, err
+		return c, nil, err
 	}
 	rows, err := r.rows(ctx, bases, q.Head)
 	if err != nil {
-		return gate.Change{}, err
+		return c, nil, err
 	}
-	removed, err := r.removed(ctx, bases, q.Target, rows)
+	moved, err = r.moved(ctx, bases, q.Target, rows, !meaning.Applies(q.Policy))
 	if err != nil {
-		return gate.Change{}, err
+		return c, nil, err
 	}
 	generated, err := r.generated(ctx, q.Rules, rows)
 	if err != nil {
-		return gate.Change{}, err
+		return c, nil, err
 	}
-	c := gate.Classify(q.Policy, rows, generated, removed)
+	removed := lo.MapValues(moved, func(v rule.Version, _ gate.Path) bool { return !v.Exists() })
+	c = gate.Classify(q.Policy, rows, generated, removed)
 	c.Bases = bases
-	return c, nil
+	return c, moved, nil
 }
 
 // touchesPolicy is also true of a file that makes the policy's path a folder.

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"humangate/gate"
+	"humangate/internal/meaning"
 )
 
 // Commit is one step of a branch's first-parent history.
@@ -17,11 +19,14 @@ type Commit struct {
 	ID      string
 	Subject string      // the author's words
 	Change  gate.Change // against the first parent
+	Time    time.Time   // when it was committed
+	Assumed int         // how many tags of actions were taken to be what a workflow says
 }
 
 // step is a commit as the log has it.
 type step struct {
 	id, parent, subject string
+	time                time.Time
 	rows                []gate.Row
 }
 
@@ -30,11 +35,16 @@ type step struct {
 // without a parent changes nothing that existed, and is left out. Unless p
 // limits lines, only a commit that touches the policy costs processes of its own.
 //
+// Tags of actions are taken to be what a workflow says. Once a commit needs a
+// person for one protected file, its other workflows are not tried for routine.
+//
 // progress is called once for each commit, perhaps from several goroutines.
 func (r *Repo) History(ctx context.Context, tip string, last int, p gate.Policy, progress func()) ([]Commit, error) {
-	logged := progress
+	logged, judged := progress, func() {} // progress goes with the slowest step
 	if p.Lines > 0 {
-		logged = func() {} // most of the time goes into counting them
+		logged = judged
+	} else if meaning.Applies(p) {
+		logged, judged = judged, logged
 	}
 	steps, generated, err := r.steps(ctx, tip, last, logged)
 	if err != nil {
@@ -43,7 +53,7 @@ func (r *Repo) History(ctx context.Context, tip string, last int, p gate.Policy,
 	commits := make([]Commit, len(steps))
 	changes := make([]*gate.Change, len(steps))
 	for i, s := range steps {
-		commits[i] = Commit{s.id, s.subject, gate.Classify(p, s.rows, generated, nil)}
+		commits[i] = Commit{ID: s.id, Subject: s.subject, Change: gate.Classify(p, s.rows, generated, nil), Time: s.time}
 		changes[i] = &commits[i].Change
 		changes[i].Bases = []string{s.parent}
 		if err := r.checkPolicy(ctx, changes[i], s.id); err != nil {
@@ -52,6 +62,11 @@ func (r *Repo) History(ctx context.Context, tip string, last int, p gate.Policy,
 	}
 	if err := r.pairRenames(ctx, changes...); err != nil {
 		return nil, err
+	}
+	if meaning.Applies(p) {
+		if err := r.judgeHistory(ctx, p, steps, commits, judged); err != nil {
+			return nil, err
+		}
 	}
 	if p.Lines == 0 {
 		return commits, nil
@@ -79,7 +94,7 @@ func (r *Repo) steps(ctx context.Context, tip string, last int, progress func())
 	})
 	group.Go(func() error {
 		c := command{args: []string{"log", "--first-parent", "--min-parents=1", "--max-count=" + strconv.Itoa(last),
-			"--format=%H%x00%P%x00%<(200,trunc)%s", "--diff-merges=first-parent",
+			"--format=%H%x00%ct %P%x00%<(200,trunc)%s", "--diff-merges=first-parent",
 			"--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none", "--no-mailmap", tip, "--"}}
 		return r.run(both, c, func(out *bufio.Reader) (err error) {
 			steps, err = readSteps(out, progress)
@@ -114,8 +129,10 @@ func readSteps(out *bufio.Reader, progress func()) (steps []step, err error) {
 			if err != nil {
 				return unexpected(err)
 			}
-			parent, _, _ := strings.Cut(second, " ")
-			steps = append(steps, step{id: first, parent: parent, subject: strings.TrimSpace(subject)})
+			committed, parents, _ := strings.Cut(second, " ")
+			seconds, _ := strconv.ParseInt(committed, 10, 64) // git prints nothing for a date that it can't read
+			parent, _, _ := strings.Cut(parents, " ")
+			steps = append(steps, step{id: first, parent: parent, time: time.Unix(seconds, 0).UTC(), subject: strings.TrimSpace(subject)})
 			progress()
 		default:
 			return fmt.Errorf("git log printed %.200q", first)

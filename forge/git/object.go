@@ -132,8 +132,7 @@ func (r *Repo) eachBlob(ctx context.Context, ids []string, most int64, visit fun
 				return err
 			}
 			if o.kind != kindBlob || o.size > most {
-				r.failed.Store(true)
-				return fmt.Errorf("blob %s is damaged or gone", id)
+				return r.damaged(id)
 			}
 			content := &io.LimitedReader{R: out, N: o.size}
 			if err := visit(id, o.size, content); err != nil {
@@ -145,6 +144,12 @@ func (r *Repo) eachBlob(ctx context.Context, ids []string, most int64, visit fun
 		}
 		return nil
 	})
+}
+
+// damaged is the error for a blob that the store had a moment ago.
+func (s *store) damaged(id string) error {
+	s.failed.Store(true)
+	return fmt.Errorf("blob %s is damaged or gone", id)
 }
 
 // entry is one name in a tree.

@@ -12,9 +12,11 @@ import (
 	"regexp"
 	"sync/atomic"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/semaphore"
 
 	"humangate/gate"
+	"humangate/internal/meaning/rule"
 )
 
 // Conditions that last: trying again with the same commits won't help.
@@ -44,6 +46,8 @@ type store struct {
 	stats      batcher[map[string]object]
 	policies   memo[PolicyFile]
 	attributes memo[*attributes]
+	meanings   *rule.Memory               // what routine rules and guards have made of blobs
+	mergedIDs  *lru.Cache[string, string] // by sidesKey; empty for a conflict
 }
 
 // maxProcesses is how many git processes run on one store at a time. It bounds
@@ -56,6 +60,8 @@ func newStore(dir, scratch string) *store {
 		slots:      semaphore.NewWeighted(maxProcesses),
 		policies:   newMemo[PolicyFile](8),
 		attributes: newMemo[*attributes](2),
+		meanings:   rule.NewMemory(4096),
+		mergedIDs:  newCache[string](1024),
 	}
 }
 

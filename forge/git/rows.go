@@ -9,7 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"humangate/gate"
+	"humangate/internal/meaning/rule"
 )
 
 // The limits on a change.
@@ -62,34 +65,39 @@ func (r *Repo) rows(ctx context.Context, bases []string, head string) ([]gate.Ro
 	return rows, nil
 }
 
-// removed returns the paths that rows edit and target has removed since a base.
-func (r *Repo) removed(ctx context.Context, bases []string, target string, rows []gate.Row) (map[gate.Path]bool, error) {
+// moved returns the target's version of each path of rows that it has changed since
+// a base. With onlyRemoved, it looks only for the edited paths that the target has removed.
+func (r *Repo) moved(ctx context.Context, bases []string, target string, rows []gate.Row, onlyRemoved bool) (map[gate.Path]rule.Version, error) {
 	if slices.Equal(bases, []string{target}) {
 		return nil, nil
 	}
-	removed := map[gate.Path]bool{}
+	paths, filter := map[gate.Path]bool{}, "--diff-filter=ADMT"
+	if onlyRemoved {
+		filter = "--diff-filter=D"
+	}
 	for _, row := range rows {
-		if row.OldMode != modeAbsent && row.NewMode != modeAbsent {
-			removed[row.Path] = false
+		if !onlyRemoved || row.OldMode != modeAbsent && row.NewMode != modeAbsent {
+			paths[row.Path] = true
 		}
 	}
-	if len(removed) == 0 {
+	if len(paths) == 0 {
 		return nil, nil
 	}
+	moved := map[gate.Path]rule.Version{}
 	for _, base := range bases {
 		err := r.diffTree(ctx, func(row gate.Row) error {
-			if _, edited := removed[row.Path]; edited {
-				removed[row.Path] = true
+			if paths[row.Path] {
+				moved[row.Path] = lo.Ternary(row.NewMode == modeAbsent, rule.Version{}, rule.Version{Path: row.Path, Mode: row.NewMode, ID: row.NewID})
 			}
 			return nil
-		}, "--diff-filter=D", base, target)
+		}, filter, base, target)
 		if errors.Is(err, ErrTooLarge) {
 			return nil, fmt.Errorf("%w: the target has changed too much since the branch left it; update the branch", ErrTooLarge)
 		} else if err != nil {
 			return nil, err
 		}
 	}
-	return removed, nil
+	return moved, nil
 }
 
 func (r *Repo) diffTree(ctx context.Context, visit func(gate.Row) error, args ...string) error {

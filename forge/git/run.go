@@ -26,6 +26,7 @@ import (
 type command struct {
 	args   []string
 	stdin  string
+	pipe   *os.File // in place of stdin, for a conversation
 	env    []string // added to isolatedEnv
 	in     *sandbox // where it runs, if not in the store
 	budget budget
@@ -97,6 +98,8 @@ func (s *store) run(ctx context.Context, c command, read func(*bufio.Reader) err
 	cmd.Env = append(isolatedEnv(cmd.Dir), c.env...)
 	if c.stdin != "" {
 		cmd.Stdin = strings.NewReader(c.stdin)
+	} else if c.pipe != nil {
+		cmd.Stdin = c.pipe
 	}
 	process, err := child.Start(running, cmd, &stderr)
 	if err != nil {

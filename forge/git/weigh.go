@@ -39,11 +39,20 @@ func (r *Repo) weigh(ctx context.Context, files []gate.File, indexes []int) ([]l
 		}
 	}
 	slices.SortStableFunc(loads, func(a, b load) int { return cmp.Compare(a.rank, b.rank) })
+	weighed, absent, err := r.fetchLoads(ctx, loads)
+	if err == nil && absent != "" {
+		err = fmt.Errorf("the repository has no blob %s", absent)
+	}
+	return weighed, err
+}
+
+// fetchLoads returns those of loads whose blobs it has or can fetch, with their
+// sizes. absent is a blob that is lacking though it was not too large, if there is one.
+func (r *Repo) fetchLoads(ctx context.Context, loads []load) (weighed []load, absent string, err error) {
 	found, err := r.stat(ctx, blobsOf(loads))
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	var weighed []load
 	refusals, bytes, versions := 0, int64(0), 0
 	for queue := [][]load{loads}; len(queue) > 0; queue = queue[1:] {
 		part, sizes := queue[0], found
@@ -59,20 +68,20 @@ func (r *Repo) weigh(ctx context.Context, files []gate.File, indexes []int) ([]l
 				}
 				continue
 			} else if err != nil {
-				return nil, err
+				return nil, "", err
 			}
 			if sizes, err = r.stat(ctx, blobsOf(part)); err != nil {
-				return nil, err
+				return nil, "", err
 			}
 		}
 		if missing := lacking(sizes, blobsOf(part)); len(missing) > 0 {
-			return nil, fmt.Errorf("the repository has no blob %s", missing[0])
+			absent = missing[0]
 		}
 		for _, l := range atHand(part, sizes) {
 			weighed, bytes, versions = append(weighed, l), bytes+l.bytes, versions+len(l.blobs)
 		}
 	}
-	return weighed, nil
+	return weighed, absent, nil
 }
 
 func rankOf(f gate.File) int {

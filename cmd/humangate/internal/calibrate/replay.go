@@ -107,7 +107,7 @@ func (h History) Where(gated func(Commit) bool) Share {
 // At returns the share that is gated if the policy has that threshold.
 func (h History) At(threshold int) Share {
 	return h.Where(func(c Commit) bool {
-		return c.Change.Counts().Counted >= threshold ||
+		return c.Change.Weight() >= threshold ||
 			slices.ContainsFunc(c.Reasons, func(r gate.Reason) bool { return r.Cause != gate.CauseThreshold })
 	})
 }

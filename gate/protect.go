@@ -1,0 +1,64 @@
+package gate
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// protects reports whether name is protected other than by a rule.
+func (p Policy) protects(name Path) bool {
+	return name == PolicyPath || path.Base(string(name)) == ".gitattributes" || p.listsAsProtected(name)
+}
+
+// listsAsProtected reports whether the key "protected" takes in name. With
+// routine workflows, its pattern CODEOWNERS stands only for the files that a forge reads.
+func (p Policy) listsAsProtected(name Path) bool {
+	idle := p.Allows(RoutineWorkflows) && !slices.Contains(ownersFiles, name)
+	for _, pattern := range slices.Backward(p.Protected) {
+		if !(idle && pattern.text == "CODEOWNERS") && pattern.covers(string(name)) {
+			return !pattern.negated
+		}
+	}
+	return false
+}
+
+var ownersFiles = []Path{"CODEOWNERS", ".github/CODEOWNERS", ".gitea/CODEOWNERS", ".forgejo/CODEOWNERS", "docs/CODEOWNERS"}
+
+// Trips reports whether f needs a person for being protected, other than by a
+// rule. A routine edit of a workflow doesn't, nor does a vendored .gitattributes.
+func (p Policy) Trips(f File) bool {
+	protects := p.protects
+	switch {
+	case f.Class != Protected || f.Routine == RoutineWorkflows:
+		return false
+	case f.Routine == RoutineGoVendor:
+		protects = p.listsAsProtected
+	}
+	return protects(f.Path) || f.From != "" && protects(f.From)
+}
+
+// protectedReasons names the protected files, and says why those that might have been routine are not.
+func protectedReasons(p Policy, c Change) []Reason {
+	reasons := aboutPaths(CauseProtected, c.paths(p.Trips), "is protected", "are protected")
+	var explained, others []string
+	for _, f := range c.Files {
+		switch {
+		case !p.Trips(f):
+		case f.NotRoutine != "":
+			explained = append(explained, codePath(f.Path)+" is not routine, as "+f.NotRoutine)
+		default:
+			others = append(others, codePath(f.Path))
+		}
+	}
+	if len(explained) > 0 {
+		reasons[0].Detail = someClauses(append(explained, others...))
+	}
+	return reasons
+}
+
+// ignoresAttribute reports whether linguist-generated means nothing for name. A
+// vendored .gitattributes can land unread, so it must not be able to exempt a file.
+func (p Policy) ignoresAttribute(name Path) bool {
+	return p.Allows(RoutineGoVendor) && strings.HasPrefix(string(name), "vendor/")
+}
