@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/samber/lo"
-
 	"humangate/gate"
 	"humangate/internal/meaning/rule"
 )
@@ -22,11 +20,9 @@ var (
 var agentFiles = rule.Guard{
 	Name:    gate.GuardAgentFiles,
 	Watches: func(e rule.Edit) bool { return ForAgents(e.Before.Path) || ForAgents(e.After.Path) },
-	Check: func(_ *rule.Blobs, edits []rule.Edit) []gate.Finding {
-		return lo.Map(edits, func(e rule.Edit, _ int) gate.Finding {
-			return gate.Finding{Path: e.Path(), Text: agentFileOp(e) + "changes what coding agents are told or may run"}
-		})
-	},
+	Check: eachFile(func(_ *rule.Blobs, e rule.Edit) string {
+		return agentFileOp(e) + "changes what coding agents are told or may run"
+	}),
 }
 
 // ForAgents reports whether a coding agent takes instructions or settings from
