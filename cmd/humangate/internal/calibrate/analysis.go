@@ -9,6 +9,7 @@ import (
 	"github.com/samber/lo"
 
 	"humangate/gate"
+	"humangate/internal/meaning"
 )
 
 // shown is how long the lists of culprits and passing commits are.
@@ -42,8 +43,8 @@ func (h History) byThreshold() []thresholdShare {
 	return lo.Map(slices.Compact(thresholds), func(n, _ int) thresholdShare { return thresholdShare{n, h.At(n)} })
 }
 
-// source is where a gate comes from: a pattern that protects, a rule, or the
-// area with most files of a change that is too large.
+// source is where a gate comes from: a pattern that protects, a rule, a guard,
+// or the area that weighs most in a change that is too large.
 type source struct {
 	Name string `json:"name"`
 	Kind string `json:"kind"`
@@ -56,7 +57,7 @@ type Culprit struct {
 	Alone int `json:"alone"` // the gates that have no other source
 }
 
-// Culprits returns the folders and patterns that cause most gates.
+// Culprits returns the sources that cause most gates.
 func (h History) Culprits() []Culprit {
 	tally := map[source]Culprit{}
 	for _, c := range h.Commits {
@@ -82,19 +83,42 @@ func (h History) sources(c Commit) map[source]bool {
 		switch reason.Cause {
 		case gate.CauseRule:
 			sources[source{reason.Rule, "rule"}] = true
-		case gate.CauseProtected:
-			for _, f := range c.Change.Files {
-				if name := cmp.Or(h.protector(f.Path), h.protector(f.From)); name != "" {
-					sources[source{name, "protected"}] = true
-				}
+		case gate.CauseGuard:
+			for _, finding := range c.Change.Findings() {
+				sources[source{string(finding.Guard), "guard"}] = true
 			}
-		case gate.CauseThreshold, gate.CauseLines, gate.CauseDeletions:
+		case gate.CauseProtected:
+			for _, name := range h.protectors(c) {
+				sources[source{name, "protected"}] = true
+			}
+		case gate.CauseThreshold:
+			weight := func(a gate.Area) int { return gate.Change{Files: a.Files}.Weight() }
+			heaviest := slices.MaxFunc(c.Change.Areas(), func(a, b gate.Area) int { return cmp.Compare(weight(a), weight(b)) })
+			sources[source{"/" + heaviest.Folder.String(), "size"}] = true
+		case gate.CauseLines, gate.CauseDeletions:
 			largest := slices.MaxFunc(c.Change.Areas(), func(a, b gate.Area) int { return cmp.Compare(len(a.Files), len(b.Files)) })
 			sources[source{"/" + largest.Folder.String(), "size"}] = true
 		default: // the rest are about the policy file, which is protected
 		}
 	}
 	return sources
+}
+
+// protectors returns the patterns that protect the files for which c needs a
+// person. A replay stops trying workflows for routine at the first file that
+// trips, so those that it left untried get no blame.
+func (h History) protectors(c Commit) []string {
+	tripping := lo.Filter(c.Change.Files, func(f gate.File, _ int) bool { return h.Policy.Trips(f) })
+	if certain := lo.Reject(tripping, func(f gate.File, _ int) bool { return h.untried(f) }); len(certain) > 0 {
+		tripping = certain
+	}
+	return lo.Map(tripping, func(f gate.File, _ int) string { return cmp.Or(h.protector(f.Path), h.protector(f.From)) })
+}
+
+// untried reports whether f may be a routine edit, for all that the replay found out.
+func (h History) untried(f gate.File) bool {
+	kind, _ := meaning.KindOf(f.Path)
+	return kind == gate.RoutineWorkflows && h.Policy.Allows(kind) && f.Op == gate.Modified && f.NotRoutine == ""
 }
 
 // protector returns the pattern that protects a path, or "".
@@ -115,18 +139,32 @@ type Passing struct {
 	Commit  string `json:"commit"`
 	Subject string `json:"subject"`
 	gate.Counts
+	Weight int `json:"weight"`
 }
 
 // LargestPassing returns the commits that change most files without a person.
 func (h History) LargestPassing() []Passing {
 	passing := []Passing{}
 	for _, c := range h.Commits {
-		if len(c.Reasons) == 0 {
-			passing = append(passing, Passing{c.ID, c.Subject, c.Change.Counts()})
+		if !c.Gated() {
+			passing = append(passing, Passing{c.ID, c.Subject, c.Change.Counts(), c.Change.Weight()})
 		}
 	}
 	slices.SortStableFunc(passing, func(a, b Passing) int {
 		return cmp.Or(cmp.Compare(b.Changed, a.Changed), cmp.Compare(b.Counted, a.Counted))
 	})
 	return passing[:min(shown, len(passing))]
+}
+
+// assumed is what a replay took on trust, and the bot would have looked up.
+type assumed struct {
+	Lookups int `json:"lookups"` // of actions' tags
+	Passing int `json:"passing"` // the commits that pass only if those succeed
+}
+
+func (h History) assumed() assumed {
+	return assumed{
+		Lookups: lo.SumBy(h.Commits, func(c Commit) int { return c.Assumed }),
+		Passing: lo.CountBy(h.Commits, func(c Commit) bool { return c.Assumed > 0 && !c.Gated() }),
+	}
 }

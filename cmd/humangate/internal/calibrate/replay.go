@@ -4,16 +4,14 @@ package calibrate
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"runtime/debug"
 	"slices"
-	"time"
+	"sync/atomic"
 
 	"github.com/samber/lo"
-	"github.com/schollz/progressbar/v3"
+	"golang.org/x/sync/errgroup"
 
 	"humangate/cmd/humangate/internal/checkout"
 	"humangate/cmd/humangate/internal/cli"
@@ -53,33 +51,46 @@ type Commit struct {
 	Reasons []gate.Reason
 }
 
+// Gated reports whether the commit would have needed a person.
+func (c Commit) Gated() bool { return len(c.Reasons) > 0 }
+
 // Has reports whether one of the commit's reasons has that cause.
 func (c Commit) Has(cause gate.Cause) bool {
 	return slices.ContainsFunc(c.Reasons, func(r gate.Reason) bool { return r.Cause == cause })
 }
 
-// Replay judges the last commits of a branch, and shows its progress on a terminal.
-func Replay(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, branch checkout.Ref, last int, p gate.Policy) (History, error) {
-	h := History{Policy: p}
-	if branch.Commit == "" {
-		return h, nil
+// Replayer replays the last commits of a branch.
+type Replayer struct {
+	Term     *cli.Terminal
+	Checkout *checkout.Checkout
+	Branch   checkout.Ref
+	Last     int
+}
+
+// Under judges the commits under each policy, all at once, and returns their
+// histories in the same order. It shows its progress on a terminal.
+func (r Replayer) Under(ctx context.Context, policies ...gate.Policy) ([]History, error) {
+	histories := lo.Map(policies, func(p gate.Policy, _ int) History { return History{Policy: p} })
+	if r.Branch.Commit == "" {
+		return histories, nil
 	}
 	debug.SetGCPercent(400) // nearly all that a replay allocates stays in use, so collecting finds little
-	screen := io.Discard
-	if cli.IsTerminal(term.Err) && os.Getenv("TERM") != "dumb" {
-		screen = term.Err
+	var judged atomic.Int64
+	if cli.IsTerminal(r.Term.Err) && os.Getenv("TERM") != "dumb" {
+		defer showProgress(r.Term.Err, r.Last, func() int { return int(judged.Load()) / len(policies) })()
 	}
-	bar := progressbar.NewOptions(last, progressbar.OptionSetWriter(screen), progressbar.OptionShowCount(),
-		progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(100*time.Millisecond))
-	var commits []git.Commit
-	err := c.NeedHistory(ctx, branch.Commit, last)
-	if err == nil {
-		commits, err = c.History(ctx, branch.Commit, last, p, func() { _ = bar.Add(1) }) // Finish reports a screen that fails
+	if err := r.Checkout.NeedHistory(ctx, r.Branch.Commit, r.Last); err != nil {
+		return nil, err
 	}
-	for _, commit := range commits {
-		h.Commits = append(h.Commits, Commit{commit, gate.Reasons(p, commit.Change)})
+	group, ctx := errgroup.WithContext(ctx)
+	for i, p := range policies {
+		group.Go(func() error {
+			commits, err := r.Checkout.History(ctx, r.Branch.Commit, r.Last, p, func() { judged.Add(1) })
+			histories[i].Commits = lo.Map(commits, func(c git.Commit, _ int) Commit { return Commit{c, gate.Reasons(p, c.Change)} })
+			return err
+		})
 	}
-	return h, errors.Join(err, bar.Finish())
+	return histories, group.Wait()
 }
 
 // Share is a part of the commits.

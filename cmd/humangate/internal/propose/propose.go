@@ -52,7 +52,8 @@ func Run(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Option
 		return err
 	}
 	p, err := propose(o, files, func(policy gate.Policy) (calibrate.History, error) {
-		return calibrate.Replay(ctx, term, c, branch, calibrate.DefaultLast, policy)
+		histories, err := calibrate.Replayer{Term: term, Checkout: c, Branch: branch, Last: calibrate.DefaultLast}.Under(ctx, policy)
+		return lo.FirstOrEmpty(histories), err
 	})
 	if err != nil {
 		return err

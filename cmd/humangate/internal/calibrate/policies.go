@@ -1,0 +1,71 @@
+package calibrate
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"humangate/cmd/humangate/internal/checkout"
+	"humangate/cmd/humangate/internal/cli"
+	"humangate/config"
+	"humangate/gate"
+)
+
+// namedPolicy is a policy, with what a report calls it.
+type namedPolicy struct {
+	gate.Policy
+	name string
+}
+
+// policiesFor returns the policy in the file that is tried, if one is, and then
+// the branch's own. An invalid one on the branch is left out if another is tried.
+func policiesFor(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, branch checkout.Ref, tried string) (policies []namedPolicy, _ error) {
+	if tried != "" {
+		text, err := ReadPolicyText(tried)
+		if err != nil {
+			return nil, fmt.Errorf("--policy: %w", err)
+		}
+		policy, err := config.ParsePolicy(text)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", tried, err)
+		}
+		policies = append(policies, namedPolicy{policy, tried})
+	}
+	if err := c.NeedHistory(ctx, branch.Commit, 0); err != nil {
+		return nil, err
+	}
+	file, err := c.Policy(ctx, branch.Commit)
+	if err != nil {
+		return nil, err
+	}
+	switch rules := config.ResolvePolicy(config.PolicySources{File: config.PolicyFile(file)}); {
+	case rules.Problem != "" && tried == "":
+		return nil, fmt.Errorf("%s on %s is invalid (%s); repair it, or try another with --policy FILE", gate.PolicyPath, branch.Name, rules.Problem)
+	case rules.Problem != "":
+		term.Notef("%s on %s is invalid (%s), so there is nothing to compare with.", gate.PolicyPath, branch.Name, rules.Problem)
+	case rules.Own:
+		policies = append(policies, namedPolicy{rules.Policy, "its " + string(gate.PolicyPath)})
+	default:
+		policies = append(policies, namedPolicy{rules.Policy, "the default policy"})
+	}
+	if tried == "" {
+		if draft, err := ReadPolicyText(filepath.Join(c.Root, string(gate.PolicyPath))); err == nil && !bytes.Equal(draft, file.Text) {
+			term.Notef("The working tree's %s is not that of %s; name it with --policy to try it.", gate.PolicyPath, branch.Name)
+		}
+	}
+	return policies, nil
+}
+
+// ReadPolicyText reads enough of a file for the parser to refuse one that is too long.
+func ReadPolicyText(name string) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(io.LimitReader(file, config.MaxPolicyBytes+1))
+	return text, errors.Join(err, file.Close())
+}
