@@ -24,6 +24,11 @@ protected: &sensitive
   - /deploy/  # a comment
   - My Documents/
   - '\{a,b}'
+routine: [Workflows, go-vendor, workflows]
+light: [tests/, "*.md"]
+guards:
+  - binaries
+  - "agent-files"
 hash_all: true
 approvers: [Maintainer, "@maintainer", Acme/Security, role:admin]
 approvals: 2
@@ -79,6 +84,8 @@ func TestEveryKeyIsRead(t *testing.T) {
 	samePolicy(t, "every key", parse(t, everyKey), gate.Policy{
 		Observe: true, Branches: []string{"main", "release/*", "Next"}, Threshold: 25, Lines: 400, Deletions: 5,
 		Scratch: of(), Generated: of("*.pb.go", "!/api/"), Protected: sensitive, HashAll: true,
+		Routine: []gate.Routine{gate.RoutineWorkflows, gate.RoutineGoVendor}, Light: of("tests/", "*.md"),
+		Guards:    []gate.Guard{gate.GuardBinaries, gate.GuardAgentFiles},
 		Approvers: []string{"maintainer", "acme/security", "role:admin"}, Approvals: 2,
 		SelfApproval: gate.SelfWithPasskey, Passkey: true, MinReview: 90 * time.Second, Timeout: 36 * time.Hour,
 		Rules: []gate.Rule{
@@ -135,6 +142,10 @@ var wrongValues = map[string]string{
 	"scratch:":                       `line 1: scratch: there is no value`,
 	"generated: [[a]]":               `line 1: generated: write a pattern, not a list`,
 	"protected:\n- a\n- ''":          `line 3: protected: write a pattern`,
+	"routine: [lockfile]":            `line 1: routine: write workflows, lockfiles, notes, versions or go-vendor, not "lockfile"`,
+	"routine: true":                  `line 1: routine: write a list`,
+	"light:":                         `line 1: light: there is no value`,
+	"guards: [go-vendor]":            `line 1: guards: write agent-files, install-scripts,`,
 	"hash_all: yes":                  `line 1: hash_all: write true or false`,
 	"approvers: []":                  `line 1: approvers: nobody could approve`,
 	"approvers: [role:owner]":        `line 1: approvers: write a login, org/team,`,

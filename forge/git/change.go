@@ -19,10 +19,10 @@ type Query struct {
 	Rules  string // the commit whose attributes apply
 	Policy gate.Policy
 
-	// Tag returns the commit that a tag of an action's repository, given as
-	// owner/name, points to. It may be called from several goroutines. The words
+	// Tag returns nil if a tag of an action's repository, given as owner/name,
+	// points to commit. It may be called from several goroutines. The words
 	// of its error are shown on the card. If it is nil, no new pin of an action is routine.
-	Tag func(ctx context.Context, repo, tag string) (commit string, err error)
+	Tag func(ctx context.Context, repo, tag, commit string) error
 }
 
 // Change gathers the facts that a verdict rests on. It reads the change's blobs

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -128,7 +127,7 @@ func (s *store) versions(ctx context.Context, commit string, match func(gate.Pat
 	return found, err
 }
 
-func confirmPins(ctx context.Context, lookUp func(ctx context.Context, repo, tag string) (string, error), pins []rule.Pin) []string {
+func confirmPins(ctx context.Context, lookUp func(ctx context.Context, repo, tag, commit string) error, pins []rule.Pin) []string {
 	doubts := make([]string, len(pins))
 	var group errgroup.Group
 	group.SetLimit(maxLookups)
@@ -138,10 +137,8 @@ func confirmPins(ctx context.Context, lookUp func(ctx context.Context, repo, tag
 			continue
 		}
 		group.Go(func() error {
-			if commit, err := lookUp(ctx, pin.Repo, pin.Tag); err != nil {
+			if err := lookUp(ctx, pin.Repo, pin.Tag, pin.Commit); err != nil {
 				doubts[i] = cmp.Or(gate.Visible(err.Error()), "the lookup failed")
-			} else if !strings.EqualFold(commit, pin.Commit) {
-				doubts[i] = "the tag points to another commit"
 			}
 			return nil
 		})
