@@ -215,8 +215,21 @@ components:
       description: The state that a gate has, or had when it ended.
     Cause:
       type: string
-      enum: [threshold, lines, deletions, protected, stale_path, rule, lease_paths, lease_budget, lease_ended,
+      enum: [threshold, lines, deletions, protected, guard, stale_path, rule, lease_paths, lease_budget, lease_ended,
         classifier, hold, invalid_policy, breaks_policy]
+    Findings:
+      type: array
+      description: What the policy's guards found, by guard and then by path.
+      items:
+        type: object
+        required: [guard, path, text]
+        properties:
+          guard:
+            type: string
+            enum: [agent-files, install-scripts, dependency-sources, binaries, removed-tests, huge-files, new-dependencies, go-vendor]
+          path: {$ref: "#/components/schemas/Path"}
+          line: {type: integer, description: In the new version; absent if it is about the whole file.}
+          text: {type: string, description: "What the file does, to follow its path. It may quote the author's words."}
     Person:
       type: object
       required: [id, login]
@@ -228,7 +241,8 @@ components:
     Gate:
       type: object
       required: [gate_id, forge, repository_id, repository, number, state, outcome, digest, head, author, draft, run, action,
-        why, reasons, risk, options, default, opened_at, expires_at, quorums, passkey, reports, decisions, counts, files]
+        why, reasons, risk, options, default, opened_at, expires_at, quorums, passkey, reports, decisions, counts, files,
+        findings]
       properties:
         gate_id: {$ref: "#/components/schemas/GateID"}
         forge: {$ref: "#/components/schemas/Forge"}
@@ -327,10 +341,11 @@ components:
               reason: {type: string}
         counts:
           type: object
-          required: [changed, counted, scratch, generated]
+          required: [changed, counted, weight, scratch, generated]
           properties:
             changed: {type: integer}
             counted: {type: integer}
+            weight: {type: integer, description: What meets the threshold. It equals counted unless files are routine or light.}
             scratch: {type: integer}
             generated: {type: integer}
         files:
@@ -350,7 +365,13 @@ components:
                 type: array
                 items: {type: string}
                 description: Words for a person, as beside the file on the card. Those about its content are there only if the policy has `lines`.
+              routine: {type: string, enum: [workflows, lockfiles, notes, versions, go-vendor]}
+              not_routine: {type: string, description: Why a routine kind that covers the path doesn't cover this edit.}
+              light: {type: boolean}
+              findings: {$ref: "#/components/schemas/Findings"}
         files_omitted: {type: integer}
+        findings: {$ref: "#/components/schemas/Findings"}
+        findings_omitted: {type: integer}
 
     Event:
       type: object
@@ -377,6 +398,7 @@ components:
         assertion: {type: object, additionalProperties: true, description: "A passkey's signature, and what it signed."}
         causes: {type: array, items: {$ref: "#/components/schemas/Cause"}}
         folders: {type: array, items: {$ref: "#/components/schemas/Path"}}
+        rules: {type: array, items: {type: string}, description: "On cleared: light, and the routine kinds, that any of its files had."}
         waited_seconds: {type: integer, description: On the event that ends a gate's wait.}
 
     Figures:

@@ -116,21 +116,40 @@ func (c card) headline() string {
 	return "### ⌛ " + c.verdict()
 }
 
+// reasons is one list in up to three parts, each with room of its own, so that
+// neither findings nor notes push out another reason.
 func (c card) reasons() string {
-	lines := make([]string, len(c.Reasons))
-	for i, r := range c.Reasons {
-		if lines[i] = "**" + r.Text + "**"; r.Detail != "" {
-			lines[i] += ": " + r.Detail
+	var findings, reasons, notes []string
+	above := 0 // how many reasons stand above the notes
+	for _, p := range Points(c.Reasons, c.Change) {
+		line := "**" + p.Text + "**"
+		if p.Detail != "" {
+			line += ": " + p.Detail
+		}
+		switch {
+		case p.Finding != nil:
+			findings = append(findings, "**"+codePath(p.Finding.Place())+"** "+p.Finding.Text)
+		case p.Cause == CauseGuard:
+			findings = append(findings, line)
+		default:
+			if reasons = append(reasons, line); len(p.Notes) > 0 {
+				notes, above = p.Notes, len(reasons)
+			}
 		}
 	}
-	return bullets(lines)
+	if reasons = fit(reasons); above > 0 && above <= len(reasons) {
+		reasons[above-1] += "\n  - " + strings.Join(fit(notes), "\n  - ")
+	}
+	return list(append(fit(findings), reasons...))
 }
 
-func bullets(lines []string) string {
+func bullets(lines []string) string { return list(fit(lines)) }
+
+func list(lines []string) string {
 	if len(lines) == 0 {
 		return ""
 	}
-	return "- " + strings.Join(fit(lines), "\n- ")
+	return "- " + strings.Join(lines, "\n- ")
 }
 
 // fit returns as many of the first lines as go into partBytes, and numbers the rest.
@@ -325,7 +344,7 @@ func (c card) options() string {
 		return paragraphs("**To approve, use your passkey on "+page+".** To say no, comment "+deny+".", agents)
 	}
 	others := "Or: " + deny
-	if c.Change.Counts().Counted > 1 {
+	if len(c.Change.InQuestion()) > 1 {
 		others += " · `/approve " + g.Digest + " only PATTERN...`"
 	}
 	others += " · `/delegate @login`"

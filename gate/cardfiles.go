@@ -54,7 +54,7 @@ func fileLine(f File, label string) string {
 	switch {
 	case f.Op == Deleted:
 		sign = "-"
-	case f.Class == Protected:
+	case f.rank() <= rankProtected:
 		sign = "!"
 	case f.Op == Added:
 		sign = "+"
@@ -150,7 +150,7 @@ func (c card) overview(areas []Area) string {
 	}
 	var notable []File
 	for _, a := range areas {
-		notable = append(notable, slices.DeleteFunc(slices.Clone(a.Files), func(f File) bool { return f.Op != Deleted && len(f.Marks()) == 0 })...)
+		notable = append(notable, slices.DeleteFunc(slices.Clone(a.Files), func(f File) bool { return f.rank() > rankDeleted && len(f.cautions()) == 0 })...)
 	}
 	if len(notable) == 0 {
 		return areaSums(areas)
@@ -199,7 +199,8 @@ func (c card) since() string {
 }
 
 // folded writes the collapsed sections into room. They get it in the order in
-// which they matter: counted paths, other paths, what is new, the whole patch.
+// which they matter: the patches with findings, counted paths, other paths, what
+// is new, the rest of the patch.
 func (c card) folded(areas []Area, room int) string {
 	rest := "the diff"
 	if c.DiffURL != "" {
@@ -229,38 +230,71 @@ func (c card) folded(areas []Area, room int) string {
 	}
 	always := func(string) bool { return true }
 
-	var sections []string
+	withFindings, order := c.findingPatches(room / 2)
+	sections, patchTitle := []string{withFindings}, "The patch"
+	if room -= len(withFindings); withFindings != "" {
+		patchTitle = "The rest of the patch"
+	}
 	n := c.Change.Counts()
 	if _, shown := c.wholeList(areas); !shown {
 		sections = append(sections, section("The "+plural(n.Counted, "counted file"), listAreas(areas),
 			func(line string) bool { return line[0] != '@' }, n.Counted))
 	}
-	var order []File
-	for _, a := range areas {
-		order = append(order, a.Files...)
-	}
 	var uncounted []string
-	for _, f := range c.Change.Files {
+	for _, f := range c.Change.InOrder() {
 		if !f.Counted() {
-			order, uncounted = append(order, f), append(uncounted, fileLine(f, string(f.Op))+"  ("+string(f.Class)+")")
+			uncounted = append(uncounted, fileLine(f, string(f.Op))+"  ("+string(f.Class)+")")
 		}
 	}
 	sections = append(sections, section(plural(len(uncounted), "file")+" in the change but not counted", uncounted, always, len(uncounted)))
 	if since := c.SinceChange().Files; c.State == Waiting {
 		sections = append(sections, section("The patch since that version", patches(since, c.SincePatch, room), always, len(since)))
 	}
-	sections = append(sections, section("The patch", patches(order, c.Patch, room), always, len(order)))
+	sections = append(sections, section(patchTitle, patches(order, c.Patch, room), always, len(order)))
 	if c.DiffURL != "" {
 		sections = append(sections, "Read "+rest+", pinned to this commit.")
 	}
 	return paragraphs(sections...)
 }
 
-// patches returns the patches of files that fit into room, passing over any that is too large.
+// findingPatches returns a section with the patches of the files with findings
+// that fit into room, unfolded if it is short, and all files that it doesn't show.
+func (c card) findingPatches(room int) (section string, rest []File) {
+	const unfoldedLines = 60
+	var texts []string
+	for _, f := range c.Change.InOrder() {
+		if len(f.Findings) > 0 {
+			if text := patches([]File{f}, c.Patch, room); len(text) > 0 {
+				texts, room = append(texts, text[0]), room-len(text[0])-1
+				continue
+			}
+		}
+		rest = append(rest, f)
+	}
+	if len(texts) == 0 {
+		return "", rest
+	}
+	text, tag := block(texts), "<details>"
+	if strings.Count(text, "\n") <= unfoldedLines {
+		tag = "<details open>"
+	}
+	return paragraphs(tag+"<summary>The patch of "+plural(len(texts), "file")+" with findings</summary>", text, "</details>"), rest
+}
+
+// patches returns the patches of files that fit into room, each below its file's
+// findings. It passes over any that is too large.
 func patches(files []File, patch map[Path]string, room int) []string {
 	var texts []string
 	for _, f := range files {
-		if text := breakTicks(MarkOrder(VisibleLines(strings.TrimSuffix(patch[f.Path], "\n")))); text != "" && len(text) < room {
+		if patch[f.Path] == "" {
+			continue
+		}
+		var lines []string
+		for _, finding := range f.Findings {
+			lines = append(lines, "! "+shortPath(finding.Place())+" "+finding.Text)
+		}
+		lines = append(lines, strings.TrimSuffix(patch[f.Path], "\n"))
+		if text := breakTicks(MarkOrder(VisibleLines(strings.Join(lines, "\n")))); len(text) < room {
 			texts, room = append(texts, text), room-len(text)-1
 		}
 	}

@@ -109,10 +109,21 @@ func (e *Event) blame(r Record) {
 			e.Causes = append(e.Causes, reason.Cause)
 		}
 	}
-	bySize := slices.ContainsFunc(e.Causes, func(c Cause) bool { return c != CauseProtected && c != CauseRule && c != CauseStale })
+	blame := func(folder Path) {
+		if folder = cmp.Or(folder, "/"); len(e.Folders) < mostFolders && !slices.Contains(e.Folders, folder) {
+			e.Folders = append(e.Folders, folder)
+		}
+	}
+	for _, f := range r.Change.Files {
+		if len(f.Findings) > 0 && !f.Counted() { // so it is in no area
+			blame(folderOf(f.Path, 1))
+		}
+	}
+	byFile := []Cause{CauseGuard, CauseProtected, CauseRule, CauseStale}
+	bySize := slices.ContainsFunc(e.Causes, func(c Cause) bool { return !slices.Contains(byFile, c) })
 	for _, area := range r.Change.Areas() {
-		if len(e.Folders) < mostFolders && (bySize || area.Files[0].Class == Protected) {
-			e.Folders = append(e.Folders, cmp.Or(area.Folder, "/"))
+		if bySize || area.Files[0].rank() <= rankProtected {
+			blame(area.Folder)
 		}
 	}
 }

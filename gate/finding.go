@@ -39,45 +39,88 @@ type Finding struct {
 	Text  string `json:"text"`           // what the file does, such as "adds a `postinstall` script"
 }
 
-// String returns the finding as a sentence, without its full stop.
-func (f Finding) String() string {
-	place := f.Path
-	if f.Line > 0 {
-		place += Path(":" + strconv.Itoa(f.Line))
+// Place returns the path, and after a colon the line if there is one.
+func (f Finding) Place() Path {
+	if f.Line == 0 {
+		return f.Path
 	}
-	return codePath(place) + " " + f.Text
+	return f.Path + Path(":"+strconv.Itoa(f.Line))
 }
+
+// String returns the finding as a sentence of Markdown, without its full stop.
+func (f Finding) String() string { return codePath(f.Place()) + " " + f.Text }
 
 // Findings returns those of all files, by guard and then by path. It is never nil.
 func (c Change) Findings() []Finding {
-	findings, order := []Finding{}, append(Guards(), GuardGoVendor)
+	findings := []Finding{}
 	for _, f := range c.Files {
 		findings = append(findings, f.Findings...)
 	}
-	slices.SortStableFunc(findings, func(a, b Finding) int {
-		return cmp.Compare(slices.Index(order, a.Guard), slices.Index(order, b.Guard))
-	})
+	slices.SortStableFunc(findings, compareGuards)
 	return findings
+}
+
+var guardOrder = append(Guards(), GuardGoVendor)
+
+func compareGuards(a, b Finding) int {
+	return cmp.Compare(slices.Index(guardOrder, a.Guard), slices.Index(guardOrder, b.Guard))
+}
+
+// cutGuard splits findings after those of the first one's guard.
+func cutGuard(findings []Finding) (its, rest []Finding) {
+	n := 1
+	for n < len(findings) && findings[n].Guard == findings[0].Guard {
+		n++
+	}
+	return findings[:n], findings[n:]
 }
 
 // guardReasons returns one reason for each guard that has findings.
 func guardReasons(c Change) (reasons []Reason) {
-	for findings := c.Findings(); len(findings) > 0; {
-		guard := findings[0].Guard
-		var texts []string
-		for ; len(findings) > 0 && findings[0].Guard == guard; findings = findings[1:] {
-			texts = append(texts, findings[0].String())
+	for rest := c.Findings(); len(rest) > 0; {
+		var its []Finding
+		its, rest = cutGuard(rest)
+		texts, paths := make([]string, len(its)), map[Path]bool{}
+		for i, f := range its {
+			texts[i], paths[f.Path] = f.String(), true
 		}
-		reasons = append(reasons, Reason{Cause: CauseGuard, Text: "The guard " + Code(string(guard)) + " trips", Detail: someClauses(texts)})
+		reasons = append(reasons, Reason{Cause: CauseGuard, Text: its[0].Guard.concern(len(paths)), Detail: someClauses(texts)})
 	}
 	return reasons
 }
 
+// concern says what it means that the guard has findings in n files. It must
+// also be true of a file that couldn't be read, which is why most say "may".
+func (g Guard) concern(n int) string {
+	files := plural(n, "file")
+	switch g {
+	case GuardAgentFiles:
+		return files + agree(n, " steers", " steer") + " coding agents"
+	case GuardInstallScripts:
+		return files + " may run code on install or build"
+	case GuardDependencySources:
+		return files + " may fetch code from a new source"
+	case GuardBinaries:
+		return files + " can't be read as text"
+	case GuardRemovedTests:
+		return "Many tests may have been removed"
+	case GuardHugeFiles:
+		return files + " may be too large to review"
+	case GuardNewDependencies:
+		return files + " may add a dependency"
+	case GuardGoVendor:
+		return plural(n, "vendored file") + " may have been edited by hand"
+	}
+	return files + agree(n, " trips", " trip") + " the guard " + Code(string(g))
+}
+
+// listedClauses is how many clauses a reason's detail has.
+const listedClauses = 3
+
 // someClauses is [some] for items that have commas of their own.
 func someClauses(clauses []string) string {
-	const most = 3
-	if len(clauses) > most {
-		clauses = append(clauses[:most:most], "and "+number(len(clauses)-most)+" more")
+	if len(clauses) > listedClauses {
+		clauses = append(slices.Clip(clauses[:listedClauses]), "and "+number(len(clauses)-listedClauses)+" more")
 	}
 	return strings.Join(clauses, "; ")
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 	"time"
@@ -21,11 +22,15 @@ type Marker struct {
 	Head      string     `json:"head"`
 	Hash      string     `json:"diff_sha256"`
 	Counted   int        `json:"counted"`
+	Weight    int        `json:"weight,omitempty"` // left out of a card where it equals Counted; [ReadMarker] fills it in
 	ExpiresAt *time.Time `json:"expires_at"`
 }
 
 func (r Record) marker() Marker {
 	m := Marker{State: r.State, Head: r.Pull.Head, Hash: r.Change.Hash, Counted: r.Change.Counts().Counted}
+	if weight := r.Change.Weight(); weight != m.Counted {
+		m.Weight = weight
+	}
 	switch {
 	case r.Pull.Merged:
 		m.State = "merged"
@@ -46,7 +51,9 @@ func (r Record) marker() Marker {
 // ReadMarker returns the marker that a card starts with.
 func ReadMarker(body string) (Marker, bool) {
 	line, _, _ := strings.Cut(strings.TrimSpace(body), "\n")
-	return readMark[Marker](cardMark, line)
+	m, ok := readMark[Marker](cardMark, line)
+	m.Weight = cmp.Or(m.Weight, m.Counted)
+	return m, ok
 }
 
 // LooksLikeCard reports whether a careless reader could take body for a card.

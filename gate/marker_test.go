@@ -15,7 +15,7 @@ func TestMarkersAreReadBack(t *testing.T) {
 		t.Fatalf("the marker is %+v (%t)", m, ok)
 	}
 	m.ExpiresAt = nil
-	same(t, m, gate.Marker{State: gate.Waiting, GateID: g.ID, Digest: g.Digest, Head: p.facts.Pull.Head, Hash: g.Hash, Counted: 12})
+	same(t, m, gate.Marker{State: gate.Waiting, GateID: g.ID, Digest: g.Digest, Head: p.facts.Pull.Head, Hash: g.Hash, Counted: 12, Weight: 12})
 
 	_, ok = gate.ReadMarker("Look at this:\n" + p.Record.Card(gate.View{}))
 	same(t, ok, false)

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 )
@@ -9,8 +10,26 @@ import (
 // Marks returns what a reader should know of the file beyond its path and
 // operation, such as "protected" or "symlink". Its [File.Warnings] are among them.
 func (f File) Marks() []string {
+	marks := f.cautions()
+	switch {
+	case len(f.Findings) > 0: // it weighs less all the same, but must not look harmless
+	case f.Routine != "":
+		marks = append(marks, "routine")
+	case f.Light:
+		marks = append(marks, "light")
+	}
+	return marks
+}
+
+// cautions returns the marks that call for a closer look.
+func (f File) cautions() []string {
 	var marks []string
-	if f.Class == Protected {
+	for _, finding := range f.Findings {
+		if mark := "guard " + string(finding.Guard); !slices.Contains(marks, mark) {
+			marks = append(marks, mark)
+		}
+	}
+	if f.StillProtected() {
 		marks = append(marks, "protected")
 	}
 	if f.Stale {

@@ -4,6 +4,17 @@ import (
 	"slices"
 )
 
+// InQuestion returns the paths that a narrowed approval must divide: those of
+// the counted files, and of any other that has a finding.
+func (c Change) InQuestion() (paths []Path) {
+	for _, f := range c.Files {
+		if f.Counted() || len(f.Findings) > 0 {
+			paths = append(paths, f.Path)
+		}
+	}
+	return paths
+}
+
 // narrow approves the files that c names, as they are. The rest must go.
 func (d *decision) narrow(c Command, who Member, votes []Vote) string {
 	patterns := make(Patterns, len(c.Only))
@@ -20,11 +31,11 @@ func (d *decision) narrow(c Command, who Member, votes []Vote) string {
 	}
 	ticked := setOf(c.Paths)
 	part := Change{Files: slices.DeleteFunc(slices.Clone(d.Change.Files), func(f File) bool { return !ticked[f.Path] && !f.within(patterns) })}
-	switch part.Counts().Counted {
+	switch len(part.InQuestion()) {
 	case 0:
 		return d.worded("it matches no counted file. Name some of the counted files on the card, and a renamed one by both of its paths",
 			"no counted file is ticked. Tick some of those too")
-	case d.Change.Counts().Counted:
+	case len(d.Change.InQuestion()):
 		return d.worded("it matches every counted file. To approve them all, leave out `only`",
 			"every counted file is ticked. To approve them all, take the ticks off")
 	}
@@ -36,7 +47,7 @@ func (d *decision) narrow(c Command, who Member, votes []Vote) string {
 	g := d.Gate
 	g.Terms, g.Votes, g.Progress, g.Part, g.QuorumAt = terms, votes, progress, hashedRows(part.Files), d.at
 	d.decided()
-	d.move(EventNarrowed, Narrowed, "only "+some(part.paths(File.Counted), 20, codePath))
+	d.move(EventNarrowed, Narrowed, "only "+some(part.InQuestion(), 20, codePath))
 	d.hold(Hold{Kind: HoldNarrowed, By: who.Login})
 	d.judge()
 	return ""

@@ -38,21 +38,32 @@ func (p Policy) Trips(f File) bool {
 	return protects(f.Path) || f.From != "" && protects(f.From)
 }
 
-// protectedReasons names the protected files, and says why those that might have been routine are not.
-func protectedReasons(p Policy, c Change) []Reason {
-	reasons := aboutPaths(CauseProtected, c.paths(p.Trips), "is protected", "are protected")
-	var explained, others []string
+// StillProtected reports whether f is of the class [Protected], and no routine
+// kind has lifted that. It is how a file is shown; [Policy.Trips] decides.
+func (f File) StillProtected() bool {
+	vendoredAttributes := f.Routine == RoutineGoVendor && path.Base(string(f.Path)) == ".gitattributes"
+	return f.Class == Protected && f.Routine != RoutineWorkflows && !vendoredAttributes
+}
+
+// notRoutine returns a sentence for each protected file that might have been routine.
+func (c Change) notRoutine() (sentences []string) {
 	for _, f := range c.Files {
-		switch {
-		case !p.Trips(f):
-		case f.NotRoutine != "":
-			explained = append(explained, codePath(f.Path)+" is not routine, as "+f.NotRoutine)
-		default:
-			others = append(others, codePath(f.Path))
+		if f.Class == Protected && f.NotRoutine != "" {
+			sentences = append(sentences, codePath(f.Path)+" is not routine, as "+f.NotRoutine)
 		}
 	}
-	if len(explained) > 0 {
-		reasons[0].Detail = someClauses(append(explained, others...))
+	return sentences
+}
+
+// protectedReasons names the protected files, and says why the first few that
+// might have been routine are not.
+func protectedReasons(p Policy, c Change) []Reason {
+	reasons := aboutPaths(CauseProtected, c.paths(p.Trips), "is protected", "are protected")
+	if clauses := c.notRoutine(); len(reasons) > 0 && len(clauses) > 0 {
+		for _, other := range c.paths(func(f File) bool { return p.Trips(f) && f.NotRoutine == "" }) {
+			clauses = append(clauses, codePath(other))
+		}
+		reasons[0].Detail = someClauses(clauses)
 	}
 	return reasons
 }

@@ -66,22 +66,26 @@ func (r Record) Since() []Difference {
 		before[row.Path] = row
 	}
 	var differences []Difference
-	add := func(how string, class Class, row Row) {
-		differences = append(differences, Difference{File{Path: row.Path, Op: row.op(), Class: class, Hashed: true, Rows: []Row{row}}, how})
+	add := func(how string, of File, row Row) {
+		f := File{Path: row.Path, Op: row.op(), Class: of.Class, Hashed: true, Rows: []Row{row}}
+		if row.Path == of.Path {
+			f.Routine, f.NotRoutine, f.Light, f.Findings = of.Routine, of.NotRoutine, of.Light, of.Findings
+		}
+		differences = append(differences, Difference{f, how})
 	}
 	live := map[Path]bool{}
 	for _, f := range r.Change.Files {
 		for _, row := range f.Rows {
 			if listed := len(differences) > 0 && differences[len(differences)-1].Path == row.Path; f.Hashed && !known[row] && !listed {
 				how, row := difference(before[row.Path], row)
-				add(how, f.Class, row)
+				add(how, f, row)
 			}
 			live[row.Path] = true
 		}
 	}
 	for path, old := range before {
 		if !live[path] {
-			add(howUndone[old.op()], Ordinary, Row{old.NewMode, old.OldMode, old.NewID, old.OldID, path})
+			add(howUndone[old.op()], File{Class: Ordinary}, Row{old.NewMode, old.OldMode, old.NewID, old.OldID, path})
 		}
 	}
 	slices.SortFunc(differences, func(a, b Difference) int { return cmp.Compare(a.Path, b.Path) })

@@ -55,15 +55,14 @@ func NewStatus(signal Signal, description, url string) Status {
 
 // Status returns the commit status for the record's state, which must not be empty.
 func (r Record) Status(url string) Status {
-	n := r.Change.Counts()
 	signal, text := Failure, ""
 	switch {
 	case r.Observing && len(r.Reasons) > 0:
 		text = "Observing only; this would have been gated: " + r.Reasons[0].Text
 	case r.Observing:
-		text = fmt.Sprintf("Observing only; this would have been clear: %d changed, %d counted", n.Changed, n.Counted)
+		text = "Observing only; this would have been clear: " + r.Change.figures()
 	case r.State == Clear:
-		text = fmt.Sprintf("No approval needed: %d changed, %d counted", n.Changed, n.Counted)
+		text = "No approval needed: " + r.Change.figures()
 	case r.State == Waiting && r.Gate.Terms.Blocked != "":
 		text = "Can't be approved: " + r.Reasons[0].String()
 	case r.State == Waiting:
@@ -75,6 +74,16 @@ func (r Record) Status(url string) Status {
 		signal = Success
 	}
 	return NewStatus(signal, text, url)
+}
+
+// figures is the arithmetic as a status has room for it.
+func (c Change) figures() string {
+	n := c.Counts()
+	text := fmt.Sprintf("%d changed, %d counted", n.Changed, n.Counted)
+	if weight := c.Weight(); weight != n.Counted {
+		text += fmt.Sprintf(", weight %d", weight)
+	}
+	return text
 }
 
 // verdict says in a few words how a gate that no longer waits was settled.

@@ -8,9 +8,9 @@ import (
 )
 
 // Arithmetic explains the count in one sentence, with the two exemptions apart,
-// and the weight in a second if any file is routine or light.
+// and then the [Change.Weighing] if there is one.
 func (c Change) Arithmetic() string {
-	if weighing := c.weighing(); weighing != "" {
+	if weighing := c.Weighing(); weighing != "" {
 		return c.counting() + ". " + weighing
 	}
 	return c.counting()
@@ -64,8 +64,9 @@ type Area struct {
 	Files  []File
 }
 
-// Areas groups the counted files. Protected files come first, then deleted
-// ones, both among the areas and inside each; after that, larger areas.
+// Areas groups the counted files. Files with findings come first, then protected and
+// deleted ones, and routine and light ones last, both among the areas and inside each;
+// after that, larger areas.
 func (c Change) Areas() []Area {
 	counted := slices.DeleteFunc(slices.Clone(c.Files), func(f File) bool { return !f.Counted() })
 	sizes := map[Path]int{}
@@ -89,17 +90,6 @@ func (c Change) Areas() []Area {
 		return cmp.Or(cmp.Compare(a.Files[0].rank(), b.Files[0].rank()), cmp.Compare(len(b.Files), len(a.Files)))
 	})
 	return areas
-}
-
-// rank orders files by how much they need a look.
-func (f File) rank() int {
-	switch {
-	case f.Class == Protected:
-		return 0
-	case f.Op == Deleted:
-		return 1
-	}
-	return 2
 }
 
 // sumLines adds up the lines of files, and reports whether all were known.

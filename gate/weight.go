@@ -78,12 +78,14 @@ var portionNouns = map[string][2]string{
 	string(RoutineGoVendor):  {"vendored file", "vendored files"},
 }
 
-// weighing explains the weight in one sentence. It is empty if no file is routine or light.
-func (c Change) weighing() string {
-	portions, plain := c.portions()
-	if len(portions) == 0 {
+// Weighing explains the weight in one sentence, which holds none of the author's words.
+// It is empty if the weight is the count, unless a protected file passes as routine.
+func (c Change) Weighing() string {
+	n := c.Counts().Counted
+	if c.Weight() == n && !slices.ContainsFunc(c.Files, func(f File) bool { return f.Routine == RoutineWorkflows }) {
 		return ""
 	}
+	portions, plain := c.portions()
 	var parts []string
 	for _, p := range portions {
 		nouns, verb := portionNouns[p.rule], ""
@@ -95,7 +97,6 @@ func (c Change) weighing() string {
 	if plain > 0 {
 		parts = append(parts, plural(plain, "other")+" as "+number(plain))
 	}
-	n := c.Counts().Counted
 	return plural(n, "counted file") + agree(n, " weighs ", " weigh ") + number(c.Weight()) + ": " + strings.Join(parts, ", ")
 }
 

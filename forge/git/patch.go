@@ -21,21 +21,15 @@ type Patch struct {
 }
 
 // Patch reads the blobs of a change, and returns up to limit bytes of diffs:
-// whole files only, in the order of [gate.Change.Areas] and then the uncounted
-// ones. A file that doesn't fit is passed over. Lines are counted for all
-// but those whose blobs are too large to read.
+// whole files only, in the order of [gate.Change.InOrder]. A file that doesn't
+// fit is passed over. Lines are counted for all but
+// those whose blobs are too large to read.
 //
 // It goes by the files' rows alone, so c may hold any of a change's files, or
 // rows that the caller has made up from two blobs.
 func (r *Repo) Patch(ctx context.Context, c gate.Change, limit int) (Patch, error) {
 	c.Files = slices.Clone(c.Files)
-	all := counted(c)
-	for i, f := range c.Files {
-		if !f.Counted() {
-			all = append(all, i)
-		}
-	}
-	texts, err := r.diffWhatFits(ctx, &c, all, limit)
+	texts, err := r.diffWhatFits(ctx, &c, inOrder(c), limit)
 	if err != nil {
 		return Patch{}, err
 	}
@@ -63,17 +57,20 @@ func (r *Repo) diffWhatFits(ctx context.Context, c *gate.Change, indexes []int, 
 	return map[gate.Path]string{}, nil
 }
 
-// counted returns the indexes of the counted files, in the order of their areas.
+// counted returns the indexes of the counted files, in the order of reading.
 func counted(c gate.Change) []int {
+	return slices.DeleteFunc(inOrder(c), func(i int) bool { return !c.Files[i].Counted() })
+}
+
+// inOrder returns the indexes of all files, in the order of reading.
+func inOrder(c gate.Change) []int {
 	index := make(map[gate.Path]int, len(c.Files))
 	for i, f := range c.Files {
 		index[f.Path] = i
 	}
 	var order []int
-	for _, area := range c.Areas() {
-		for _, f := range area.Files {
-			order = append(order, index[f.Path])
-		}
+	for _, f := range c.InOrder() {
+		order = append(order, index[f.Path])
 	}
 	return order
 }

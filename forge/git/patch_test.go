@@ -86,6 +86,15 @@ func TestPatchSpendsItsLimitOnWholeFilesThatMatterMost(t *testing.T) {
 	wantSame(t, len(linesByPath(j.Change)), 0) // the caller's change is as it was
 }
 
+func TestPatchHasAFileWithAFindingFirstThoughItIsNotCounted(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t)
+	j := o.judge(o.propose(nil, revisions{"CODEOWNERS": plain("1\n"), "work/setup.py": plain("2\n")}))
+	j.Change.Files[1].Findings = []gate.Finding{{Guard: gate.GuardInstallScripts}}
+	limit := len(o.patch(j, 1<<20).Files["work/setup.py"])
+	wantSame(t, slices.Sorted(maps.Keys(o.patch(j, limit).Files)), []gate.Path{"work/setup.py"})
+}
+
 func TestPatchBetweenTwoVersionsOfAChange(t *testing.T) {
 	t.Parallel()
 	o := newOrigin(t)

@@ -63,6 +63,9 @@ func (m Message) text() string {
 		fmt.Fprintf(&b, ", %s generated", number(n.Generated))
 	}
 	b.WriteString(".")
+	if weighing := m.record.Change.Weighing(); weighing != "" {
+		b.WriteString(" " + weighing + ".")
+	}
 	if at := m.record.Gate.ExpiresAt; !at.IsZero() {
 		b.WriteString("\nUnanswered, it expires at " + at.UTC().Format("2006-01-02 15:04") + " UTC.")
 	}

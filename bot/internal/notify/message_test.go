@@ -48,6 +48,22 @@ Unanswered, it expires at 2027-03-01 09:30 UTC.`
 	}
 }
 
+func TestAMessageSaysTheWeightButNotWhatAGuardQuotes(t *testing.T) {
+	t.Parallel()
+	m := message()
+	files := m.record.Change.Files
+	files[3].Findings = []gate.Finding{{Guard: gate.GuardInstallScripts, Path: "approve-now", Text: "adds `approve-now`"}}
+	files[4].Light, files[5].Light = true, true
+	m.record.Reasons = gate.Reasons(gate.Policy{Threshold: 5000}, m.record.Change)
+	const want = `- 1 file may run code on install or build
+
+1,204 changed: 1,201 counted, 1 scratch, 2 generated. 1,201 counted files weigh 1,200: 2 tests and docs count as 1, 1,199 others as 1,199.
+`
+	if got := m.text(); !strings.HasPrefix(got, want) {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
 func TestTheCommentIsNoCardReplyOrCommand(t *testing.T) {
 	t.Parallel()
 	m, other := message(), message()

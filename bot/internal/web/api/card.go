@@ -46,9 +46,17 @@ type card struct {
 	Lease        *gate.Lease      `json:"lease,omitempty"`
 	Reports      []gate.Report    `json:"reports"`
 	Decisions    []decision       `json:"decisions"`
-	Counts       gate.Counts      `json:"counts"`
+	Counts       counts           `json:"counts"`
 	Files        []file           `json:"files"`
 	FilesOmitted int              `json:"files_omitted,omitempty"`
+
+	Findings        []gate.Finding `json:"findings"`
+	FindingsOmitted int            `json:"findings_omitted,omitempty"`
+}
+
+type counts struct {
+	gate.Counts
+	Weight int `json:"weight"`
 }
 
 type person struct {
@@ -90,6 +98,11 @@ type file struct {
 	Counted bool       `json:"counted"`
 	MustGo  bool       `json:"must_go,omitempty"`
 	Marks   []string   `json:"marks,omitempty"`
+
+	Routine    gate.Routine   `json:"routine,omitempty"`
+	NotRoutine string         `json:"not_routine,omitempty"`
+	Light      bool           `json:"light,omitempty"`
+	Findings   []gate.Finding `json:"findings,omitempty"`
 }
 
 func stateOf(r gate.Record) string {
@@ -110,7 +123,7 @@ func (a API) card(stored records.Gate) card {
 		Why:    r.Why(), Reasons: append([]gate.Reason{}, r.Reasons...), Risk: riskOf(r), Options: optionsOf(r), Default: "deny",
 		OpenedAt: g.OpenedAt, EndedAt: g.EndedAt, EndedWhy: g.EndedWhy,
 		Quorums: records.Quorums(g), Passkey: g.Terms.Passkey, Lease: g.Terms.Lease, Reports: append([]gate.Report{}, r.Reports...),
-		Decisions: decisionsOf(g), Counts: r.Change.Counts(), Files: filesOf(r),
+		Decisions: decisionsOf(g), Counts: counts{r.Change.Counts(), r.Change.Weight()}, Files: filesOf(r), Findings: r.Change.Findings(),
 	}
 	c.URL, c.PageURL = a.Forges.Links(stored.Place, g.ID)
 	if !g.ExpiresAt.IsZero() {
@@ -122,11 +135,19 @@ func (a API) card(stored records.Gate) card {
 	return c
 }
 
-func (c card) shortened(files int) card {
-	if len(c.Files) > files {
-		c.Files, c.FilesOmitted = slices.Clone(c.Files[:files]), len(c.Files)-files
-	}
+// shortened returns c with no more than most files, and as many findings.
+func (c card) shortened(most int) card {
+	c.Files, c.FilesOmitted = firstOf(c.Files, most)
+	c.Findings, c.FindingsOmitted = firstOf(c.Findings, most)
 	return c
+}
+
+// firstOf copies what it keeps of a long list, so that the rest can be freed.
+func firstOf[T any](items []T, most int) (first []T, omitted int) {
+	if len(items) <= most {
+		return items, 0
+	}
+	return slices.Clone(items[:most]), len(items) - most
 }
 
 func riskOf(r gate.Record) risk {
@@ -171,7 +192,8 @@ func filesOf(r gate.Record) []file {
 	for _, counted := range []bool{true, false} {
 		for _, f := range r.Change.Files {
 			if f.Counted() == counted {
-				files = append(files, file{f.Path, f.From, f.Op, f.Class, counted, mustGo[f.Path], f.Marks()})
+				files = append(files, file{f.Path, f.From, f.Op, f.Class, counted, mustGo[f.Path], f.Marks(),
+					f.Routine, f.NotRoutine, f.Light, f.Findings})
 			}
 		}
 	}

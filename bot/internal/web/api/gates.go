@@ -15,7 +15,7 @@ import (
 	"humangate/gate"
 )
 
-// listedFiles is how many of a gate's files a list shows.
+// listedFiles is how many of a gate's files, and of its findings, a list shows.
 const listedFiles = 100
 
 type gatePage struct {

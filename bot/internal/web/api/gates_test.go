@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"testing"
 
 	"github.com/labstack/echo/v4"
@@ -38,5 +39,16 @@ func TestAListHasNoGateThatHasLeftItsFilter(t *testing.T) {
 		if listed == 0 {
 			t.Errorf("%s never listed the gate while it waited", filter)
 		}
+	}
+}
+
+func TestAListHasAGatesFirstFindings(t *testing.T) {
+	file := gate.File{Class: gate.Ordinary, Light: true, Rows: []gate.Row{{}}, Findings: make([]gate.Finding, 3)}
+	record := gate.Record{Gate: &gate.Gate{}, Change: gate.Change{Files: slices.Repeat([]gate.File{file}, 40)}}
+	whole := API{Forges: noLinks{}}.card(records.Gate{Record: record})
+	listed := whole.shortened(listedFiles)
+	got := []int{whole.Counts.Counted, whole.Counts.Weight, len(whole.Findings), len(listed.Findings), listed.FindingsOmitted, listed.FilesOmitted}
+	if want := []int{40, 8, 120, 100, 20, 0}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -74,7 +74,7 @@ func (h gateHandler) forVoter(r *request, g *shownGate, b buttons, me gate.Membe
 			return b, err
 		}
 	}
-	b.Approve, b.Narrow = needed, g.Change.Counts().Counted > 1
+	b.Approve, b.Narrow = needed, len(g.Change.InQuestion()) > 1
 	b.Delegate = needed && !slices.ContainsFunc(g.Gate.Delegations, func(d gate.Delegation) bool { return d.To.ID == me.ID })
 	switch {
 	case !g.WaitsFor(me):

@@ -71,8 +71,13 @@ type fileView struct {
 	OnForge bool   // the forge may show more
 }
 
-// Remarks returns the file's marks that are no warnings.
-func (f fileView) Remarks() []string { return lo.Without(f.Marks(), f.Warnings()...) }
+// Remarks returns the file's marks that call for a look, but are no warnings.
+func (f fileView) Remarks() []string {
+	return lo.Without(f.Marks(), append(f.Warnings(), f.Lighter()...)...)
+}
+
+// Lighter returns the mark, if any, which says that the file weighs less.
+func (f fileView) Lighter() []string { return lo.Intersect(f.Marks(), []string{"routine", "light"}) }
 
 type pager struct {
 	Noun           string
@@ -251,12 +256,12 @@ func (d differ) addPatches(r *request, g *shownGate, v *diffView, files []gate.F
 			v.Pager = newPager("Lines", r.QueryParam("part"), linesPerPart, size, func(part int) string {
 				return v.url("files", map[string]int{"file": f.Index, "part": part})
 			})
-			f.Rows, f.Digits = renderRows(text, v.Pager.From-1, v.Pager.To)
+			f.Rows, f.Digits = renderRows(text, v.Pager.From-1, v.Pager.To, f.Findings)
 		case !read || size > min(lines, linesPerFile) || len(text) > bytes:
 			f.Note, f.Alone = "This diff doesn't fit beside the others.", v.url("files", map[string]int{"file": f.Index})
 		default:
 			lines, bytes = lines-size, bytes-len(text)
-			f.Rows, f.Digits = renderRows(text, 0, size)
+			f.Rows, f.Digits = renderRows(text, 0, size, f.Findings)
 		}
 		if f.Rows != "" && f.Lines != nil && f.Lines.InLFS() {
 			f.Note, f.OnForge = "The content in Git LFS is not shown here, only its pointer.", true

@@ -82,6 +82,8 @@ func (g *shownGate) Repository() string { return g.place.Repository }
 
 func (g *shownGate) PullURL() string { return g.forge.PullURL(g.repo, g.Pull.Number) }
 
+func (g *shownGate) Points() []gate.Point { return gate.Points(g.Reasons, g.Change) }
+
 func (g *shownGate) DiffURL() string {
 	if len(g.Change.Bases) == 0 {
 		return g.PullURL()
@@ -213,7 +215,10 @@ func (h gateHandler) fill(r *request, page *gatePage, answer *gate.Answer) error
 // risks names what could do harm, whichever rules have tripped.
 func risks(r gate.Record) []string {
 	found := slices.Clone(r.Kinds)
-	if protected := lo.CountBy(r.Change.Files, func(f gate.File) bool { return f.Class == gate.Protected }); protected > 0 {
+	if findings := len(r.Change.Findings()); findings > 0 {
+		found = append(found, plural(findings, "finding"))
+	}
+	if protected := lo.CountBy(r.Change.Files, gate.File.StillProtected); protected > 0 {
 		found = append(found, plural(protected, "protected file"))
 	}
 	if deleted := lo.CountBy(r.Change.Files, func(f gate.File) bool { return f.Counted() && f.Op == gate.Deleted }); deleted > 0 {

@@ -19,23 +19,26 @@ type listing struct {
 // area is consecutive files of a listing, under one heading.
 type area struct {
 	Name        string
-	Counted     bool
+	Folder      bool // the name is a path
+	InQuestion  bool // its files are counted, or have findings
 	First, Last int
 }
 
 func (a area) Size() int { return a.Last - a.First + 1 }
 
-func (l *listing) add(name string, counted bool, files []gate.File) {
+func (l *listing) add(a area, files []gate.File) {
 	if len(files) > 0 {
-		l.areas = append(l.areas, area{name, counted, len(l.files), len(l.files) + len(files) - 1})
-		l.files = append(l.files, files...)
+		a.First, a.Last = len(l.files), len(l.files)+len(files)-1
+		l.areas, l.files = append(l.areas, a), append(l.files, files...)
 	}
 }
 
-// inOrder lists the counted files by area, as the card does, and then the others.
+// inOrder lists the files with findings, the other counted ones by area, and then the rest.
 func inOrder(c gate.Change) (l listing) {
+	found, c := c.SplitByFindings()
+	l.add(area{Name: "With findings", InQuestion: true}, found)
 	for _, a := range c.Areas() {
-		l.add(cmp.Or(a.Folder, "/").String(), true, a.Files)
+		l.add(area{Name: cmp.Or(a.Folder, "/").String(), Folder: true, InQuestion: true}, a.Files)
 	}
 	var others []gate.File
 	for _, f := range c.Files {
@@ -45,6 +48,6 @@ func inOrder(c gate.Change) (l listing) {
 	}
 	// The hashed ones first, so that the rest can come and go under one gate and shift no tick.
 	hashed, rest := lo.FilterReject(others, func(f gate.File, _ int) bool { return f.Hashed })
-	l.add("Merged but not counted", false, append(hashed, rest...))
+	l.add(area{Name: "Merged but not counted"}, append(hashed, rest...))
 	return l
 }

@@ -5,8 +5,11 @@ import (
 	"html/template"
 	"iter"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+
+	"humangate/gate"
 )
 
 // row is a line of a patch, below its header.
@@ -61,9 +64,9 @@ func countRows(patch string) (n int) {
 	return n
 }
 
-// renderRows writes the rows from first up to end, and returns the digits of
-// their longest number. A template would take ten times as long over them.
-func renderRows(patch string, first, end int) (_ template.HTML, digits int) {
+// renderRows writes the rows from first up to end, marks those that findings name, and
+// returns the digits of their longest number. A template would take ten times as long over them.
+func renderRows(patch string, first, end int, findings []gate.Finding) (_ template.HTML, digits int) {
 	var b strings.Builder
 	cell := func(n int) string {
 		if n == 0 {
@@ -77,6 +80,9 @@ func renderRows(patch string, first, end int) (_ template.HTML, digits int) {
 			break
 		} else if n <= first {
 			continue
+		}
+		if r.after > 0 && slices.ContainsFunc(findings, func(f gate.Finding) bool { return f.Line == r.after }) {
+			r.kind += " found"
 		}
 		fmt.Fprintf(&b, `<tr class="%s"><td>%s</td><td>%s</td><td>`, r.kind, cell(r.before), cell(r.after))
 		writeMarked(&b, r.text)

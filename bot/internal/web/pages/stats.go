@@ -111,6 +111,7 @@ var causeNames = map[gate.Cause]string{
 	gate.CauseLines:         "Many lines",
 	gate.CauseDeletions:     "Many deletions",
 	gate.CauseProtected:     "A protected file",
+	gate.CauseGuard:         "A guard's finding",
 	gate.CauseStale:         "A path that the target removed",
 	gate.CauseRule:          "A rule",
 	gate.CauseLeasePaths:    "Outside a lease",

@@ -83,7 +83,7 @@ func tickedKeys(c gate.Change, f form) map[string]bool {
 type ticksView struct {
 	Listing string // the checksum
 	Keys    string // for the page's script
-	Counted int    // how many files, from the first, are counted
+	Counted int    // how many files, from the first, are counted or have findings
 
 	// These bring a refused form's ticks back where no script has kept them.
 	Held      map[int]bool // by index
@@ -98,7 +98,7 @@ type heldFile struct {
 
 func newTicksView(c gate.Change, shown *diffView, held map[string]bool) ticksView {
 	l := tickable(c)
-	v := ticksView{Listing: l.checksum(), Keys: l.keys(), Counted: c.Counts().Counted, Held: map[int]bool{}}
+	v := ticksView{Listing: l.checksum(), Keys: l.keys(), Counted: len(c.InQuestion()), Held: map[int]bool{}}
 	boxes := lo.SliceToMap(shown.Files, func(f fileView) (int, bool) { return f.Index, f.Tick })
 	for i, key := range strings.Fields(v.Keys) {
 		if !held[key] {

@@ -47,15 +47,22 @@ type Place struct {
 // Gate is one request for approval.
 type Gate struct {
 	Place
-	ID        string        `json:"gate_id"`
-	URL       string        `json:"url"`     // of its pull request
-	State     string        `json:"state"`   // a gate.State, or "ended"
-	Outcome   gate.State    `json:"outcome"` // the state that it has, or had when it ended
-	Author    gate.Person   `json:"author"`
-	Reasons   []gate.Reason `json:"reasons"`
-	Counts    gate.Counts   `json:"counts"`
-	OpenedAt  time.Time     `json:"opened_at"`
-	ExpiresAt time.Time     `json:"expires_at"` // zero is never
+	ID        string         `json:"gate_id"`
+	URL       string         `json:"url"`     // of its pull request
+	State     string         `json:"state"`   // a gate.State, or "ended"
+	Outcome   gate.State     `json:"outcome"` // the state that it has, or had when it ended
+	Author    gate.Person    `json:"author"`
+	Reasons   []gate.Reason  `json:"reasons"`
+	Findings  []gate.Finding `json:"findings"`
+	Counts    Counts         `json:"counts"`
+	OpenedAt  time.Time      `json:"opened_at"`
+	ExpiresAt time.Time      `json:"expires_at"` // zero is never
+}
+
+// Counts is a gate's arithmetic.
+type Counts struct {
+	gate.Counts
+	Weight int `json:"weight"` // 0 from a bot that knows no weights
 }
 
 // Event is an entry of the audit trail.

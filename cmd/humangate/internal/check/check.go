@@ -131,7 +131,7 @@ func named(ctx context.Context, c *checkout.Checkout, flag, revision string) (n 
 func show(term *cli.Terminal, v Verdict) {
 	if v.Gated {
 		term.Println(term.Red("A person must look at this change."))
-		term.Reasons(v.Reasons)
+		term.Reasons(v.Reasons, v.Change)
 		term.Println()
 	} else {
 		term.Printf("%s no rule trips (threshold %d).\n", term.Green("Clear:"), v.Threshold)

@@ -25,11 +25,13 @@ type Question struct {
 type Verdict struct {
 	Gated bool `json:"gated"`
 	gate.Counts
-	Threshold int           `json:"threshold"`
-	Hash      string        `json:"diff_sha256"`
-	Base      checkout.Ref  `json:"base,omitzero"`
-	Reasons   []gate.Reason `json:"reasons"`
-	Files     []gate.File   `json:"files"`
+	Weight    int            `json:"weight"`
+	Threshold int            `json:"threshold"`
+	Hash      string         `json:"diff_sha256"`
+	Base      checkout.Ref   `json:"base,omitzero"`
+	Findings  []gate.Finding `json:"findings"`
+	Reasons   []gate.Reason  `json:"reasons"`
+	Files     []gate.File    `json:"files"`
 
 	Change  gate.Change `json:"-"`
 	Policy  gate.Policy `json:"-"`
@@ -56,8 +58,8 @@ func Judge(ctx context.Context, c *checkout.Checkout, q Question) (v Verdict, er
 	} else if err != nil {
 		return v, err
 	}
-	v = Verdict{Counts: change.Counts(), Threshold: query.Policy.Threshold, Hash: change.Hash, Base: q.Target,
-		Reasons: []gate.Reason{}, Files: change.Files, Change: change, Policy: query.Policy}
+	v = Verdict{Counts: change.Counts(), Weight: change.Weight(), Threshold: query.Policy.Threshold, Hash: change.Hash, Base: q.Target,
+		Findings: change.Findings(), Reasons: []gate.Reason{}, Files: change.Files, Change: change, Policy: query.Policy}
 	if rules.Problem != "" {
 		if v.Repairs = repairsPolicy(change); !v.Repairs {
 			return v, fmt.Errorf("%s on %s is invalid (%s); nothing passes until a change repairs it and does nothing else",

@@ -16,14 +16,24 @@ func Count(n int, noun string) string {
 	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
 }
 
-// Reasons lists why a change needs a person.
-func (t *Terminal) Reasons(reasons []gate.Reason) {
-	for _, reason := range reasons {
-		t.Println("  -", gate.Visible(reason.String()))
+// Reasons lists why c needs a person.
+func (t *Terminal) Reasons(reasons []gate.Reason, c gate.Change) {
+	for _, p := range gate.Points(reasons, c) {
+		if p.Finding != nil {
+			t.Println(gate.MarkOrder("  - " + Finding(*p.Finding)))
+			continue
+		}
+		t.Println("  -", gate.Visible(p.Reason.String()))
+		for _, note := range p.Notes {
+			t.Println("    -", gate.Visible(note))
+		}
 	}
 }
 
-// Arithmetic explains the count of c in one line.
+// Finding writes f with its place bare, as a compiler would, so that an editor can open it.
+func Finding(f gate.Finding) string { return f.Place().String() + " " + gate.Visible(f.Text) }
+
+// Arithmetic explains the count and the weight of c in one line.
 func (t *Terminal) Arithmetic(c gate.Change) { t.Println(c.Arithmetic() + ".") }
 
 // Files lists every counted file of c by area, each area after a blank line.

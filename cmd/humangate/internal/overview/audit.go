@@ -3,6 +3,7 @@ package overview
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"humangate/cmd/humangate/internal/botapi"
@@ -34,6 +35,9 @@ func eventRow(e botapi.Event) []string {
 	}
 	if len(e.Assertion) > 0 {
 		what += " (passkey)"
+	}
+	if len(e.Rules) > 0 {
+		what += " (" + strings.Join(e.Rules, ", ") + ")"
 	}
 	// A column of eight, so that nobody takes it for a digest.
 	hash := e.Hash[:min(8, len(e.Hash))]

@@ -49,11 +49,19 @@ func gateRow(g botapi.Gate) []string {
 	} else if !g.ExpiresAt.IsZero() {
 		expires = humanize.Time(g.ExpiresAt)
 	}
-	if len(g.Reasons) > 0 {
+	switch {
+	case len(g.Reasons) == 0:
+	case g.Reasons[0].Cause == gate.CauseGuard && len(g.Findings) > 0:
+		why = brief(cli.Finding(g.Findings[0]))
+	default:
 		why = brief(g.Reasons[0].Text)
 	}
 	if len(g.Reasons) > 1 {
 		why += fmt.Sprintf(", and %d more", len(g.Reasons)-1)
 	}
-	return []string{pullName(g.Place), state, g.Author.Login, strconv.Itoa(g.Counts.Counted), humanize.Time(g.OpenedAt), expires, g.ID, why}
+	files := strconv.Itoa(g.Counts.Counted)
+	if weight := g.Counts.Weight; weight != 0 && weight != g.Counts.Counted {
+		files += fmt.Sprintf(" (weight %d)", weight)
+	}
+	return []string{pullName(g.Place), state, g.Author.Login, files, humanize.Time(g.OpenedAt), expires, g.ID, why}
 }

@@ -42,7 +42,7 @@ func Run(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Option
 	if err := p.look(ctx); err != nil {
 		return err
 	}
-	r := result{Target: p.to, State: stateNothing, NewFiles: []gate.Path{}, Verdict: check.Verdict{Reasons: []gate.Reason{}, Files: []gate.File{}}}
+	r := result{Target: p.to, State: stateNothing, NewFiles: []gate.Path{}, Verdict: check.Verdict{Reasons: []gate.Reason{}, Findings: []gate.Finding{}, Files: []gate.File{}}}
 	newWork, err := p.hasNewWork(ctx)
 	if err != nil {
 		return err

@@ -84,7 +84,7 @@ func (p *publication) explain(r result) {
 	if r.TokenRefused {
 		term.Println("  - The token does not fit: it is mistyped, or was made for other content, another remote or another branch")
 	}
-	term.Reasons(r.Reasons)
+	term.Reasons(r.Reasons, r.Change)
 	term.Println()
 	term.Arithmetic(r.Change)
 	fresh := ""

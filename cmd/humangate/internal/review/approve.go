@@ -104,14 +104,18 @@ func (a Approval) ask(ctx context.Context, term *cli.Terminal, r *pull.Request, 
 
 // extent says how much of c the approval is for.
 func (a Approval) extent(c gate.Change) string {
-	counted := cli.Count(c.Counts().Counted, "counted file")
+	inQuestion := lo.Keyify(c.InQuestion())
+	files := cli.Count(len(inQuestion), "counted file")
+	if len(inQuestion) > c.Counts().Counted {
+		files = cli.Count(len(inQuestion), "file") + " in question"
+	}
 	if len(a.only) == 0 {
-		return "the " + counted
+		return "the " + files
 	}
 	matched := lo.CountBy(c.Files, func(f gate.File) bool {
-		return f.Counted() && (a.only.Match(f.Path) || f.From != "" && a.only.Match(f.From))
+		return lo.HasKey(inQuestion, f.Path) && (a.only.Match(f.Path) || f.From != "" && a.only.Match(f.From))
 	})
-	return fmt.Sprintf("only %d of the %s", matched, counted)
+	return fmt.Sprintf("only %d of the %s", matched, files)
 }
 
 // outcome reports where an approval that the bot has accepted leaves the gate.

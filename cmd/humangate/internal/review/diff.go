@@ -2,6 +2,7 @@ package review
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"humangate/cmd/humangate/internal/cli"
@@ -9,28 +10,29 @@ import (
 	"humangate/gate"
 )
 
-// showDiff prints every file of a change: the counted ones in the card's order,
-// and then the others, since those are merged too.
+// showDiff prints every file of a change in the card's order, the uncounted ones
+// too, since those are merged as well.
 func showDiff(term *cli.Terminal, v pull.Verdict, d pull.Diff) {
 	term.Printf("\n%s\n", term.Bold("The diff, from git at "+v.Pull.Head))
-	term.Arithmetic(d.Change)
+	// What is routine can depend on a tag, and so can the weight. The hash never does.
+	if slices.ContainsFunc(d.Change.Files, func(f gate.File) bool { return f.Class == gate.Protected && f.NotRoutine != "" }) {
+		term.Println("Go by the card for the weight and for what is routine: only the bot looks up the tags of pinned actions.")
+	} else {
+		term.Arithmetic(d.Change)
+	}
 	for _, gap := range gaps(d) {
 		term.Println(term.Red(gap))
 	}
-	for _, area := range d.Change.Areas() {
-		for _, f := range area.Files {
-			showFile(term, f, d.Files[f.Path])
-		}
-	}
-	for _, f := range d.Change.Files {
-		if !f.Counted() {
-			showFile(term, f, d.Files[f.Path])
-		}
+	for _, f := range d.Change.InOrder() {
+		showFile(term, f, d.Files[f.Path])
 	}
 }
 
 func showFile(term *cli.Terminal, f gate.File, patch string) {
 	term.Println()
+	for _, finding := range f.Findings {
+		term.Println(gate.MarkOrder(term.Red(cli.Finding(finding))))
+	}
 	if !f.Counted() {
 		term.Println(term.Dim("Merged but not counted (" + string(f.Class) + "):"))
 	}

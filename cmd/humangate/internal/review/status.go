@@ -146,6 +146,7 @@ type statusJSON struct {
 	Digest      string     `json:"digest,omitempty"`
 	Hash        string     `json:"diff_sha256,omitempty"`
 	Counted     *int       `json:"counted,omitempty"`
+	Weight      *int       `json:"weight,omitempty"`
 	ExpiresAt   *time.Time `json:"expires_at,omitempty"`
 	Reasons     []string   `json:"reasons"`
 	Twin        int        `json:"twin,omitempty"`
@@ -165,7 +166,7 @@ func asJSON(r *pull.Request, v pull.Verdict) statusJSON {
 		j.Description = v.Status.Description
 	}
 	if v.Card != "" {
-		j.Counted = &v.Marker.Counted
+		j.Counted, j.Weight = &v.Marker.Counted, &v.Marker.Weight
 	}
 	return j
 }

@@ -21,7 +21,7 @@ if (listing) {
     return { box, places: Array.from({ length: last - first + 1 }, (_, i) => first + i) };
   });
 
-  // The counted files come first in the listing.
+  // The files that are counted or have findings come first in the listing.
   const extent = () => (ticked.size === 0 ? "none" : [...ticked].filter((i) => i < counted).length < counted ? "some" : "all");
 
   const show = () => {
