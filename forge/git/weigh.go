@@ -88,7 +88,7 @@ func rankOf(f gate.File) int {
 	switch {
 	case f.Class == gate.Protected:
 		return 0
-	case f.Counted():
+	case f.Counted() || len(f.Findings) > 0:
 		return 1
 	}
 	return 2
