@@ -52,8 +52,8 @@ func attributeEntries(t text) ([]entry, error) {
 	}
 	return entriesOf(t, func(line string, marked bool) string {
 		switch {
-		case marked && strings.Contains(line, "#") && (!idleComment.MatchString(line) || strings.Contains(line, "linguist-generated")):
-			// Git skips the mark in a work tree, but not in a commit, where this line is no comment.
+		case marked && strings.ContainsAny(line, `#"`) && (!idleComment.MatchString(line) || strings.Contains(line, "linguist-generated")):
+			// Git skips the mark in a work tree, but not in a commit, where a "#" or a quote after it is part of a pattern.
 		case isBlankOrComment(line), !redefined && harmlessLine.MatchString(line) && !strings.Contains(line, "[attr]"):
 			return ""
 		}

@@ -9,7 +9,7 @@ import (
 
 // node is a value in a YAML file. An alias is a copy of what it stands for.
 type node struct {
-	kind   yaml.Kind // a scalar, a sequence or a mapping
+	kind   yaml.Kind // a scalar, a sequence or a mapping; 0 for a file of only comments
 	value  string    // of a scalar
 	items  []*node   // of a sequence
 	fields []field   // of a mapping, in the file's order

@@ -55,7 +55,7 @@ func onlyDocument(content string) (root *yaml.Node, err error) {
 	decoder := yaml.NewDecoder(strings.NewReader(content))
 	var first, second yaml.Node
 	if err = decoder.Decode(&first); errors.Is(err, io.EOF) {
-		return nil, errors.New("it is empty")
+		return &yaml.Node{Line: 1}, nil
 	}
 	if err == nil {
 		if err = decoder.Decode(&second); err == nil {
@@ -108,7 +108,7 @@ func (r *reader) read(from *yaml.Node, depth int, inBrackets bool) (*node, error
 		r.anchors[from.Anchor] = n
 	}
 	if n.kind == yaml.MappingNode {
-		return n, pairUp(n)
+		return n, pairUp(n, from.Content)
 	}
 	return n, nil
 }
@@ -163,7 +163,7 @@ func (r *reader) alias(n *node) (*node, error) {
 }
 
 // pairUp turns a mapping's items into its fields.
-func pairUp(n *node) error {
+func pairUp(n *node, written []*yaml.Node) error {
 	seen := make(map[string]bool, len(n.items)/2)
 	n.fields = make([]field, 0, len(n.items)/2)
 	for i := 0; i+1 < len(n.items); i += 2 {
@@ -171,7 +171,7 @@ func pairUp(n *node) error {
 		folded := strings.ToLower(strings.ToUpper(key.value)) // GitHub ignores the case of most keys
 		switch {
 		case !key.isScalar() || key.label != "":
-			return fmt.Errorf("line %d has a key that is more than a word", key.line)
+			return fmt.Errorf("line %d has a key that is more than a word", written[i].Line)
 		case key.value == "<<":
 			return fmt.Errorf("line %d has a merge key", key.line)
 		case seen[folded]:

@@ -19,19 +19,20 @@ func (ps places) only(key string) *place { return ps[key] }
 func every(p *place) *place { return &place{field: func(string) *place { return p }} }
 
 var (
-	workflowSchema = &place{anyOrder: true, field: places{"env": env, "jobs": every(job)}.only}
+	workflowSchema = &place{anyOrder: true, field: places{"env": env, "permissions": permissions, "jobs": every(job)}.only}
 	actionSchema   = &place{anyOrder: true, field: places{
 		"runs": {anyOrder: true, field: places{"env": env, "steps": steps}.only},
 	}.only}
 
 	job = &place{anyOrder: true, field: places{
-		"uses": uses, "with": with, "env": env, "steps": steps,
+		"uses": uses, "with": with, "env": env, "steps": steps, "permissions": permissions,
 		"container": container, "services": every(container),
 		"strategy": {anyOrder: true, field: places{"matrix": matrix}.only},
 	}.only}
-	container = &place{anyOrder: true, field: places{"env": env}.only}
-	steps     = &place{item: &place{anyOrder: true, isStep: true, field: places{"uses": uses, "with": with, "env": env}.only}}
-	uses      = &place{scalar: (*comparison).uses}
+	permissions = &place{anyOrder: true}
+	container   = &place{anyOrder: true, field: places{"env": env}.only}
+	steps       = &place{item: &place{anyOrder: true, isStep: true, field: places{"uses": uses, "with": with, "env": env}.only}}
+	uses        = &place{scalar: (*comparison).uses}
 
 	with = &place{anyOrder: true, field: places{
 		"node-version": toolVersion, "go-version": toolVersion, "python-version": toolVersion, "java-version": toolVersion,

@@ -14,7 +14,7 @@ var oddSpellings = []struct {
 	fault string
 }{
 	{"\t", regexp.MustCompile(`^\t|^[^#]*\t *[^ \t#]`), "has a tab where YAML wants spaces"},
-	{"#", regexp.MustCompile(`^[^#].*(["'\[\]{},]|[|>][-+\d]*)#`), "has no space before a `#`"},
+	{"#", regexp.MustCompile(`^([^#].*)?(["'\[\]{},]|[|>][-+\d]*)#`), "has no space before a `#`"},
 	{"|>", regexp.MustCompile(`^([^#].*[ \t])?[|>][-+]?\d[-+]?([ \t]+#.*|[ \t]*)$`), "gives a text's indentation as a number"},
 	{`\`, regexp.MustCompile(`^([^#].*)?".*\\'`), "escapes a `'`"},
 	{directionMarks, regexp.MustCompile(`[` + directionMarks + `]`), "has a character that changes the direction of text"},

@@ -19,7 +19,8 @@ type action struct {
 var (
 	actionForm = regexp.MustCompile(`^(https?://[\w.:-]+/)?(\w[\w.-]*/[\w.-]+)((?:/[\w.-]+)*)@([^@\s]+)$`)
 	commitID   = regexp.MustCompile(`^([\da-f]{40}|[\da-f]{64})$`)
-	firstWord  = regexp.MustCompile(`^[ \t]{1,100}#[ \t]{0,10}([^ \t]{1,30})`) // of a comment, cut well past any version's length
+	// A comment's first word, cut well past any version's length. Tools that pin write "pin@" or "tag=" before it.
+	firstWord = regexp.MustCompile(`^[ \t]{1,100}#[ \t]{0,10}(?:pin@|tag=)?([^ \t]{1,30})`)
 )
 
 // actionOf fails for a local action, an image and an expression.
@@ -84,6 +85,8 @@ func (c *comparison) uses(p pair) error {
 		return p.lowered(name, was.version(), now.version())
 	case now.isPinned():
 		return c.pin(p, now)
+	case loosens(was.ref, now.ref):
+		return p.errorf("loosens %s from %s to %s", name, rule.Quote(was.ref), rule.Quote(now.ref))
 	case now.isBareNumber() && (!was.isBareNumber() || len(now.ref) == 4):
 		// Git takes four digits for the start of a commit id, and some of its libraries take fewer.
 		return p.errorf("moves %s to %s, which could be the start of a commit id", name, rule.Quote(now.ref))

@@ -21,16 +21,19 @@ type comparer func(before, after text) ([]rule.Pin, error)
 
 // judge makes a [rule.Routine.Judge] that reads files of at most so many bytes, and remembers its verdicts under name.
 func judge(name string, most int64, compare comparer) func(*rule.Blobs, rule.Edit) rule.Verdict {
-	remembered := rule.Comparer[rule.Verdict]{Name: name, Most: most, Compare: func(before, after []byte) (rule.Verdict, error) {
+	verdictOf := func(before, after []byte) rule.Verdict {
+		var pins []rule.Pin
 		was, now, err := readBoth(before, after, decode)
-		if err != nil {
-			return rule.Verdict{Not: err.Error()}, nil
+		if err == nil {
+			pins, err = compare(was, now)
 		}
-		pins, err := compare(was, now)
 		if err != nil {
-			return rule.Verdict{Not: err.Error()}, nil
+			return rule.Verdict{Not: err.Error()}
 		}
-		return rule.Verdict{Pins: pins}, nil
+		return rule.Verdict{Pins: pins}
+	}
+	remembered := rule.Comparer[rule.Verdict]{Name: name, Most: most, Compare: func(before, after []byte) (rule.Verdict, error) {
+		return verdictOf(before, after), nil
 	}}
 	return func(blobs *rule.Blobs, e rule.Edit) rule.Verdict {
 		if e.Before == e.After { // the target has made the same edit

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -56,7 +57,7 @@ func compareAs(schema *place, required string) comparer {
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(was.fields, func(f field) bool { return f.key.value == required }) {
+		if was.kind != 0 && !slices.ContainsFunc(was.fields, func(f field) bool { return f.key.value == required }) {
 			return nil, errOtherYAML
 		}
 		c := newComparison(after)
@@ -66,6 +67,6 @@ func compareAs(schema *place, required string) comparer {
 		if len(after.content) > len(before.content)+maxGrowth {
 			return nil, fmt.Errorf("its comments, names or spaces grow by more than %d KiB", maxGrowth>>10)
 		}
-		return c.pins, checkSpelling(before, after)
+		return c.pins, cmp.Or(checkSpelling(before, after), checkSilencers(before, after))
 	}
 }
