@@ -2,6 +2,7 @@ package files
 
 import (
 	"path"
+	"strings"
 
 	"humangate/gate"
 	"humangate/internal/meaning/rule"
@@ -13,7 +14,8 @@ var notes = rule.Routine{Kind: gate.RoutineNotes, Covers: isNote}
 func isNote(p gate.Path) bool {
 	dir, name := path.Split(string(p))
 	folder, ext := path.Base(dir), path.Ext(name)
+	isPrerelease := strings.HasSuffix("/"+dir, "/.changeset/pre/") // entries wait there for the final release
 	return name == "CHANGELOG.md" ||
-		folder == ".changeset" && ext == ".md" ||
+		(folder == ".changeset" || isPrerelease) && ext == ".md" ||
 		folder == "changelog.d" && (ext == ".md" || ext == ".rst")
 }

@@ -12,6 +12,7 @@ func TestNotes(t *testing.T) {
 		"packages/cli/CHANGELOG.md":     true,
 		".changeset/calm-owls-sing.md":  true,
 		"web/.changeset/calm-owls.md":   true,
+		".changeset/pre/calm-owls.md":   true,
 		"changelog.d/41.change.md":      true,
 		"docs/changelog.d/41.fixed.rst": true,
 
@@ -23,6 +24,7 @@ func TestNotes(t *testing.T) {
 		".changeset/more/a.md":   false,
 		"changelog.d/template.j": false,
 		"old-changelog.d/a.md":   false,
+		"docs/pre/a.md":          false,
 		"docs/guide.rst":         false,
 	} {
 		if got := notes.Covers(p); got != want {
