@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync/atomic"
 
 	"humangate/cmd/humangate/internal/interrupt"
 	"humangate/config"
@@ -21,6 +22,9 @@ type Diff struct {
 	// Unconfirmed is set if its hash is not the card's, and a policy that only
 	// the bot knows could be why.
 	Unconfirmed bool
+	// HasPins is set if a workflow is routine only if a tag points to a commit. No tag
+	// is looked up here, so the weight may not be the card's. The hash is the same either way.
+	HasPins bool
 }
 
 // Diff computes the change at v's head, in the checkout if it is of this
@@ -77,11 +81,16 @@ func diff(ctx context.Context, repo *git.Repo, q git.Query, v Verdict) (d Diff, 
 		return d, err
 	}
 	rules := config.ResolvePolicy(config.PolicySources{File: config.PolicyFile(file)})
-	q.Policy = rules.Policy
+	var hasPins atomic.Bool
+	q.Policy, q.Tag = rules.Policy, func(context.Context, string, string, string) error {
+		hasPins.Store(true)
+		return errors.New("only the bot looks tags up")
+	}
 	change, err := repo.Change(ctx, q)
 	if err != nil {
 		return d, err
 	}
+	d.HasPins = hasPins.Load()
 	if d.Unconfirmed = change.Hash != v.Marker.Hash; d.Unconfirmed && rules.Own {
 		return d, errors.New("the change that git shows is not the one that the card names: a branch has just moved, or the card was edited; try again in a moment")
 	}

@@ -2,7 +2,6 @@ package review
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"humangate/cmd/humangate/internal/cli"
@@ -14,8 +13,7 @@ import (
 // too, since those are merged as well.
 func showDiff(term *cli.Terminal, v pull.Verdict, d pull.Diff) {
 	term.Printf("\n%s\n", term.Bold("The diff, from git at "+v.Pull.Head))
-	// What is routine can depend on a tag, and so can the weight. The hash never does.
-	if slices.ContainsFunc(d.Change.Files, func(f gate.File) bool { return f.Class == gate.Protected && f.NotRoutine != "" }) {
+	if d.HasPins {
 		term.Println("Go by the card for the weight and for what is routine: only the bot looks up the tags of pinned actions.")
 	} else {
 		term.Arithmetic(d.Change)
