@@ -13,6 +13,7 @@ import (
 	"humangate/bot/internal/metrics"
 	"humangate/bot/internal/notify"
 	"humangate/bot/internal/passkeys"
+	"humangate/bot/internal/pins"
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/signin"
 	"humangate/bot/internal/store"
@@ -28,6 +29,7 @@ type parts struct {
 	settings *config.Server
 	store    store.Store
 	git      live.Git
+	tags     pins.Lookup
 	forges   []connection
 	metrics  *metrics.Metrics
 	log      *slog.Logger

@@ -51,7 +51,7 @@ func serve(ctx context.Context, settings *config.Server, log *slog.Logger) (err 
 		return err
 	}
 	defer func() { err = errors.Join(err, mirrors.Close()) }()
-	p.git = live.OnDisk(mirrors)
+	p.git, p.tags = live.OnDisk(mirrors), mirrors.Tag
 	b, err := assemble(p)
 	if err != nil {
 		return err

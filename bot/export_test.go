@@ -7,6 +7,7 @@ import (
 
 	"humangate/bot/internal/live"
 	"humangate/bot/internal/metrics"
+	"humangate/bot/internal/pins"
 	"humangate/bot/internal/store"
 	"humangate/config"
 	"humangate/forge"
@@ -14,9 +15,9 @@ import (
 
 // AssembleOn returns the routes and the work of a bot on one forge. It is all
 // that the harness knows of this package.
-func AssembleOn(f forge.Forge, traits forge.Traits, git live.Git, kept store.Store, settings *config.Server, log *slog.Logger) (http.Handler, func(context.Context), error) {
-	only := connection{forge: f, traits: traits, secret: settings.Gitea.WebhookSecret}
-	b, err := assemble(parts{settings: settings, store: kept, git: git, forges: []connection{only}, metrics: metrics.New(), log: log})
+func AssembleOn(f forge.Forge, traits forge.Traits, git live.Git, tags pins.Lookup, kept store.Store, settings *config.Server, log *slog.Logger) (http.Handler, func(context.Context), error) {
+	only := connection{forge: f, traits: traits, actions: giteaActions(settings), secret: settings.Gitea.WebhookSecret}
+	b, err := assemble(parts{settings: settings, store: kept, git: git, tags: tags, forges: []connection{only}, metrics: metrics.New(), log: log})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -74,7 +74,7 @@ func (s *story) Start() {
 	ctx, stop := context.WithCancel(context.Background())
 	p := &process{story: s, store: kept, stop: stop}
 	client := s.Forge.Client(p.carry)
-	routes, run, err := bot.AssembleOn(client.Adapter(), s.Forge.Traits, bottest.Git(client), wiredStore{kept, p}, &settings, slog.New(journalLog{process: p}))
+	routes, run, err := bot.AssembleOn(client.Adapter(), s.Forge.Traits, bottest.Git(client), client.Tag, wiredStore{kept, p}, &settings, slog.New(journalLog{process: p}))
 	if err != nil {
 		panic(err)
 	}

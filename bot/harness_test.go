@@ -101,7 +101,7 @@ func newStory(t *testing.T, kind fakeforge.Kind, seed uint64, files map[string]s
 	f := fakeforge.New(kind)
 	s := &story{Cast: f.Cast, Forge: f, Repo: f.NewRepo(files), t: t, seed: seed, began: time.Now(), dir: storeDir(t), ended: make(chan struct{})}
 	s.Settings = config.Server{
-		Listen: "127.0.0.1:0", DataDir: s.dir, Sweep: 5 * time.Minute, Workers: 64,
+		Listen: "127.0.0.1:0", DataDir: s.dir, Sweep: 5 * time.Minute, Workers: 64, ActionsURL: fakeforge.URL,
 		APIToken: config.NewSecret(apiToken), ReporterTokens: config.NewSecret("reporter:" + reporterToken),
 		// Settings must name a forge. The bot gets the fake one whatever they say.
 		Forges: config.Forges{Gitea: config.Gitea{URL: fakeforge.URL, Token: config.NewSecret("unused"), WebhookSecret: config.NewSecret(fakeforge.Secret)}},

@@ -35,6 +35,8 @@ type Server struct {
 
 	Forges
 
+	ActionsURL string `name:"actions-url" env:"HUMANGATE_ACTIONS_URL" group:"Gitea" placeholder:"URL" help:"Site from which Gitea's runners get actions, for confirming pinned commits (default: none, and a new pin needs a person)."`
+
 	APIToken           Secret `name:"api-token" env:"HUMANGATE_API_TOKEN" group:"API" placeholder:"SECRET" help:"Bearer token that may read gates, audit and stats."`
 	APITokenFile       string `name:"api-token-file" env:"HUMANGATE_API_TOKEN_FILE" group:"API" placeholder:"FILE" help:"The same, from a file."`
 	ReporterTokens     Secret `name:"reporter-tokens" env:"HUMANGATE_REPORTER_TOKENS" group:"API" placeholder:"NAME:TOKEN,..." help:"Bearer tokens that may post reports."`
@@ -75,6 +77,7 @@ func (s *Server) Load() (warnings []string, err error) {
 	}
 	s.loadProcess(&l)
 	s.loadPolicy(&l)
+	s.loadActions(&l)
 	s.loadAPI(&l)
 	s.loadChannels(&l)
 	s.loadMail(&l)
@@ -134,6 +137,18 @@ func (s *Server) loadPolicy(l *loader) {
 		return
 	}
 	s.policy = &policy
+}
+
+func (s *Server) loadActions(l *loader) {
+	switch u := l.baseURL("ACTIONS_URL", &s.ActionsURL, "https://github.com"); {
+	case u == nil:
+	case u.Host == "api.github.com" || strings.HasSuffix(u.Path, "/api/v1") || strings.HasSuffix(u.Path, "/api/v3"):
+		l.fail("ACTIONS_URL", "is the address of an API; write that of the site itself, such as https://github.com")
+	case !s.Gitea.Enabled():
+		l.warnings = append(l.warnings, prefix+"ACTIONS_URL is only for Gitea, and is not used; a GitHub's actions are looked up on that GitHub")
+	case u.Scheme != "https" && !isLocal(u) && s.ActionsURL != s.Gitea.URL:
+		l.warnings = append(l.warnings, prefix+"ACTIONS_URL is plain HTTP, so anyone on the way could confirm any commit; use HTTPS")
+	}
 }
 
 func (s *Server) loadAPI(l *loader) {

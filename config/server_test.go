@@ -92,6 +92,9 @@ func TestAMissingOrContradictorySettingIsOneLineThatNamesItAndNoSecret(t *testin
 		"GITHUB_APP_ID=Iv1.abc":                                                                     "GITHUB_APP_ID",
 		github + "GITHUB_CLIENT_SECRET=hunter2":                                                     "GITHUB_CLIENT_ID is not set",
 		gitea + "GITEA_CLIENT_ID=id|GITEA_CLIENT_SECRET=hunter2|PUBLIC_URL=http://gate.example.com": "PUBLIC_URL is plain HTTP",
+		gitea + "ACTIONS_URL=github":                                                                "ACTIONS_URL is not a URL",
+		gitea + "ACTIONS_URL=https://api.github.com":                                                "ACTIONS_URL is the address of an API",
+		gitea + "ACTIONS_URL=https://u:hunter2@github.com":                                          "ACTIONS_URL has a user name",
 		gitea + "LISTEN=8080":                                                                       "LISTEN is not a host and a port",
 		gitea + "SWEEP=0":                                                                           "SWEEP is not above 0",
 		gitea + "SWEEP=5":                                                                           "SWEEP",
@@ -168,6 +171,20 @@ func TestAShortSecretGetsAWarning(t *testing.T) {
 	_, warnings, err := load(t, gitea+github+"GITEA_WEBHOOK_SECRET=hunter2|GITHUB_WEBHOOK_SECRET=hunter2|API_TOKEN=hunter2|REPORTER_TOKENS=a:hunter2b")
 	if err != nil || len(warnings) != 4 || strings.Contains(fmt.Sprint(warnings), hush) {
 		t.Errorf("got %q, %v", warnings, err)
+	}
+}
+
+func TestTheSiteOfTheActions(t *testing.T) {
+	if s := mustLoad(t, gitea+"GITEA_URL=http://gitea:3000|ACTIONS_URL= HTTP://Gitea:3000/"); s.ActionsURL != s.Gitea.URL {
+		t.Errorf("%s is not taken for %s", s.ActionsURL, s.Gitea.URL)
+	}
+	for env, want := range map[string]string{
+		gitea + "ACTIONS_URL=http://mirror.example.com": "is plain HTTP",
+		github + "ACTIONS_URL=https://github.com":       "is only for Gitea",
+	} {
+		if _, warnings, err := load(t, env); err != nil || len(warnings) != 1 || !strings.Contains(warnings[0], want) {
+			t.Errorf("%s: got %q, %v", env, warnings, err)
+		}
 	}
 }
 

@@ -18,7 +18,7 @@ import (
 // The first folder that matches decides. Tests may import anything.
 var layers = []struct{ folder, imports string }{
 	{"gate", "gate/..."},
-	{"internal/forgetest", "gate config forge forge/git"},
+	{"internal/forgetest", "gate config forge forge/git internal/meaning/..."},
 	{"internal/stats", "gate"},
 	{"internal/meaning", "gate internal/meaning/..."},
 	{"internal", ""},
@@ -42,6 +42,7 @@ var layers = []struct{ folder, imports string }{
 	{"bot/internal/tally", inBot()},
 	{"bot/internal/signin", inBot()},
 	{"bot/internal/passkeys", inBot()},
+	{"bot/internal/pins", inBot()},
 	{"bot/internal/status", inBot()},
 	{"bot/internal/comments", inBot("tamper")},
 	{"bot/internal/intake", inBot("tamper")},
@@ -49,7 +50,7 @@ var layers = []struct{ folder, imports string }{
 	{"bot/internal/sweep", inBot("live")},
 	{"bot/internal/mergequeue", inBot("live", "status")},
 	{"bot/internal/fanout", inBot("live", "status", "tamper", "mergequeue")},
-	{"bot/internal/reconcile", inBot("live", "status", "tamper", "comments", "people", "passkeys", "classifier")},
+	{"bot/internal/reconcile", inBot("live", "status", "tamper", "comments", "people", "pins", "passkeys", "classifier")},
 	{"bot/internal/notify", inBot("comments", "worker")},
 	{"bot/internal/web", inBot("web/...", "intake", "live", "people", "sweep", "tally", "signin", "passkeys")},
 	{"bot/internal", ""}, // so a new package must be given its place above

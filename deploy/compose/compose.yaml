@@ -17,6 +17,9 @@ services:
       # HUMANGATE_GITHUB_APP_ID: ${HUMANGATE_GITHUB_APP_ID:?set it in .env}
       # HUMANGATE_GITHUB_PRIVATE_KEY_FILE: /run/secrets/forge_key
       # HUMANGATE_GITHUB_WEBHOOK_SECRET_FILE: /run/secrets/webhook_secret
+
+      # Where Gitea's runners get actions, so that a new pin of one can be routine.
+      HUMANGATE_ACTIONS_URL: ${HUMANGATE_ACTIONS_URL:-}
     secrets: [forge_key, webhook_secret, redis_url]
     ports:
       - 127.0.0.1:8080:8080 # for a proxy that adds TLS

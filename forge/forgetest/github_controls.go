@@ -73,6 +73,11 @@ func (r *GitHubRepo) SetInstalled(t testing.TB, installed bool) {
 	githubMust(t, r.repo.SetInstalled(r.host.cast.Admin.Person, installed))
 }
 
+// OpenToGit lets anyone fetch the repository, as from a public one. To the API it stays private.
+func (r *GitHubRepo) OpenToGit() {
+	r.repo.OpenToGit()
+}
+
 // ProtectPinned is Protect where only the App's own status counts.
 func (r *GitHubRepo) ProtectPinned(branch, context string) {
 	r.repo.Protect(branch, context, true)

@@ -76,11 +76,16 @@ func (w Want) check() error {
 		return errors.New("the repository has no key")
 	}
 	for _, branch := range w.Branches {
-		if branch == "" || len(branch) > 4096 || strings.ContainsFunc(branch, func(r rune) bool { return r <= ' ' }) {
+		if !isRefName(branch) {
 			return fmt.Errorf(`"%.80s" is not a branch name`, gate.Visible(branch))
 		}
 	}
 	return checkIDs(w.Commits...)
+}
+
+// isRefName reports whether name can go into a request as that of a branch or a tag.
+func isRefName(name string) bool {
+	return name != "" && len(name) <= 4096 && !strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' })
 }
 
 // fetch asks for the tips and the commits side by side, so that it takes one

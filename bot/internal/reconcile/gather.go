@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"humangate/bot/internal/live"
 	"humangate/bot/internal/people"
+	"humangate/bot/internal/pins"
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/retry"
 	"humangate/bot/internal/store"
@@ -32,6 +34,9 @@ type facts struct {
 	bot      int64      // the id of the bot's account
 	findings *tamper.Findings
 	learned  store.Tx // what must be stored with the decision, and what must still be true then
+
+	unfit   []string    // the heads of the merge queue's groups in which the change needs a person
+	retryAt []time.Time // when lookups of tags that have failed can be tried again
 
 	mirror     *live.Mirror
 	ledger     records.Loaded[[]gate.Reservation]
@@ -58,6 +63,7 @@ type gatherer struct {
 	inspector  inspector
 	source     *live.Source
 	people     *people.Directory
+	pins       *pins.Checker
 	store      store.Store
 	links      Links
 	log        *slog.Logger
@@ -83,7 +89,7 @@ func (g *gatherer) gather(ctx context.Context, snap *snapshot) (f *facts, err er
 			"repository", f.repo.FullName(), "number", snap.id.Number, "by", late.By.Login, "what", late.Tamper)
 	}
 	rights := rightsReader{g.people, g.store}
-	for _, add := range []func(context.Context, *snapshot, *facts) error{g.readPull, g.awaitMerge, g.inspector.inspect, rights.readRevoked, rights.completePeople, g.readDenial, g.consultClassifier, g.readBudget} {
+	for _, add := range []func(context.Context, *snapshot, *facts) error{g.readPull, g.awaitMerge, g.readQueue, g.inspector.inspect, rights.readRevoked, rights.completePeople, g.readDenial, g.consultClassifier, g.readBudget} {
 		if err := add(ctx, snap, f); err != nil {
 			return f, err
 		}
@@ -187,9 +193,21 @@ func (g *gatherer) readChange(ctx context.Context, snap *snapshot, f *facts, hav
 		}
 		return g.readChange(ctx, snap, f, needed)
 	}
-	f.Change, err = f.mirror.Change(ctx, git.Query{
+	f.Change, err = g.change(ctx, f, f.mirror, git.Query{
 		Head: have.head, Target: f.mirror.Tips[have.target], Rules: f.mirror.Tips[have.defaultBranch], Policy: f.Policy})
 	return err
+}
+
+// change asks git for a change, and looks up the tags that its workflows name.
+func (g *gatherer) change(ctx context.Context, f *facts, mirror *live.Mirror, q git.Query) (gate.Change, error) {
+	round := g.pins.Begin(f.repo)
+	q.Tag = round.Confirm
+	c, err := mirror.Change(ctx, q)
+	retryAt, pinsErr := round.End()
+	if !retryAt.IsZero() {
+		f.retryAt = append(f.retryAt, retryAt)
+	}
+	return c, cmp.Or(err, pinsErr)
 }
 
 func readPolicy(ctx context.Context, snap *snapshot, f *facts) error {

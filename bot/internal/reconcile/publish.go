@@ -110,6 +110,9 @@ func (p *publisher) scheduleNextLook(ctx context.Context, d *decision, tx *store
 	if wake := d.outcome.Wake; !wake.IsZero() {
 		job.Schedule(tx, wake)
 	}
+	for _, at := range d.facts.retryAt {
+		job.Schedule(tx, at)
+	}
 	if d.outcome.NeedsOpinion {
 		unanswered := 2 * time.Minute
 		if g := d.outcome.Record.Gate; g != nil {

@@ -20,6 +20,7 @@ import (
 	"humangate/bot/internal/live"
 	"humangate/bot/internal/metrics"
 	"humangate/bot/internal/people"
+	"humangate/bot/internal/pins"
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/retry"
 	"humangate/bot/internal/status"
@@ -46,6 +47,7 @@ type Options struct {
 	Traits   forge.Traits
 	Source   *live.Source
 	People   *people.Directory
+	Pins     *pins.Checker
 	Statuses status.Publisher
 	Store    store.Store
 	Links    Links
@@ -71,7 +73,7 @@ type Reconciler struct {
 // New returns a Reconciler.
 func New(o Options) *Reconciler {
 	merger, _ := o.Forge.(forge.MergeTrier)
-	g := gatherer{source: o.Source, people: o.People, store: o.Store, links: o.Links, log: o.Log,
+	g := gatherer{source: o.Source, people: o.People, pins: o.Pins, store: o.Store, links: o.Links, log: o.Log,
 		canMerge: merger != nil, noMaintain: o.Traits.NoMaintainRole, classifier: o.Classifier,
 		inspector: inspector{forge: o.Forge, people: o.People, store: o.Store, links: o.Links, sweep: o.Sweep}}
 	p := publisher{forge: o.Forge, merger: merger, source: o.Source, people: o.People, statuses: o.Statuses, store: o.Store,

@@ -109,6 +109,9 @@ func newVerdict(snap *snapshot, f *facts, record gate.Record, link string) *stat
 	if record.State != "" {
 		v.Status = record.Status(link)
 	}
+	if record.State.Green() && !approvedAtTop(record) {
+		v.Unfit = f.unfit
+	}
 	return v
 }
 

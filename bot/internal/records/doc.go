@@ -16,6 +16,7 @@
 //	ledger/REPO/USER-ID         []gate.Reservation: an agent's budget
 //	denial/REPO/KEY             gate.Denial, under gate.DenialKey
 //	opinion/REPO/HASH           gate.Opinion: the classifier's answer
+//	pin/REPO/URL@TAG/COMMIT     time.Time: when an action's site last confirmed that tag
 //	logins/FORGE/USER-ID        []string: every login that an author has had
 //	seen/REPO/WHAT              Seen: a delivery or comment that has been taken in
 //	heard/PULL/USER-ID/VERB     time.Time: when a review or an edit last delivered that command

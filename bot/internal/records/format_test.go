@@ -59,6 +59,7 @@ func places() map[string]place {
 		"ledger/gitea/7/5":             record(Ledger(repo, 5)),
 		"denial/gitea/7/abc":           record(Denial(repo, "abc")),
 		"opinion/gitea/7/abc":          record(Opinion(repo, "abc")),
+		"pin/gitea/7/abc":              record(Confirmed(repo, "abc")),
 		"logins/gitea/5":               record(Logins("gitea", 5)),
 		"seen/gitea/7/comment/9":       record(repo.Seen("comment/9")),
 		"heard/gitea/7/3/5/deny":       record(pull.Heard(5, "deny")),

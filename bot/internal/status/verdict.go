@@ -26,6 +26,7 @@ type Verdict struct {
 	Link   string      // where its statuses lead
 
 	Groups []records.Group // the repository's
+	Unfit  []string        // the heads of those in which it needs a person, though it is green by itself
 	Policy gate.Policy     // says which of their targets are gated
 	Shown  *gate.Status    // what an inspection has just seen on the head, if there was one
 }
@@ -77,6 +78,9 @@ func (v *Verdict) claim(on records.ClaimedStatus) records.Claim {
 		claim.State, claim.Status = gate.Approved, gate.NewStatus(gate.Success, fmt.Sprintf("#%d is merged", v.Number), v.Link)
 	case v.Status.Signal == "" || v.Pull.Head != queued || v.Pull.Target != group.Target:
 		claim.State, claim.Status = gate.Denied, gate.NewStatus(gate.Failure, fmt.Sprintf("#%d is not what it was when it was queued", v.Number), v.Link)
+	case slices.Contains(v.Unfit, group.Head):
+		claim.State, claim.Status = gate.Denied, gate.NewStatus(gate.Failure,
+			fmt.Sprintf("#%d needs a person on top of those ahead of it. Queue it again once they have merged", v.Number), v.Link)
 	}
 	return records.Claim{Claim: claim, Group: group.Members}
 }

@@ -13,7 +13,7 @@ import (
 
 // Call is one request of the bot's.
 type Call struct {
-	Method string // of [forge.Forge] or [Objects], or "Fetch"
+	Method string // of [forge.Forge] or [Objects], or "Fetch" or "Tag"
 	About  string // its main argument: a number, an id or a login
 	Writes bool
 }

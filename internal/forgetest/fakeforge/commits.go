@@ -133,6 +133,12 @@ func (r *Repo) push(as gate.Person, branch, commit string) {
 	}
 }
 
+// SetTag makes a tag point to a commit, and sends no delivery.
+func (r *Repo) SetTag(tag, commit string) {
+	defer r.forge.lock()()
+	r.tags[tag] = commit
+}
+
 // PushTag sends the delivery of a tag's push. The tag itself is not kept.
 func (r *Repo) PushTag(as gate.Person) {
 	defer r.forge.lock()()

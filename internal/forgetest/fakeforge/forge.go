@@ -129,7 +129,7 @@ func (f *Forge) NewRepo(files map[string]string) *Repo {
 			c.Writer.ID: gate.RoleWrite, c.Agent.ID: gate.RoleWrite, c.Reader.ID: gate.RoleRead,
 		},
 		teams: map[string][]int64{}, commits: map[string]*commit{}, branches: map[string]string{}, protections: map[string]protection{},
-		refusals: map[string]error{},
+		refusals: map[string]error{}, tags: map[string]string{},
 	}
 	r.branches["main"] = r.commit("", files)
 	f.repos = append(f.repos, r)

@@ -13,6 +13,7 @@ import (
 	"humangate/forge"
 	"humangate/forge/git"
 	"humangate/gate"
+	"humangate/internal/meaning"
 )
 
 const gitPassword = "the bot's token"
@@ -31,9 +32,8 @@ func (c Client) Fetch(ctx context.Context, want git.Want) (*Objects, error) {
 	if want.Remote.Password != gitPassword {
 		return nil, fmt.Errorf("git: %w", forge.ErrForbidden)
 	}
-	owner, name, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(want.Remote.URL, URL+"/"), ".git"), "/")
 	call := Call{Method: "Fetch", About: strings.Join(want.Commits, " ")}
-	return ask(ctx, c, call, forge.Repo{Owner: owner, Name: name}, func(r *Repo) (*Objects, error) {
+	return ask(ctx, c, call, repoAt(want.Remote), func(r *Repo) (*Objects, error) {
 		o, ids := &Objects{Tips: map[string]string{}, client: c}, slices.Clone(want.Commits)
 		for _, branch := range want.Branches {
 			o.Tips[branch], ids = r.branches[branch], append(ids, r.branches[branch])
@@ -45,6 +45,24 @@ func (c Client) Fetch(ctx context.Context, want git.Want) (*Objects, error) {
 			o.fetched = append(o.fetched, r.commits[id])
 		}
 		return o, nil
+	})
+}
+
+func repoAt(at forge.Remote) forge.Repo {
+	owner, name, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(at.URL, URL+"/"), ".git"), "/")
+	return forge.Repo{Owner: owner, Name: name}
+}
+
+// Tag is [git.Mirrors.Tag].
+func (c Client) Tag(ctx context.Context, at forge.Remote, tag string) (string, error) {
+	if at.Password != gitPassword {
+		return "", fmt.Errorf("git: %w", forge.ErrForbidden)
+	}
+	return ask(ctx, c, Call{Method: "Tag", About: tag}, repoAt(at), func(r *Repo) (string, error) {
+		if r.tags[tag] == "" {
+			return "", fmt.Errorf("the tag %s: %w", tag, forge.ErrNotFound)
+		}
+		return r.tags[tag], nil
 	})
 }
 
@@ -84,7 +102,7 @@ func (c *commit) policy() git.PolicyFile {
 }
 
 // Change is [git.Repo.Change].
-func (o *Objects) Change(_ context.Context, q git.Query) (gate.Change, error) {
+func (o *Objects) Change(ctx context.Context, q git.Query) (gate.Change, error) {
 	head, headErr := o.commit(q.Head)
 	target, targetErr := o.commit(q.Target)
 	_, rulesErr := o.commit(q.Rules)
@@ -108,7 +126,10 @@ func (o *Objects) Change(_ context.Context, q git.Query) (gate.Change, error) {
 	}
 	change := gate.Classify(q.Policy, rows, nil, removed)
 	change.Bases, change.BreaksPolicy = []string{base.id}, problem
-	return change, nil
+	if meaning.Applies(q.Policy) {
+		change = judge(ctx, q, change, base, target, head)
+	}
+	return change, ctx.Err()
 }
 
 func blob(text string) (mode, id string) {

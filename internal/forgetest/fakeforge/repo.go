@@ -21,7 +21,8 @@ type Repo struct {
 	protections map[string]protection
 	commits     map[string]*commit
 	branches    map[string]string // a fork's are named "login:branch"
-	pulls       []*pull           // by number, from 1
+	tags        map[string]string
+	pulls       []*pull // by number, from 1
 	comments    []*comment
 	statuses    []Status
 	queue       []forge.Group

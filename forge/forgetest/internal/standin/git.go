@@ -103,7 +103,7 @@ func (r *Repo) moveRef(as *account, ref, id string) error {
 
 // sync catches up with what git did to the branches and tags.
 func (r *Repo) sync(as *account) error {
-	out, err := r.git("", "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/tags")
+	out, err := r.git("", "for-each-ref", "--format=%(refname) %(objectname) %(*objectname)", "refs/heads", "refs/tags")
 	if err != nil {
 		return err
 	}
@@ -113,8 +113,13 @@ func (r *Repo) sync(as *account) error {
 			moved[ref] = ""
 		}
 	}
+	r.peeled = map[string]string{}
 	for line := range strings.Lines(out) {
-		ref, id, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		fields := strings.Fields(line)
+		ref, id := fields[0], fields[1]
+		if len(fields) > 2 {
+			r.peeled[id] = fields[2]
+		}
 		if moved[ref] = id; r.refs[ref] == id {
 			delete(moved, ref)
 		}

@@ -33,6 +33,7 @@ type Repo struct {
 	network     *network
 	uninstalled bool
 	archived    bool
+	cloneable   bool // by anyone
 
 	roles    map[*account]gate.Role
 	teams    []*team
@@ -42,7 +43,8 @@ type Repo struct {
 	settings settings
 
 	refs     map[string]string
-	pulls    []*pull // by number, from 1
+	peeled   map[string]string // what each annotated tag leads to, by its id
+	pulls    []*pull           // by number, from 1
 	lags     map[int]*lag
 	queues   map[string][]group // by target
 	comments map[int64]*comment

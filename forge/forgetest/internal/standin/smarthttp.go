@@ -81,12 +81,23 @@ func readGitBody(req *http.Request) ([]byte, error) {
 	return io.ReadAll(plain)
 }
 
+// OpenToGit lets anyone fetch the repository, with no token or any valid one, as
+// from a public one. To the API it stays private.
+func (r *Repo) OpenToGit() {
+	defer r.s.lock()()
+	r.cloneable = true
+}
+
 func (c gitCall) authorize() error {
 	defer c.s.lock()()
 	switch {
 	case c.kind == "":
 		return errNotFound
-	case c.authErr != nil, c.who.user == nil, c.who.app:
+	case c.authErr != nil, c.who.app:
+		return errCredentials
+	case c.repo != nil && c.repo.cloneable && c.service == uploadPack:
+		return nil
+	case c.who.user == nil:
 		return errCredentials
 	case c.repo == nil:
 		return errNotFound
@@ -171,7 +182,11 @@ func (c gitCall) listRefs() []byte {
 	}
 	slices.Sort(refs)
 	for _, ref := range refs {
-		out = append(out, packet(c.repo.refs[ref]+" "+ref)...)
+		line := c.repo.refs[ref] + " " + ref
+		if commit := c.repo.peeled[c.repo.refs[ref]]; commit != "" && slices.Contains(arguments, "peel") {
+			line += " peeled:" + commit
+		}
+		out = append(out, packet(line)...)
 	}
 	return append(out, "0000"...)
 }
