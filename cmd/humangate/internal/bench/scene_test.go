@@ -27,6 +27,7 @@ const (
 type scene struct {
 	*testing.B
 	forgetest.Cast
+	host    *forgetest.GitHub
 	repo    *forgetest.GitHubRepo
 	bot     *rig.Bot
 	changes int
@@ -55,7 +56,7 @@ func newScene(b *testing.B) *scene {
 	for i := range treeFiles {
 		tree[pathOf(i)] = source(i, 0, fileLines)
 	}
-	s := &scene{B: b, Cast: host.Cast(), repo: host.NewGitHubRepo(b, tree), statuses: map[string][]forgetest.GitHubStatus{}}
+	s := &scene{B: b, Cast: host.Cast(), host: host, repo: host.NewGitHubRepo(b, tree), statuses: map[string][]forgetest.GitHubStatus{}}
 	s.repo.OnStatus(func(status forgetest.GitHubStatus) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
