@@ -72,6 +72,7 @@ const testSupport = "internal/meaning/ruletest bot/internal/bottest forge/forget
 const (
 	purePackages  = "gate/... internal/meaning/... bot/internal/tamper"
 	impureImports = "os/... net/... syscall io/ioutil log/... crypto/rand math/rand/..."
+	pureParsers   = "net/netip net/url" // which only read and write text
 	impureTime    = "Now Since Until Sleep After AfterFunc Tick NewTimer NewTicker Local LoadLocation"
 )
 
@@ -98,7 +99,7 @@ func shapeFaults(dir string, file *ast.File) (faults []string) {
 			faults = append(faults, "may not import "+imported)
 		case isOwn && listed(own, testSupport) && !listed(dir, testSupport):
 			faults = append(faults, "imports "+imported+", which is for tests")
-		case pure && listed(imported, impureImports):
+		case pure && listed(imported, impureImports) && !listed(imported, pureParsers):
 			faults = append(faults, "is pure, but imports "+imported)
 		case pure && imported == "time" && spec.Name != nil:
 			faults = append(faults, "imports time under another name")
@@ -172,6 +173,7 @@ func TestAWrongImportIsCaught(t *testing.T) {
 	for _, wrong := range []struct{ dir, source string }{
 		{"gate", `import "humangate/config"`},
 		{"gate", `import "os/exec"`},
+		{"gate", `import "net/http"`},
 		{"gate", `import "math/rand/v2"`},
 		{"gate", `import "time"; var clock = time.Now`},
 		{"gate", `import clock "time"`},
