@@ -42,7 +42,7 @@ func (m *manifest) addCrate(u use, crate *node) {
 	case registry != nil && registry.string() != "crates-io":
 		m.addSource(u.registry(registry.string(), value))
 	case crateName(name) != crateName(u.name):
-		m.addSource(u.alias(name, value))
+		m.addSource(u.alias(name))
 	case crate.get("workspace").isTrue():
 		return // the workspace's manifest has the dependency
 	}

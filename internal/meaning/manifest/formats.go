@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"fmt"
 	"path"
 	"strings"
 	"unicode/utf8"
@@ -12,8 +13,13 @@ import (
 	"humangate/internal/meaning/rule"
 )
 
-// maxBytes is the size of the largest manifest that is read.
-const maxBytes = 2 << 20
+// The limits of every manifest.
+const (
+	maxBytes   = 2 << 20
+	maxEntries = 10_000 // dependencies and sources, which are remembered
+)
+
+var errTooManyEntries = fault{text: fmt.Sprintf("has more than %d dependencies and sources", maxEntries)}
 
 // format is one kind of manifest.
 type format struct {
@@ -35,7 +41,13 @@ var (
 )
 
 func newFormat(name, registry string, matches func(string) bool, read func([]byte) (manifest, error)) *format {
-	return &format{registry, matches, rule.Reader[manifest]{Name: "manifest " + name, Most: maxBytes, Read: read}}
+	return &format{registry, matches, rule.Reader[manifest]{Name: "manifest " + name, Most: maxBytes, Read: func(content []byte) (manifest, error) {
+		m, err := read(content)
+		if len(m.dependencies)+len(m.sources) > maxEntries {
+			return manifest{}, errTooManyEntries
+		}
+		return m, err
+	}}}
 }
 
 func named(name string) func(string) bool {

@@ -122,11 +122,11 @@ func BenchmarkLargest(b *testing.B) {
 		return strings.Join(lo.Times(n, func(i int) string { return fmt.Sprintf(format, i) }), "")
 	}
 	for path, content := range map[gate.Path]string{
-		"package.json":     `{"dependencies": {` + many(90_000, `"a%d": "b/c",`) + `"z": "1"}}`,
-		"Cargo.toml":       "[dependencies]\n" + many(45_000, "a%d = {git = 'b'}\n"),
-		"pyproject.toml":   many(45_000, "[[tool.uv.index]]\nurl = 'a%d'\n"),
-		"requirements.txt": many(19_000, "a%d @ https://example.com/a \\\n --hash=b\n"),
-		"go.mod":           many(50_000, "replace a%d => ./b\n"),
+		"package.json":     `{"dependencies": {` + many(maxEntries/2-1, `"a%d": "b/c",`) + `"z": "1"}}`,
+		"Cargo.toml":       "[dependencies]\n" + many(maxEntries/2-1, "a%d = {git = 'b'}\n"),
+		"pyproject.toml":   many(maxEntries/2-1, "[[tool.uv.index]]\nurl = 'a%d'\n"),
+		"requirements.txt": many(maxEntries/2-1, "a%d @ https://example.com/a \\\n --hash=b\n"),
+		"go.mod":           many(maxEntries/2-1, "replace a%d => ./b\n"),
 	} {
 		b.Run(string(path), func(b *testing.B) {
 			for b.Loop() {

@@ -33,7 +33,7 @@ func readPackageJSON(content []byte) (m manifest, err error) {
 	m.name, m.members = root.get("name").string(), root.strings("workspaces.*", "workspaces.packages.*")
 	for _, hook := range npmHooks {
 		if script := root.get("scripts").get(hook); script != nil {
-			m.scripts = append(m.scripts, newEntry(script.line, lo.Ternary(hook == "install", "an ", "a ")+show(hook)+" script", hook, script.spell()))
+			m.scripts = append(m.scripts, newEntry(script.line, withArticle(show(hook)+" script"), hook, script.spell()))
 		}
 	}
 	for _, owner := range append(root.find("pnpm.packageExtensions.*"), root) {
@@ -94,10 +94,11 @@ func (m *manifest) addNPMSpec(u use, spec string) (name string) {
 		return ""
 	}
 	if alias := npmAlias.FindStringSubmatch(spec); alias != nil && fromNPM(alias[2]) {
-		if alias[1] == u.name {
+		// The key of an override can have a range too.
+		if strings.HasPrefix(u.name+"@", alias[1]+"@") && !strings.ContainsAny(u.name[len(alias[1]):], "/>") {
 			return u.name
 		}
-		m.addSource(u.alias(alias[1], spec))
+		m.addSource(u.alias(alias[1]))
 		return alias[1]
 	}
 	switch {
@@ -108,8 +109,10 @@ func (m *manifest) addNPMSpec(u use, spec string) (name string) {
 		return ""
 	case strings.HasPrefix(spec, "jsr:"):
 		m.addSource(u.registry("jsr", spec))
+	case strings.HasPrefix(spec, "patch:"):
+		m.addSource(u.entry("patched", "", spec))
 	case npmShorthand.MatchString(spec):
-		m.addSource(u.entry("a git", " at "+show(npmShorthand.FindStringSubmatch(spec)[1]), spec))
+		m.addSource(u.entry("git", " at "+show(npmShorthand.FindStringSubmatch(spec)[1]), spec))
 	case gitURL.MatchString(spec) || showPlace(spec) != "":
 		m.addSource(u.remote(spec, spec))
 	default:

@@ -2,20 +2,15 @@ package manifest
 
 import (
 	"bytes"
-	"fmt"
 	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	utf "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 )
-
-// maxPipLines bounds the requirements and options of one file.
-const maxPipLines = 20_000
 
 // pipLine is a line of a requirements file, with those that continue it and without comments.
 type pipLine struct {
@@ -53,8 +48,8 @@ func pipLines(content []byte) (lines []pipLine, err error) {
 			if line = strings.TrimSpace(joined.String() + line); line != "" {
 				lines = append(lines, pipLine{first, line})
 			}
-			if joined.Reset(); len(lines) > maxPipLines {
-				return nil, fault{text: fmt.Sprintf("has more than %d requirements", maxPipLines)}
+			if joined.Reset(); len(lines) > maxEntries {
+				return nil, errTooManyEntries
 			}
 		}
 	}
@@ -75,7 +70,7 @@ func withoutComment(line string) string {
 
 // pipText decodes a file as pip does: by its byte order mark, or else by a comment in its first two lines.
 func pipText(content []byte) (string, error) {
-	var coding encoding.Encoding = utf.UTF8BOM
+	coding := utf.UTF8BOM
 	switch starts := func(mark string) bool { return bytes.HasPrefix(content, []byte(mark)) }; {
 	case starts("\xff\xfe\x00\x00"), starts("\x00\x00\xfe\xff"):
 		coding = utf32.UTF32(utf32.LittleEndian, utf32.ExpectBOM)

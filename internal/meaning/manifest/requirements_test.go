@@ -55,7 +55,8 @@ func TestRequirementEdits(t *testing.T) {
 		{"kept", git + "\n--what", "b\n--what\n" + git + " ; os_name == 'nt' # why", ""},
 		{"another ref", git, git + "1", "1: changes the git dependency `a` at `example.com`"},
 		{"after a continued comment", "", "b # c \\\n" + git, "2: adds a git dependency `a` at `example.com`"},
-		{"too many", "", strings.Repeat("a\n", maxPipLines+1), "0: has more than 20000 requirements, so it can't be checked"},
+		{"too many on one line", "", strings.Repeat("-f a ", maxEntries+1), "0: has more than 10000 dependencies and sources, so it can't be checked"},
+		{"too many", "", strings.Repeat("a\n", maxEntries+1), "0: has more than 10000 dependencies and sources, so it can't be checked"},
 	})
 }
 

@@ -38,3 +38,10 @@ func showPlace(url string) string {
 	}
 	return " at " + rule.Quote(place)
 }
+
+func withArticle(noun string) string {
+	if strings.IndexAny(strings.TrimPrefix(noun, "`"), "aeio") == 0 {
+		return "an " + noun
+	}
+	return "a " + noun
+}

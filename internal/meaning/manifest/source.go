@@ -15,13 +15,13 @@ type use struct {
 
 var gitURL = regexp.MustCompile(`(?i)^(git[+:@]|ssh:|(github|gitlab|bitbucket|gist):)|\.git($|[#@])`)
 
-// entry words a source as "a git dependency `name` at `host`". The value is all that must stay the same.
+// entry words a source of a kind, such as "git", as "a git dependency `name`" and the detail. The value is all that must stay the same.
 func (u use) entry(kind, detail, value string) entry {
 	role := "dependency"
 	if u.override {
 		role = "override"
 	}
-	what, slot := kind+" "+role, role+" "+u.name
+	what, slot := withArticle(strings.TrimSpace(kind+" "+role)), role+" "+u.name
 	if u.name == "" {
 		slot += value
 	} else {
@@ -30,28 +30,29 @@ func (u use) entry(kind, detail, value string) entry {
 	return newEntry(u.line, what+detail, slot, value)
 }
 
-func (u use) git(url, value string) entry { return u.entry("a git", showPlace(url), value) }
+func (u use) git(url, value string) entry { return u.entry("git", showPlace(url), value) }
 
 // remote is for a URL, which may be one of git's.
 func (u use) remote(url, value string) entry {
 	if gitURL.MatchString(url) {
 		return u.git(url, value)
 	}
-	return u.entry("a URL", showPlace(url), value)
+	return u.entry("URL", showPlace(url), value)
 }
 
-func (u use) alias(actual, value string) entry {
-	return u.entry("an alias", " for "+show(actual), value)
+// alias is for a package of the registry under another name. Its version is as free as that of any other.
+func (u use) alias(actual string) entry {
+	return u.entry("alias", " for "+show(actual), "alias "+actual)
 }
 
 func (u use) registry(name, value string) entry {
-	return u.entry("a", " from the registry "+show(name), value)
+	return u.entry("", " from the registry "+show(name), value)
 }
 
-func (u use) unknown(value string) entry { return u.entry("a", " whose source is unclear", value) }
+func (u use) unknown(value string) entry { return u.entry("", " whose source is unclear", value) }
 
 func (u use) local(path string) entry {
-	return onDisk(u.entry("a", " from a path that may lie outside the repository", path), path)
+	return onDisk(u.entry("", " from a path that may lie outside the repository", path), path)
 }
 
 // index is for a place that any package may come from. One in the repository counts too, as its pages can link anywhere.
