@@ -9,13 +9,13 @@ var packagist = []string{"packagist.org", "repo.packagist.org"}
 // Packagist keeps no archives, but points to GitHub's. So GitHub counts as the registry for a
 // package that Composer has marked as Packagist's, and as a host like any other for a fork that composer.json names.
 func readComposer(content []byte, found *sources) error {
-	type entry [2]walk.Step
+	type entry struct{ list, place int }
 	onGitHub, fromPackagist := map[entry]int{}, map[entry]bool{}
 	err := walk.JSON(content, func(v walk.Value) {
 		if v.Key(0) != "packages" && v.Key(0) != "packages-dev" || len(v.Path) < 3 {
 			return
 		}
-		switch e, field := entry(v.Path), v.Key(2); {
+		switch e, field := (entry{v.Path[0].Index, v.Path[1].Index}), v.Key(2); {
 		case field == "notification-url":
 			fromPackagist[e] = v.Text == "https://packagist.org/downloads/"
 		case field != "source" && field != "dist":

@@ -39,6 +39,10 @@ func readNPM(content []byte, found *sources) error {
 
 // addUnresolvedNPM looks at an installed package's name and version. Without "resolved", npm fetches name@version, whatever that is.
 func addUnresolvedNPM(v walk.Value, found *sources) {
+	if len(v.Path) > 3 {
+		found.add(v, 3, locateSpec)
+		return
+	}
 	_, folder, installed := strings.Cut(v.Key(1), "node_modules/")
 	switch {
 	case !installed:
@@ -46,7 +50,7 @@ func addUnresolvedNPM(v walk.Value, found *sources) {
 		found.note(doubt(folder), v.Line)
 	case v.Key(2) == "version":
 		found.add(v, 3, locateSpec)
-	case len(v.Path) > 3 || !isPackageName(v.Text):
+	case !isPackageName(v.Text):
 		found.note(doubt(v.Text), v.Line)
 	}
 }
@@ -59,10 +63,7 @@ func addNestedNPM(v walk.Value, found *sources) {
 	}
 	switch v.Key(field) {
 	case "version", "resolved":
-		if name := v.Key(field - 1); !isPackageName(name) {
-			found.note(doubt(name), v.Line)
-		}
-		found.add(v, field+1, locateSpec)
+		found.addPackage(v.Key(field-1), v, field+1)
 	case "requires":
 		found.addDependency(v, field+2)
 	}

@@ -83,9 +83,9 @@ func locateBare(spec string) source {
 	}
 	repo, _, _ := strings.Cut(strings.Trim(spec, " "), "#")
 	switch owner, name, _ := strings.Cut(repo, "/"); {
-	case strings.IndexAny(repo, `./\`) == 0 || strings.HasPrefix(repo, "~/"):
+	case strings.IndexAny(repo, "./") == 0 || strings.HasPrefix(repo, "~/"):
 		return locate(spec)
-	case !only(repo, "-._/"):
+	case !only(repo, "-._/") || name == "" && repo != spec:
 		return doubt(spec)
 	case name == "" || strings.Contains(name, "/"):
 		return source{}
@@ -134,7 +134,12 @@ func isDependencies(key string) bool {
 
 // addDependency notes one name and spec of such a key. An install fetches what they name even if no entry resolves them.
 func (found *sources) addDependency(v walk.Value, depth int) {
-	if name := v.Key(depth - 1); !isPackageName(name) {
+	found.addPackage(v.Key(depth-1), v, depth)
+}
+
+// addPackage notes a spec, and a name that is none.
+func (found *sources) addPackage(name string, v walk.Value, depth int) {
+	if len(v.Path) == depth && !isPackageName(name) {
 		found.note(doubt(name), v.Line)
 	}
 	found.add(v, depth, locateSpec)

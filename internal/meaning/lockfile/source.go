@@ -44,7 +44,7 @@ func (s source) describe() string {
 type transport struct {
 	port  string
 	plain bool
-	git   bool // git splits such a URL itself, after it has undone the escapes
+	git   bool // git splits such a URL itself, after it has undone the escapes, and knows no password
 }
 
 var transports = map[string]transport{
@@ -108,10 +108,11 @@ func locateURL(scheme, rest string) (source, bool) {
 	if colon := strings.LastIndexByte(place, ':'); colon > strings.LastIndexByte(place, ']') {
 		host, port = place[:colon], place[colon+1:]
 	}
+	repo, _, _ := strings.Cut(path, "#")
 	switch {
 	case !known, !only(user, "-._~!$&'()*+,;=:%{}"):
 		return source{}, false
-	case t.git && (strings.Contains(user, "%") || hasBracket(path)):
+	case t.git && (strings.ContainsAny(user, "%:") || strings.Contains(repo, ":") || hasBracket(path)):
 		return source{}, false
 	case strings.Trim(port, "0123456789") != "": // npm's ssh://git@host:owner/name
 		return locateSCPInURL(scheme, authority, path)

@@ -48,7 +48,8 @@ func TestAnAddressIsReadOnlyWhereAllParsersAgree(t *testing.T) {
 			"https://pypi%2eorg/", "https://pypi.org。a.example/", "https://ｐypi.org/", "https://pypi.org:x/", "https://pypi.org:4430000/",
 			"file://a.example/x", "file:////a.example/x", "s3://bucket", "ext::sh -c x", "a.example::x", "git@https:a.example",
 			"ssh://a.example%2f@github.com/x", "ssh://github.com/x@[a.example]/y", "ssh://github.com/x%40%5Ba.example%5D/y",
-			"ssh://-oProxyCommand/x", "git@github.com:x@a.example/y", "git+ssh://git@github.com:x@a.example/y",
+			"ssh://-oProxyCommand/x", "git+ssh://github.com/x@a.example:y",
+			"git+ssh://a.example:x@github.com", "git@github.com:x@a.example/y", "git+ssh://git@github.com:x@a.example/y",
 		},
 	})
 }
@@ -68,7 +69,7 @@ func TestASpecIsReadAsNPMAndYarnDo(t *testing.T) {
 			"patch:x@https%3A//a.example/x.tgz#./x.patch", "patch:x@npm%3A1%3A%3A__archiveUrl=https%253A%252F%252Fa.example%252F#./x.patch",
 		},
 		"?": {
-			"a.example/x:y", "a.example/x#semver:1", "git@a.example/x.git", "x@https://a.example/", "x@a/b", "//a.example/x", "http:a.example",
+			"a.example/x:y", "a.example/x#semver:1", "git@a.example/x.git", "x@https://a.example/", "x@a/b", "a#/b", `\a/b`, "//a.example/x", "http:a.example",
 			"npm:1::__archiveUrl=.a.example/x", "npm:1::__archiveUrl=https://b.example/&__archiveUrl=https://a.example/", "npm:1::%",
 			"patch:x@%#y", "link://a.example/x", "plugin:1", "plugin://a.example/", "npm:npm:npm:npm:npm:npm:npm:npm:npm:1",
 		},

@@ -53,10 +53,10 @@ type sources struct {
 // A list or a mapping in its place is a doubt, since JavaScript joins a list into one string.
 func (found *sources) add(v walk.Value, depth int, read func(string) source) {
 	s := read(v.Text)
-	ownRegistry := !s.plain && slices.Contains(found.registry, s.host)
+	ownRegistry := slices.Contains(found.registry, s.host)
 	if len(v.Path) > depth || ownRegistry && mayLeaveHost(v.Text) {
 		found.note(doubt(v.Text), v.Line)
-	} else if !ownRegistry {
+	} else if !ownRegistry || s.plain {
 		found.note(s, v.Line)
 	}
 }

@@ -107,7 +107,9 @@ func (r *quickReader) enter(b block, key string) bool {
 		return false
 	}
 	if depth > 0 && (!r.open || b.indent <= r.blocks[depth-1].indent) {
-		for depth--; r.blocks[depth].indent > b.indent; depth-- { // the first block has no indent
+		depth--
+		for r.blocks[depth].indent > b.indent { // the first block has no indent
+			depth--
 		}
 		if r.blocks[depth] != b {
 			return false
