@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// maxJSONKeys is about three times the colons in a package-lock.json of 30 MB.
+// maxJSONKeys is about four times the colons in a package-lock.json of 30 MB.
 const maxJSONKeys = 3_000_000
 
 // JSON visits a document that is one object, with no key twice. A number, true, false or null is given as it is written.

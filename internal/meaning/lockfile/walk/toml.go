@@ -6,7 +6,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// maxTOMLMarks is nearly twice what a uv.lock or poetry.lock of 30 MB has.
+// maxTOMLMarks is half as much again as a uv.lock or poetry.lock of 30 MB has.
 const maxTOMLMarks = 3_000_000
 
 // TOML visits a document's strings. Arrays add no step to a path, and no step
