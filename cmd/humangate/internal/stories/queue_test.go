@@ -44,6 +44,27 @@ func TestAQueuedGroupGetsTheWorstLiveVerdictOfItsPullRequests(t *testing.T) {
 	}
 }
 
+func TestARoutineEditIsNotQueuedIntoAScript(t *testing.T) {
+	t.Parallel()
+	step := func(block, last string) map[string]string {
+		const text = "on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - uses: acme/setup@v1\n        %s\n          cache: true\n          node-version: %s\n"
+		return map[string]string{".github/workflows/ci.yml": fmt.Sprintf(text, block, last)}
+	}
+	s := rig.NewStandIn(t, rig.Join(rig.PolicyFile("routine: [workflows]"), step("with:", "20")))
+	script, bump := s.Add(step("run: |", "20")), s.Add(step("with:", "22"))
+	script.Approve(s.Maintainer)
+	bump.WaitSignal(gate.Success)
+
+	script.WaitSignalOn(s.Hub.Enqueue(t, s.Agent, script.Number).Head, gate.Success)
+	group := s.Hub.Enqueue(t, s.Agent, bump.Number)
+	says(t, bump.WaitSignalOn(group.Head, gate.Failure).Description, "on top of those ahead")
+	if !s.Hub.MergeGroup(t, "main") {
+		t.Fatal("the approved change was not merged")
+	}
+	bump.WaitWords("waiting", "once merged with the target")
+	bump.NeverGreenOn(group.Head)
+}
+
 func TestAGroupIsIdentifiedThoughDeliveriesAreLateOrLost(t *testing.T) {
 	t.Parallel()
 	s := rig.NewStandIn(t, nil)
