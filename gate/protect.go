@@ -16,7 +16,7 @@ func (p Policy) protects(name Path) bool {
 func (p Policy) listsAsProtected(name Path) bool {
 	idle := p.Allows(RoutineWorkflows) && !slices.Contains(ownersFiles, name)
 	for _, pattern := range slices.Backward(p.Protected) {
-		if !(idle && pattern.text == "CODEOWNERS") && pattern.covers(string(name)) {
+		if (!idle || pattern.text != "CODEOWNERS") && pattern.covers(string(name)) {
 			return !pattern.negated
 		}
 	}

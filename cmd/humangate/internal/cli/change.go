@@ -23,7 +23,7 @@ func (t *Terminal) Reasons(reasons []gate.Reason, c gate.Change) {
 			t.Println(gate.MarkOrder("  - " + Finding(*p.Finding)))
 			continue
 		}
-		t.Println("  -", gate.Visible(p.Reason.String()))
+		t.Println("  -", gate.Visible(p.String()))
 		for _, note := range p.Notes {
 			t.Println("    -", gate.Visible(note))
 		}
