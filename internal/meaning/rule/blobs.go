@@ -31,7 +31,13 @@ type Blobs struct {
 }
 
 // Memory keeps results by blob id. It is safe for concurrent use.
-type Memory struct{ results *lru.Cache[question, answer] }
+type Memory struct{ ofSmall, ofLarge *lru.Cache[question, answer] }
+
+// A result can be as large as its blobs, so fewer are kept of large ones.
+const (
+	largeBytes    = 64 << 10
+	smallPerLarge = 32
+)
 
 // question is a reader's name, and the ids that it was given.
 type question struct{ reader, before, after string }
@@ -46,10 +52,26 @@ type result[T any] struct {
 
 func (result[T]) isResult() {}
 
-// NewMemory returns a memory that keeps the latest results, at least one.
+// NewMemory returns a memory that keeps so many of the latest results.
 func NewMemory(results int) *Memory {
-	cache, _ := lru.New[question, answer](max(results, 1)) // fails only below 1
-	return &Memory{cache}
+	ofSmall, _ := lru.New[question, answer](max(results, 1)) // fails only below 1
+	ofLarge, _ := lru.New[question, answer](max(results/smallPerLarge, 1))
+	return &Memory{ofSmall, ofLarge}
+}
+
+func (m *Memory) get(q question) (answer, bool) {
+	if known, ok := m.ofSmall.Get(q); ok {
+		return known, true
+	}
+	return m.ofLarge.Get(q)
+}
+
+func (m *Memory) add(q question, a answer, blobBytes int) {
+	if blobBytes > largeBytes {
+		m.ofLarge.Add(q, a)
+	} else {
+		m.ofSmall.Add(q, a)
+	}
 }
 
 // Reader makes something small out of one version of a file. Results are
@@ -82,7 +104,7 @@ func (c Comparer[T]) Of(b *Blobs, e Edit) (value T, err error) {
 		return value, ErrNoFile
 	}
 	q := question{c.Name, e.Before.ID, e.After.ID}
-	if known, ok := b.Memory.results.Get(q); ok {
+	if known, ok := b.Memory.get(q); ok {
 		r := known.(result[T])
 		return r.value, r.err
 	}
@@ -95,6 +117,6 @@ func (c Comparer[T]) Of(b *Blobs, e Edit) (value T, err error) {
 		}
 	}
 	value, err = c.Compare(contents[0], contents[1])
-	b.Memory.results.Add(q, result[T]{value, err})
+	b.Memory.add(q, result[T]{value, err}, len(contents[0])+len(contents[1]))
 	return value, err
 }
