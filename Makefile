@@ -8,7 +8,7 @@ CORES ?= $(shell getconf _NPROCESSORS_ONLN)
 # The race detector needs a C compiler, so only RACE=1 asks for one.
 race := $(if $(filter 1,$(RACE)),-race)
 
-.PHONY: build install dist test soak lint spec demo bench clean
+.PHONY: build install dist test soak lint spec demo bench measure clean
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/humangate ./cmd/humangate
@@ -67,6 +67,10 @@ demo: build
 BENCH ?= .
 bench: build
 	HUMANGATE_TEST_BINARY='$(CURDIR)/bin/humangate' go test ./cmd/humangate/internal/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 30m
+
+# make measure CLONES=~/clones. docs/calibrate.md names the repositories.
+measure: build
+	go run ./cmd/humangate/internal/measure bin/humangate '$(patsubst ~/%,$(HOME)/%,$(CLONES))'
 
 clean:
 	rm -rf bin dist
