@@ -12,7 +12,7 @@ type initCmd struct {
 }
 
 func (initCmd) Help() string {
-	return "Proposes exemptions and a threshold so that about one change in ten, or fewer, needs a person. It drops no protection, and never overwrites a policy."
+	return "Proposes routine kinds, light files, guards and a threshold, so that about one change in ten, or fewer, needs a person. It never overwrites a policy; --update only adds keys to one."
 }
 
 func (c initCmd) Run(ctx context.Context, term *cli.Terminal) error {

@@ -90,8 +90,8 @@ func (h History) ShowAssumed(term *cli.Terminal) { h.assumed().show(term) }
 
 func (a assumed) show(term *cli.Terminal) {
 	if a.Lookups > 0 {
-		term.Printf("This assumes success for %s of actions' tags; without them, %s more would gate.\n",
-			cli.Count(a.Lookups, "lookup"), cli.Count(a.Passing, "commit"))
+		term.Printf("This assumes success for %s of actions' tags; without them, %s would gate.\n",
+			cli.Count(a.Lookups, "lookup"), cli.Count(a.Passing, "more commit"))
 	}
 }
 

@@ -2,45 +2,19 @@ package propose
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
-	"humangate/cmd/humangate/internal/calibrate"
 	"humangate/config"
 	"humangate/gate"
 )
 
-const (
-	aimPercent = 10
-	// fewCommits are too few to say how large a usual change is.
-	fewCommits = 20
-)
-
-var thresholds = []int{10, 12, 15, 20, 25}
-
-// draft is a policy that is being proposed. Unless it is strict it leaves
-// "protected" alone, so it can drop no protection.
+// draft is a policy that is being proposed. Unless it is strict it leaves "protected" alone.
 type draft struct {
 	Options
 	threshold  int
-	exemptions []finding
-}
-
-// thresholdFor returns the lowest threshold that reaches the aim or, where none
-// does, that comes within a point of the highest.
-func thresholdFor(h calibrate.History) int {
-	if len(h.Commits) < fewCommits {
-		return thresholds[0]
-	}
-	enough := float64(aimPercent)
-	if best := h.At(slices.Max(thresholds)).Percent; best > aimPercent {
-		enough = best + 1
-	}
-	return thresholds[slices.IndexFunc(thresholds, func(threshold int) bool { return h.At(threshold).Percent <= enough })]
-}
-
-func (d draft) hashAll() bool {
-	return slices.ContainsFunc(d.exemptions, func(f finding) bool { return f.kind != changelog })
+	keys       []key
+	exemptions []entry
+	vendored   []string // the folders that no exemption reaches into
 }
 
 // policy reads the draft's own text, so that what is measured is what is written.
@@ -58,14 +32,14 @@ func (d draft) text() string {
 	if d.Strict {
 		parts = append(parts, "# Every change does, whatever its size and its files.\nthreshold: 1\nprotected: [\"*\"]\n")
 	} else {
-		parts = append(parts, fmt.Sprintf("# This many counted files do. So does any change to a workflow, CODEOWNERS,\n"+
-			"# .gitmodules, .gitattributes or this file.\nthreshold: %d\n", d.threshold))
+		parts = append(parts, fmt.Sprintf("# A change of this weight does; a counted file weighs 1. So does a change to this file\n"+
+			"# or .gitmodules, or one that isn't routine to a workflow, CODEOWNERS or .gitattributes.\nthreshold: %d\n", d.threshold))
+	}
+	for _, k := range d.keys {
+		parts = append(parts, k.block())
 	}
 	if len(d.exemptions) > 0 {
-		parts = append(parts, d.generated())
-	}
-	if d.hashAll() {
-		parts = append(parts, "# Uncounted files can hold code, so a change to one voids an approval too.\nhash_all: true\n")
+		parts = append(parts, d.generated().block(), "# Uncounted files can hold code, so a change to one voids an approval too.\nhash_all: true\n")
 	}
 	if d.Solo {
 		parts = append(parts, "# Every approval takes a passkey, which an agent that holds your token lacks.\npasskey: true\n"+
@@ -74,22 +48,18 @@ func (d draft) text() string {
 	return strings.Join(parts, "\n")
 }
 
-func (d draft) generated() string {
-	var text strings.Builder
-	text.WriteString("# Not counted: any number of these files merge unreviewed.\ngenerated:\n")
-	var folders []string
-	for _, f := range d.exemptions {
-		fmt.Fprintf(&text, "  - %q # %s: %s\n", f.pattern, f.kind, gate.Visible(f.evidence))
-		for _, exception := range exempting(f.pattern)[1:] {
-			folders = append(folders, fmt.Sprintf("  - %q\n", exception))
-		}
+func (d draft) generated() key {
+	k := key{name: "generated", patterns: true,
+		purpose: "Build output is not counted: any number of these files merge unreviewed, and\n# the guards binaries and huge-files don't look at them."}
+	k.entries = append(k.entries, d.exemptions...)
+	for _, e := range d.exemptions {
+		k.entries = append(k.entries, entry{notFolders(e.name), "a folder of that name could hold anything"})
 	}
-	if folders != nil {
-		text.WriteString("  # A folder with such a name could hold anything, and stays counted.\n" + strings.Join(folders, ""))
+	for _, folder := range d.vendored {
+		k.entries = append(k.entries, exception(folder, "vendored code"))
 	}
-	text.WriteString("  # The defaults, which this list would otherwise replace.\n")
 	for _, pattern := range gate.DefaultPolicy().Generated {
-		fmt.Fprintf(&text, "  - %q\n", pattern)
+		k.entries = append(k.entries, entry{pattern.String(), "a default, which this list would otherwise replace"})
 	}
-	return text.String()
+	return k
 }

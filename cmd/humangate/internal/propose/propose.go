@@ -1,4 +1,5 @@
-// Package propose writes a first policy from a repository's own history.
+// Package propose fits a policy to a repository's own files and history: it
+// writes a first one, or adds to an existing one the keys that it lacks.
 package propose
 
 import (
@@ -15,105 +16,118 @@ import (
 	"humangate/cmd/humangate/internal/calibrate"
 	"humangate/cmd/humangate/internal/checkout"
 	"humangate/cmd/humangate/internal/cli"
-	"humangate/cmd/humangate/internal/interrupt"
 	"humangate/gate"
 )
 
 // Options are the flags of "humangate init", as a kong grammar to embed.
 type Options struct {
-	Strict bool `help:"Gate every change."`
-	Solo   bool `help:"Let a lone maintainer approve their own pull requests, and make every approval take a passkey."`
+	Strict bool `xor:"strict" help:"Gate every change."`
+	Solo   bool `xor:"solo" help:"Let a lone maintainer approve their own pull requests, and make every approval take a passkey."`
+	Update bool `xor:"strict,solo" help:"Add routine, light and guards to the working tree's policy, where it lacks them."`
 }
 
-// proposal is a draft with what the history says of it.
-type proposal struct {
-	draft
-	refused       []finding
-	before, after calibrate.History
-}
-
-// Run writes the policy file, unless there is one, and explains it.
+// Run writes the policy file, unless there is one, or else updates it if asked to. It explains what it wrote.
 func Run(ctx context.Context, term *cli.Terminal, c *checkout.Checkout, o Options) error {
 	if c.Root == "" {
 		return errors.New("there is no working tree here to write the policy into; run this in a checkout")
 	}
 	file := filepath.Join(c.Root, string(gate.PolicyPath))
-	if _, err := os.Lstat(file); err == nil {
-		return fmt.Errorf("%s exists, and is left as it is; edit it, and try it with `humangate calibrate --policy %[1]s`", gate.PolicyPath)
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	switch info, err := os.Lstat(file); {
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return err
+	case err == nil && !o.Update:
+		return fmt.Errorf("%s exists, and is left as it is; add the keys that it lacks with --update, or edit it and try it with `humangate calibrate --policy %[1]s`", gate.PolicyPath)
+	case err != nil && o.Update:
+		return fmt.Errorf("the working tree has no %s to update; write one with `humangate init`", gate.PolicyPath)
+	case o.Update && !info.Mode().IsRegular():
+		return fmt.Errorf("%s is a symlink or a folder, which the bot doesn't read; put a plain file there", gate.PolicyPath)
 	}
 	branch, err := calibrate.Branch(ctx, term, c)
 	if err != nil {
 		return err
 	}
-	files, err := filesOf(ctx, c, branch)
+	r := calibrate.Replayer{Term: term, Checkout: c, Branch: branch, Last: calibrate.DefaultLast}
+	if o.Update {
+		return update(ctx, r, file)
+	}
+	p, err := propose(ctx, r, o)
 	if err != nil {
 		return err
 	}
-	p, err := propose(o, files, func(policy gate.Policy) (calibrate.History, error) {
-		histories, err := calibrate.Replayer{Term: term, Checkout: c, Branch: branch, Last: calibrate.DefaultLast}.Under(ctx, policy)
-		return lo.FirstOrEmpty(histories), err
-	})
-	if err != nil {
-		return err
-	}
-	if c.Shallow && len(p.before.Commits) < calibrate.DefaultLast {
-		term.Notef("This clone is shallow; after `git fetch --unshallow` there is more to learn from.")
-	}
-	if err := create(ctx, file, p.text()); err != nil {
+	if err := create(ctx, file, []byte(p.text())); err != nil {
 		return err
 	}
 	p.explain(term, branch)
 	return nil
 }
 
-// filesOf refuses a branch with a policy, whose protections a new one would drop.
-func filesOf(ctx context.Context, c *checkout.Checkout, branch checkout.Ref) ([]gate.Path, error) {
-	if branch.Commit == "" {
-		return nil, nil
-	}
-	files, err := c.Files(ctx, branch.Commit)
-	if slices.Contains(files, gate.PolicyPath) {
-		return nil, fmt.Errorf("%s has a %s, which a new one would replace; get it with `git checkout %.12s -- %[2]s`, and edit that", branch.Name, gate.PolicyPath, branch.Commit)
-	}
-	return files, err
+// proposal is a draft with what the repository says of it.
+type proposal struct {
+	draft
+	survey        survey
+	prose         prose
+	refused       []candidate
+	before, after calibrate.History
 }
 
-func propose(o Options, files []gate.Path, replay func(gate.Policy) (calibrate.History, error)) (p proposal, err error) {
-	p.draft = draft{Options: o, threshold: 1}
-	if p.before, err = replay(gate.DefaultPolicy()); err != nil {
-		return p, err
-	}
-	if !o.Strict {
-		p.threshold = thresholds[0]
-		p.exemptions, p.refused = lo.FilterReject(survey{files, p.before}.findings(), func(f finding, _ int) bool { return f.refusal == "" })
-	}
-	policy, err := p.policy()
+func propose(ctx context.Context, r calibrate.Replayer, o Options) (p proposal, _ error) {
+	t, err := treeOf(ctx, r)
 	if err != nil {
 		return p, err
 	}
-	if p.after, err = replay(policy); err != nil || o.Strict {
+	if r.Branch.Commit != "" && slices.Contains(t.files, gate.PolicyPath) { // a new one would drop its protections
+		return p, fmt.Errorf("%s has a %s, which a new one would replace; get it with `git checkout %.12s -- %[2]s`, and edit that", r.Branch.Name, gate.PolicyPath, r.Branch.Commit)
+	}
+	if p.survey, err = surveyUnder(ctx, r, t, gate.DefaultPolicy()); err != nil {
 		return p, err
 	}
-	p.threshold = thresholdFor(p.after)
-	p.after = p.after.WithThreshold(p.threshold)
+	p.before, p.prose = p.survey.history, p.survey.prose()
+	p.draft = draft{Options: o, threshold: lo.Ternary(o.Strict, 1, thresholds[0]), keys: p.survey.keys(p.prose, o.Strict), vendored: p.survey.vendored}
+	if err := p.replay(ctx, r); err != nil {
+		return p, err
+	}
+	addRecord(p.keys, p.after)
+	if o.Strict {
+		return p, nil
+	}
+
+	// An exemption has to earn its place on top of the rules that are bounded.
+	p.survey.history = p.after
+	exempt, refused := lo.FilterReject(p.survey.built(), func(c candidate, _ int) bool { return c.accepted() })
+	p.exemptions, p.refused = lo.Map(exempt, func(c candidate, _ int) entry { return c.entry }), refused
+	if len(exempt) > 0 {
+		if err := p.replay(ctx, r); err != nil {
+			return p, err
+		}
+	}
+	if !p.prose.matters() {
+		p.threshold = thresholdFor(p.after)
+		p.after = p.after.WithThreshold(p.threshold)
+	}
 	return p, nil
 }
 
-// create leaves no file if it can't write a whole one, or has been interrupted.
-func create(ctx context.Context, name, text string) error {
-	defer interrupt.Hold()()
-	if err := ctx.Err(); err != nil {
-		return err
+// replay judges the history under the draft as it stands.
+func (p *proposal) replay(ctx context.Context, r calibrate.Replayer) error {
+	policy, err := p.policy()
+	if err == nil {
+		p.after, err = historyUnder(ctx, r, policy)
 	}
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	return err
+}
+
+func historyUnder(ctx context.Context, r calibrate.Replayer, policy gate.Policy) (calibrate.History, error) {
+	histories, err := r.Under(ctx, policy)
+	return lo.FirstOrEmpty(histories), err
+}
+
+func surveyUnder(ctx context.Context, r calibrate.Replayer, t tree, policy gate.Policy) (survey, error) {
+	h, err := historyUnder(ctx, r, policy)
 	if err != nil {
-		return err
+		return survey{}, err
 	}
-	_, err = file.WriteString(text)
-	if err = errors.Join(err, file.Close()); err != nil {
-		return errors.Join(err, os.Remove(name))
+	if r.Checkout.Shallow && len(h.Commits) < r.Last {
+		r.Term.Notef("This clone is shallow; after `git fetch --unshallow` there is more to learn from.")
 	}
-	return nil
+	return newSurvey(t, h), nil
 }
