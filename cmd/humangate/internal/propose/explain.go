@@ -23,7 +23,7 @@ func (p proposal) explain(term *cli.Terminal, branch checkout.Ref) {
 		showKeys(term, p.keys)
 		showEntries(term, "Exempt, as build output:", p.exemptions)
 		showEntries(term, "Still counted:", p.stillCounted())
-		showUnreviewed(term, p.survey.tree, p.after, len(p.exemptions) > 0)
+		showUnreviewed(term, p.survey.tree, p.after)
 		if p.after.Where(calibrate.Commit.Gated).Percent > aimPercent {
 			p.remains(term)
 		}
@@ -92,8 +92,8 @@ var routinePrices = map[gate.Routine]string{
 	gate.RoutineGoVendor:  "any edit inside a vendored module whose version changes in " + string(govendor.List),
 }
 
-// showUnreviewed says what the history's policy lets through. exempts is whether it has just been given exemptions.
-func showUnreviewed(term *cli.Terminal, t tree, h calibrate.History, exempts bool) {
+// showUnreviewed says what the history's policy lets through.
+func showUnreviewed(term *cli.Terminal, t tree, h calibrate.History) {
 	const lightPerWeight = 5
 	p := h.Policy
 	term.Printf("\n%s\n", term.Yellow("What will merge unreviewed, unless it is protected or trips a guard:"))
@@ -105,15 +105,10 @@ func showUnreviewed(term *cli.Terminal, t tree, h calibrate.History, exempts boo
 	for _, kind := range p.Routine {
 		term.Println("  -", routinePrices[kind])
 	}
-	if exempts {
-		term.Println("  - any number of the exempt files above, even if no tool wrote them, and even a binary under such a name")
-		term.Println("    (they can hold code, so hash_all is on: changing one voids an approval)")
-	}
-	defaults := gate.DefaultPolicy()
-	if kept := lo.FilterMap(slices.Concat(defaults.Scratch, defaults.Generated), func(pattern gate.Pattern, _ int) (string, bool) {
-		return pattern.String(), !strings.HasPrefix(pattern.String(), "!") && slices.Contains(slices.Concat(p.Scratch, p.Generated), pattern)
-	}); len(kept) > 0 {
-		term.Printf("  - by default, anything in %s\n", strings.Join(kept, ", "))
+	if exempt := lo.FilterMap(slices.Concat(p.Scratch, p.Generated), func(pattern gate.Pattern, _ int) (string, bool) {
+		return pattern.String(), !strings.HasPrefix(pattern.String(), "!")
+	}); len(exempt) > 0 {
+		term.Printf("  - any number of exempt files, even if no tool wrote them, and even a binary under such a name:\n    %s\n", gate.Visible(strings.Join(exempt, ", ")))
 	}
 	if marked := matching(t.files, func(name gate.Path) bool { return t.exemptByAttribute(p, name) }); len(marked) > 0 {
 		term.Printf("  - files marked linguist-generated: now %d, such as %s\n", len(marked), gate.Visible(marked[0].String()))

@@ -25,7 +25,7 @@ func (s survey) loose(d document, h calibrate.History, p prose) []advice {
 	all := slices.Concat(s.looseIn(d, "generated", d.policy.Generated), s.looseIn(d, "scratch", d.policy.Scratch))
 	if fitting := lo.Ternary(p.matters(), thresholds[0], thresholdFor(h)); d.policy.Threshold > fitting && len(h.Commits) >= fewCommits {
 		all = append(all, advice{d.lineOf("threshold", "threshold"), fmt.Sprintf("lower the threshold to %d", fitting),
-			fmt.Sprintf("%s would gate, against %s now", h.At(fitting), h.At(d.policy.Threshold))})
+			fmt.Sprintf("%d of %d commits would gate, against %d now", h.At(fitting).Gated, len(h.Commits), h.At(d.policy.Threshold).Gated)})
 	}
 	slices.SortStableFunc(all, func(a, b advice) int { return a.line - b.line })
 	return all

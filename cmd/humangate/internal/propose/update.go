@@ -63,7 +63,7 @@ func update(ctx context.Context, r calibrate.Replayer, file string) error {
 	}
 	showKeys(term, keys)
 	if !strict {
-		showUnreviewed(term, t, after, false)
+		showUnreviewed(term, t, after)
 	}
 	showLoose(term, s.loose(updated, after, prose))
 	term.Println("\nNext: read the difference with `git diff`, and commit it. A change to the policy takes an approval.")
