@@ -67,7 +67,16 @@ func (b *budget) Accept() (net.Conn, error) {
 func untilEvicted(ctx context.Context, conn net.Conn) context.Context {
 	c := conn.(*chargedConn)
 	c.update(func() { ctx, c.cancel = context.WithCancel(ctx) })
-	return ctx
+	return context.WithValue(ctx, connKey{}, c)
+}
+
+type connKey struct{}
+
+// dischargeBody stops charging for the body of ctx's request, which is no longer held.
+func dischargeBody(ctx context.Context) {
+	if c, ok := ctx.Value(connKey{}).(*chargedConn); ok {
+		c.update(func() { c.cost, c.goal = connectionCost, 0 })
+	}
 }
 
 // followState is the server's ConnState.

@@ -65,6 +65,7 @@ func (h Hook) take(w http.ResponseWriter, r *http.Request) (code int, text strin
 	}
 	if r.ContentLength < 0 || r.ContentLength > largeDelivery {
 		defer h.takeTurn(r.Context())()
+		defer dischargeBody(r.Context()) // before the next one gets the turn, and needs the room
 	}
 	var read pieces
 	defer read.free()
