@@ -92,8 +92,8 @@ func (c card) whyWaiting() string {
 	switch {
 	case slices.ContainsFunc(c.Holds, func(h Hold) bool { return h.Kind == HoldDenied || h.Kind == HoldSameChange }):
 		return "Someone has said no before: read that first. It now needs a person's yes, whatever its size."
-	case len(c.Holds) > 0, slices.ContainsFunc(c.Reasons, func(r Reason) bool {
-		return r.Cause == CauseStale || r.Cause == CauseClassifier || r.Cause == CauseInvalidPolicy
+	case len(c.Holds) > 0, len(c.Change.notRoutine()) > 0, slices.ContainsFunc(c.Reasons, func(r Reason) bool {
+		return r.Cause == CauseGuard || r.Cause == CauseStale || r.Cause == CauseClassifier || r.Cause == CauseInvalidPolicy
 	}):
 		return "It needs a person's yes, because:"
 	}
@@ -140,7 +140,21 @@ func (c card) reasons() string {
 	if reasons = fit(reasons); above > 0 && above <= len(reasons) {
 		reasons[above-1] += "\n  - " + strings.Join(fit(notes), "\n  - ")
 	}
-	return list(append(fit(findings), reasons...))
+	return list(append(c.fitFindings(findings), reasons...))
+}
+
+// fitFindings is [fit], except that every guard is named first if some lines must go.
+func (c card) fitFindings(lines []string) []string {
+	if slices.Equal(fit(lines), lines) {
+		return lines
+	}
+	var concerns []string
+	for _, r := range c.Reasons {
+		if r.Cause == CauseGuard {
+			concerns = append(concerns, "**"+r.Text+"**")
+		}
+	}
+	return fit(append(concerns, lines...))
 }
 
 func bullets(lines []string) string { return list(fit(lines)) }

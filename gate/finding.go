@@ -47,9 +47,6 @@ func (f Finding) Place() Path {
 	return f.Path + Path(":"+strconv.Itoa(f.Line))
 }
 
-// String returns the finding as a sentence of Markdown, without its full stop.
-func (f Finding) String() string { return codePath(f.Place()) + " " + f.Text }
-
 // Findings returns those of all files, by guard and then by path. It is never nil.
 func (c Change) Findings() []Finding {
 	findings := []Finding{}
@@ -82,7 +79,7 @@ func guardReasons(c Change) (reasons []Reason) {
 		its, rest = cutGuard(rest)
 		texts, paths := make([]string, len(its)), map[Path]bool{}
 		for i, f := range its {
-			texts[i], paths[f.Path] = f.String(), true
+			texts[i], paths[f.Path] = codePath(f.Place())+" "+f.Text, true
 		}
 		reasons = append(reasons, Reason{Cause: CauseGuard, Text: its[0].Guard.concern(len(paths)), Detail: someClauses(texts)})
 	}

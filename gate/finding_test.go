@@ -97,3 +97,35 @@ func TestTheAuditBlamesTheFoldersWithFindings(t *testing.T) {
 	r.policy.Threshold = 2
 	same(t, fmt.Sprint(r.openJudged(j, rows...).Events[0].Folders), "[work/ web/ src/ .github/]")
 }
+
+func TestLongPathsOfOneGuardDoNotHideAnother(t *testing.T) {
+	long := strings.Repeat("😀", 250)
+	j := judged{"a": finds(gate.GuardAgentFiles, 0, "is added"), "b": postinstall, "c": newHost}
+	p := story(t).openJudged(j, slices.Concat(pages("a"+long, 5), pages("b"+long, 2), pages("c"+long, 1))...)
+	top, _, _ := strings.Cut(p.Record.Card(gate.View{}), "```")
+	contains(t, top, "2 files may run code on install or build")
+	contains(t, top, "1 file may fetch code from a new source")
+}
+
+func TestTheCardDoesNotVouchForWhatARuleDoubts(t *testing.T) {
+	const workflow = ".github/workflows/ci.yml"
+	r := story(t)
+	for name, c := range map[string]struct {
+		file    gate.File
+		vouches bool
+	}{
+		"only protected": {gate.File{}, true},
+		"a false pin":    {gate.File{NotRoutine: "the tag points to another commit"}, false},
+		"a finding":      {newHost, false},
+	} {
+		card := r.openJudged(judged{workflow: c.file}, edit(workflow, "new")).Record.Card(gate.View{})
+		if strings.Contains(card, "There is nothing to fix") != c.vouches {
+			t.Errorf("%s:\n%s", name, card)
+		}
+	}
+}
+
+func TestAGreenStatusSaysWhyAProtectedFilePasses(t *testing.T) {
+	p := story(t).openJudged(judged{".github/": {Routine: gate.RoutineWorkflows}}, append(pages(".github/workflows", 2), edit("a.go", "new"))...)
+	same(t, p.Record.Status("").Description, "No approval needed: 3 changed, 3 counted, weight 2; 2 protected files have only routine edits")
+}

@@ -27,26 +27,20 @@ func (f File) rank() rank {
 	return rankOrdinary
 }
 
-// SplitByFindings returns the files that have findings, counted or not and in
-// the order of [Change.Findings], and the change without them.
-func (c Change) SplitByFindings() (found []File, rest Change) {
-	rest, rest.Files = c, nil
+// InOrder returns every file in the order in which to read their diffs: those with findings,
+// counted or not and in the order of [Change.Findings], the other counted ones by area, and then the rest.
+func (c Change) InOrder() []File {
+	var files []File
+	var rest Change
 	for _, f := range c.Files {
 		if len(f.Findings) > 0 {
-			found = append(found, f)
+			files = append(files, f)
 		} else {
 			rest.Files = append(rest.Files, f)
 		}
 	}
 	first := func(f File) Finding { return slices.MinFunc(f.Findings, compareGuards) }
-	slices.SortStableFunc(found, func(a, b File) int { return compareGuards(first(a), first(b)) })
-	return found, rest
-}
-
-// InOrder returns every file in the order in which to read their diffs: those
-// with findings, the other counted ones by area, and then the rest.
-func (c Change) InOrder() []File {
-	files, rest := c.SplitByFindings()
+	slices.SortStableFunc(files, func(a, b File) int { return compareGuards(first(a), first(b)) })
 	for _, area := range rest.Areas() {
 		files = append(files, area.Files...)
 	}

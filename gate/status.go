@@ -83,6 +83,9 @@ func (c Change) figures() string {
 	if weight := c.Weight(); weight != n.Counted {
 		text += fmt.Sprintf(", weight %d", weight)
 	}
+	if lifted := len(c.paths(func(f File) bool { return f.Class == Protected && !f.StillProtected() })); lifted > 0 {
+		text += "; " + plural(lifted, "protected file") + agree(lifted, " has", " have") + " only routine edits"
+	}
 	return text
 }
 

@@ -35,8 +35,9 @@ func (l *listing) add(a area, files []gate.File) {
 
 // inOrder lists the files with findings, the other counted ones by area, and then the rest.
 func inOrder(c gate.Change) (l listing) {
-	found, c := c.SplitByFindings()
-	l.add(area{Name: "With findings", InQuestion: true}, found)
+	hasFindings := func(f gate.File, _ int) bool { return len(f.Findings) > 0 }
+	l.add(area{Name: "With findings", InQuestion: true}, lo.Filter(c.InOrder(), hasFindings))
+	c.Files = lo.Reject(c.Files, hasFindings)
 	for _, a := range c.Areas() {
 		l.add(area{Name: cmp.Or(a.Folder, "/").String(), Folder: true, InQuestion: true}, a.Files)
 	}
