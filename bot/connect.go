@@ -15,11 +15,11 @@ import (
 // connection is one forge that the bot serves, with all that sets it apart from
 // another, so that no shared code need go by its name.
 type connection struct {
-	forge   forge.Forge
-	traits  forge.Traits
-	actions pins.Site
-	secret  config.Secret    // of its webhook, which signs the operator's requests too
-	signIn  *signin.Provider // without a client id people can't sign in, and so have no pages
+	forge  forge.Forge
+	traits forge.Traits
+	sites  pins.Sites
+	secret config.Secret    // of its webhook, which signs the operator's requests too
+	signIn *signin.Provider // without a client id people can't sign in, and so have no pages
 	// publicOnly is set where nobody's own token shows them a private repository, as
 	// on a GitHub with no App to sign in through. The pages then go by their role.
 	publicOnly bool
@@ -33,7 +33,7 @@ func connect(settings *config.Server, m *metrics.Metrics) (all []connection, _ e
 		if err != nil {
 			return nil, fmt.Errorf("the GitHub settings: %w", err)
 		}
-		all = append(all, connection{forge: f, traits: f.Traits(), actions: pins.Site{URL: c.URL, IsForge: true}, secret: c.WebhookSecret,
+		all = append(all, connection{forge: f, traits: f.Traits(), sites: pins.Sites{Forge: c.URL, Actions: c.URL}, secret: c.WebhookSecret,
 			signIn: signin.GitHub(c, settings.PublicURL), publicOnly: c.AppID == 0})
 	}
 	if c := settings.Gitea; c.Enabled() {
@@ -41,13 +41,8 @@ func connect(settings *config.Server, m *metrics.Metrics) (all []connection, _ e
 		if err != nil {
 			return nil, fmt.Errorf("the Gitea settings: %w", err)
 		}
-		all = append(all, connection{forge: f, traits: f.Traits(), actions: giteaActions(settings),
+		all = append(all, connection{forge: f, traits: f.Traits(), sites: pins.Sites{Forge: c.URL, Actions: settings.ActionsURL},
 			secret: c.WebhookSecret, signIn: signin.Gitea(c, settings.PublicURL)})
 	}
 	return all, nil
-}
-
-// giteaActions returns the site that holds Gitea's actions, which Gitea's API doesn't tell.
-func giteaActions(settings *config.Server) pins.Site {
-	return pins.Site{URL: settings.ActionsURL, IsForge: settings.ActionsURL == settings.Gitea.URL}
 }

@@ -16,7 +16,8 @@ import (
 // AssembleOn returns the routes and the work of a bot on one forge. It is all
 // that the harness knows of this package.
 func AssembleOn(f forge.Forge, traits forge.Traits, git live.Git, tags pins.Lookup, kept store.Store, settings *config.Server, log *slog.Logger) (http.Handler, func(context.Context), error) {
-	only := connection{forge: f, traits: traits, actions: giteaActions(settings), secret: settings.Gitea.WebhookSecret}
+	sites := pins.Sites{Forge: settings.Gitea.URL, Actions: settings.ActionsURL}
+	only := connection{forge: f, traits: traits, sites: sites, secret: settings.Gitea.WebhookSecret}
 	b, err := assemble(parts{settings: settings, store: kept, git: git, tags: tags, forges: []connection{only}, metrics: metrics.New(), log: log})
 	if err != nil {
 		return nil, nil, err

@@ -49,7 +49,7 @@ func newService(p parts, c connection, notifier *notify.Notifier) *service {
 	s.dispatcher = fanout.Dispatcher{Traits: c.traits, Source: s.source, Statuses: statuses, Store: p.store, Metrics: p.metrics, Log: p.log,
 		Queues: mergequeue.Tracker{Forge: queuer, Source: s.source, Statuses: statuses, Store: p.store, ServerPolicy: p.settings.Policy()}}
 	s.reconciler = reconcile.New(reconcile.Options{Forge: c.forge, Traits: c.traits, Source: s.source, People: s.people, Statuses: statuses,
-		Pins: pins.New(c.forge, c.actions, p.tags, p.store, p.log), Store: p.store, Links: s.links, Metrics: p.metrics, Log: p.log, Notify: notifier.Schedule,
+		Pins: pins.New(c.forge, c.sites, p.tags, p.store, p.log), Store: p.store, Links: s.links, Metrics: p.metrics, Log: p.log, Notify: notifier.Schedule,
 		ServerPolicy: p.settings.Policy(), Sweep: p.settings.Sweep, Classifier: p.settings.ClassifierURL})
 	return s
 }

@@ -19,10 +19,11 @@ type Query struct {
 	Rules  string // the commit whose attributes apply
 	Policy gate.Policy
 
-	// Tag returns nil if a tag of an action's repository, given as owner/name,
-	// points to commit. It may be called from several goroutines. The words
-	// of its error are shown on the card. If it is nil, no new pin of an action is routine.
-	Tag func(ctx context.Context, repo, tag, commit string) error
+	// Tag returns nil if a tag of a repository points to commit. name is owner/repo
+	// for an action, and owner/repo/path for a reusable workflow, which may come from
+	// another site. It may be called from several goroutines. The words of its error
+	// are shown on the card. If it is nil, no new pin is routine.
+	Tag func(ctx context.Context, name, tag, commit string) error
 }
 
 // Change gathers the facts that a verdict rests on. It reads the change's blobs

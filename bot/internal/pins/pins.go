@@ -1,7 +1,7 @@
 // Package pins confirms that the commit to which a workflow pins an action is
 // what the action's own repository has tagged.
 //
-// It asks one site, and gives the forge's token only to the forge. A
+// It asks the site that the runners would, and gives the forge's token only to the forge. A
 // confirmation is stored, and outlasts an outage of the site. Any other answer
 // is a doubt, which this process remembers briefly.
 package pins
@@ -58,10 +58,10 @@ var (
 // Lookup returns the commit of a tag, as [git.Mirrors.Tag] does.
 type Lookup func(ctx context.Context, at forge.Remote, tag string) (commit string, err error)
 
-// Site is where a forge's runners get their actions.
-type Site struct {
-	URL     string // with no slash at its end; empty if it is not known
-	IsForge bool   // it is the forge itself, and so may see the bot's token
+// Sites is where a forge's runners get what a workflow uses. No address ends in a slash.
+type Sites struct {
+	Forge   string // has the reusable workflows, and alone may see the bot's token
+	Actions string // empty if it is not known
 }
 
 // Forge is what a Checker asks of a forge.
@@ -73,7 +73,7 @@ type Forge interface {
 // Checker confirms the pins of one forge's workflows. It is safe for concurrent use.
 type Checker struct {
 	forge  Forge
-	site   Site
+	sites  Sites
 	lookUp Lookup
 	store  store.Store
 	log    *slog.Logger
@@ -81,25 +81,32 @@ type Checker struct {
 }
 
 // New returns a Checker.
-func New(f Forge, site Site, lookUp Lookup, kept store.Store, log *slog.Logger) *Checker {
+func New(f Forge, sites Sites, lookUp Lookup, kept store.Store, log *slog.Logger) *Checker {
 	doubts, _ := lru.New[string, doubt](maxDoubts) // fails only for a size below 1
-	return &Checker{forge: f, site: site, lookUp: lookUp, store: kept, log: log, doubts: doubts}
+	return &Checker{forge: f, sites: sites, lookUp: lookUp, store: kept, log: log, doubts: doubts}
 }
 
 // pin is a claim that a tag points to a commit.
-type pin struct{ url, tag, commit string }
+type pin struct {
+	url, tag, commit string
+	atForge          bool
+}
 
 func (p pin) String() string { return fmt.Sprintf("%s@%s/%s", p.url, p.tag, p.commit) }
 
 // pinOf checks the words of a workflow before they go into an address.
-func (s Site) pinOf(action, tag, commit string) (pin, error) {
+func (s Sites) pinOf(name, tag, commit string) (pin, error) {
+	site, repo := s.Actions, name
+	if parts := strings.SplitN(name, "/", 3); len(parts) == 3 { // a reusable workflow
+		site, repo = s.Forge, parts[0]+"/"+parts[1]
+	}
 	switch {
-	case s.URL == "":
+	case site == "":
 		return pin{}, errNoSite
-	case !repoName.MatchString(action) || !tagName.MatchString(tag) || !commitID.MatchString(commit):
+	case !repoName.MatchString(repo) || !tagName.MatchString(tag) || !commitID.MatchString(commit):
 		return pin{}, errName
 	}
-	return pin{s.URL + "/" + action + ".git", tag, strings.ToLower(commit)}, nil
+	return pin{site + "/" + repo + ".git", tag, strings.ToLower(commit), site == s.Forge}, nil
 }
 
 // doubt is why a lookup has not confirmed a pin.

@@ -9,6 +9,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/samber/lo"
+
 	"humangate/bot/internal/bottest"
 	"humangate/bot/internal/store"
 	"humangate/forge"
@@ -16,7 +18,12 @@ import (
 	"humangate/internal/forgetest/fakeforge"
 )
 
-const site = "https://actions.invalid"
+const site, forgeSite = "https://actions.invalid", "https://forge.invalid"
+
+// sitesOf returns the sites of a forge whose actions are on itself, or elsewhere.
+func sitesOf(isForge bool) Sites {
+	return Sites{Forge: lo.Ternary(isForge, site, forgeSite), Actions: site}
+}
 
 var (
 	released, forked = strings.Repeat("a", 40), strings.Repeat("b", 40)
@@ -34,7 +41,7 @@ type scene struct {
 	asked   []forge.Remote
 }
 
-func inScene(t *testing.T, at Site, tell func(*testing.T, *scene)) {
+func inScene(t *testing.T, at Sites, tell func(*testing.T, *scene)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		s := &scene{Scene: bottest.New(t, fakeforge.Gitea), commit: released}
@@ -78,7 +85,7 @@ func TestWhatEachAnswerComesTo(t *testing.T) {
 		"a rate limit":             {failure: &forge.LimitedError{Until: time.Date(2000, 1, 1, 1, 0, 0, 0, time.UTC)}, want: errNoAnswer, retry: time.Hour},
 	} {
 		t.Run(name, func(t *testing.T) {
-			inScene(t, Site{site, c.isForge}, func(t *testing.T, s *scene) {
+			inScene(t, sitesOf(c.isForge), func(t *testing.T, s *scene) {
 				s.failure = c.failure
 				retry := s.expect(t, forked, c.want, 1)
 				if retry != c.retry {
@@ -97,7 +104,7 @@ func TestWhatEachAnswerComesTo(t *testing.T) {
 }
 
 func TestAConfirmationOutlastsAnOutageButNotAWithdrawal(t *testing.T) {
-	inScene(t, Site{URL: site}, func(t *testing.T, s *scene) {
+	inScene(t, sitesOf(false), func(t *testing.T, s *scene) {
 		s.expect(t, strings.ToUpper(released), nil, 1)
 		s.expect(t, forked, errElsewhere, 1)
 		s.expect(t, released, nil, 0)
@@ -117,17 +124,17 @@ func TestAConfirmationOutlastsAnOutageButNotAWithdrawal(t *testing.T) {
 }
 
 func TestAConfirmationIsForOneRepositoryAndOneSite(t *testing.T) {
-	inScene(t, Site{URL: site}, func(t *testing.T, s *scene) {
+	inScene(t, sitesOf(false), func(t *testing.T, s *scene) {
 		s.expect(t, released, nil, 1)
 		s.Known.Repo.ID++
 		s.expect(t, released, nil, 1)
-		s.site.URL += "/other"
+		s.sites.Actions += "/other"
 		s.expect(t, released, nil, 1)
 	})
 }
 
 func TestTriesSlowDownInAnOutage(t *testing.T) {
-	inScene(t, Site{URL: site}, func(t *testing.T, s *scene) {
+	inScene(t, sitesOf(false), func(t *testing.T, s *scene) {
 		s.failure = errDown
 		var wait time.Duration
 		for range 40 {
@@ -141,7 +148,7 @@ func TestTriesSlowDownInAnOutage(t *testing.T) {
 }
 
 func TestAllLookupsOfARoundShareOneTimeout(t *testing.T) {
-	inScene(t, Site{URL: site}, func(t *testing.T, s *scene) {
+	inScene(t, sitesOf(false), func(t *testing.T, s *scene) {
 		s.failure = errHang
 		began, round := time.Now(), s.Begin(s.Known.Repo)
 		for n := range 5 {
@@ -155,20 +162,34 @@ func TestAllLookupsOfARoundShareOneTimeout(t *testing.T) {
 
 func TestOnlyTheForgeSeesTheToken(t *testing.T) {
 	for _, isForge := range []bool{false, true} {
-		inScene(t, Site{site, isForge}, func(t *testing.T, s *scene) {
+		inScene(t, sitesOf(isForge), func(t *testing.T, s *scene) {
 			s.expect(t, released, nil, 1)
 			if at := s.asked[0]; at.URL != site+"/acme/setup.git" || (at.Password != "") != isForge {
-				t.Errorf("with IsForge %t it asked %+v", isForge, at)
+				t.Errorf("with isForge %t it asked %+v", isForge, at)
+			}
+		})
+	}
+}
+
+func TestAReusableWorkflowIsLookedUpOnTheForge(t *testing.T) {
+	for _, actions := range []string{site, ""} {
+		inScene(t, Sites{Forge: forgeSite, Actions: actions}, func(t *testing.T, s *scene) {
+			round := s.Begin(s.Known.Repo)
+			_ = round.Confirm(t.Context(), "acme/setup", "v2", released) // a namesake on the other site proves nothing
+			s.commit, s.asked = forked, nil
+			err := round.Confirm(t.Context(), "acme/setup/.github/workflows/ci.yml", "v2", released)
+			if !errors.Is(err, errElsewhere) || len(s.asked) != 1 || s.asked[0].URL != forgeSite+"/acme/setup.git" || s.asked[0].Password == "" {
+				t.Errorf("with actions at %q: got %v, and asked %v", actions, err, s.asked)
 			}
 		})
 	}
 }
 
 func TestOnlyPlainNamesAreLookedUp(t *testing.T) {
-	inScene(t, Site{URL: site}, func(t *testing.T, s *scene) {
+	inScene(t, sitesOf(false), func(t *testing.T, s *scene) {
 		round := s.Begin(s.Known.Repo)
 		wrong := [][3]string{{"a/b", "", released}, {"a/b", "v1 x", released}, {"a/b", "../heads/v1", released}, {"a/b", "v1", ""}, {"a/b", "v1", "aaaaaaa"}}
-		for _, name := range []string{"", "a", "a/", "/b", "a/b/c", "../b", "a/..", "a/.", "a/b?c", "a/b#c", "a/%2e%2e", `a/b\c`, "a@b/c", "a/b\n", "a/ö", "a/" + strings.Repeat("b", 200)} {
+		for _, name := range []string{"", "a", "a/", "/b", "a/../c", "a//c", "../b", "a/..", "a/.", "a/b?c", "a/b#c", "a/%2e%2e", `a/b\c`, "a@b/c", "a/b\n", "a/ö", "a/" + strings.Repeat("b", 200)} {
 			wrong = append(wrong, [3]string{name, "v1", released})
 		}
 		for _, w := range wrong {
@@ -189,7 +210,7 @@ type unreadable struct{ store.Store }
 func (unreadable) Get(context.Context, string) ([]byte, error) { return nil, errDown }
 
 func TestAFailureOfTheStoreSpoilsTheRound(t *testing.T) {
-	inScene(t, Site{URL: site}, func(t *testing.T, s *scene) {
+	inScene(t, sitesOf(false), func(t *testing.T, s *scene) {
 		s.store = unreadable{s.Store}
 		round := s.Begin(s.Known.Repo)
 		doubt := round.Confirm(t.Context(), "acme/setup", "v2", released)

@@ -37,10 +37,10 @@ func (r *Round) End() (retryAt time.Time, err error) {
 	return r.retryAt, r.err
 }
 
-// Confirm returns nil if a tag of the repository action points to commit, and
+// Confirm is the Tag of a git.Query: it returns nil if the tag points to commit, and
 // else why not, in words that anyone may read. It is safe for concurrent use.
-func (r *Round) Confirm(ctx context.Context, action, tag, commit string) error {
-	p, err := r.checker.site.pinOf(action, tag, commit)
+func (r *Round) Confirm(ctx context.Context, name, tag, commit string) error {
+	p, err := r.checker.sites.pinOf(name, tag, commit)
 	if err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (r *Round) ask(ctx context.Context, p pin, last doubt) doubt {
 	if err == nil && strings.EqualFold(commit, p.commit) {
 		return doubt{}
 	}
-	d := last.next(err, c.site.IsForge, time.Now())
+	d := last.next(err, p.atForge, time.Now())
 	if d.mayPass() {
 		c.log.Warn("a tag could not be looked up; trying again", "repository", r.repo.FullName(), "action", p.url, "tag", p.tag, "error", err)
 	}
@@ -111,7 +111,7 @@ func (r *Round) ask(ctx context.Context, p pin, last doubt) doubt {
 
 // remote returns the action's address, with the credentials that its site may see.
 func (r *Round) remote(ctx context.Context, p pin) (at forge.Remote, err error) {
-	if r.checker.site.IsForge {
+	if p.atForge {
 		if at, err = r.checker.forge.Remote(ctx, r.repo); err != nil {
 			return at, fmt.Errorf("getting access for git: %v", err) //nolint:errorlint // its "not found" says nothing of the tag
 		}

@@ -85,7 +85,7 @@ func inScene(t *testing.T, tell func(*testing.T, *scene)) {
 		f, kept := brokenForge{s.Forge, &s.broken}, brokenStore{s.Store, &s.broken}
 		s.Source.Forge, s.id = f, s.Known.ID().Pull(s.Open("topic", map[string]string{"CODEOWNERS": "* @someone\n"}))
 		s.reconciler = New(Options{Forge: f, Source: s.Source, People: people.New(f, s.Source, kept, time.Hour), Store: kept,
-			Pins:     pins.New(f, pins.Site{}, nil, kept, bottest.Log),
+			Pins:     pins.New(f, pins.Sites{}, nil, kept, bottest.Log),
 			Statuses: status.Publisher{Forge: f, Store: kept, Log: bottest.Log}, Links: Links{Pull: f.PullURL}, Metrics: s.Metrics, Log: bottest.Log,
 			Notify: func(*store.Tx, records.PullID, gate.Record, gate.Record) {}, ServerPolicy: gate.DefaultPolicy(), Sweep: time.Hour})
 		tell(t, s)
