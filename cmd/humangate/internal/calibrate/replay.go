@@ -77,7 +77,11 @@ func (r Replayer) Under(ctx context.Context, policies ...gate.Policy) ([]History
 	debug.SetGCPercent(400) // nearly all that a replay allocates stays in use, so collecting finds little
 	var judged atomic.Int64
 	if cli.IsTerminal(r.Term.Err) && os.Getenv("TERM") != "dumb" {
-		defer showProgress(r.Term.Err, r.Last, func() int { return int(judged.Load()) / len(policies) })()
+		total, err := r.Checkout.HistoryLength(ctx, r.Branch.Commit, r.Last)
+		if err != nil {
+			return nil, err
+		}
+		defer showProgress(r.Term.Err, max(total, 1), func() int { return int(judged.Load()) / len(policies) })()
 	}
 	if err := r.Checkout.NeedHistory(ctx, r.Branch.Commit, r.Last); err != nil {
 		return nil, err

@@ -72,7 +72,7 @@ func (s survey) built() (found []candidate) {
 		files := matching(rest, in(folder))
 		proof := s.folderProof(folder, files)
 		if proof == "" {
-			found = append(found, candidate{entry{name: folderPattern(folder)}, in(folder), "nothing but its name says so"})
+			found = append(found, candidate{entry{name: folderPattern(folder)}, in(folder), "only its name says so"})
 			continue
 		}
 		// By type, so that no manifest, script or executable is exempt for being put there.

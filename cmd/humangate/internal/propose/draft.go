@@ -32,8 +32,9 @@ func (d draft) text() string {
 	if d.Strict {
 		parts = append(parts, "# Every change does, whatever its size and its files.\nthreshold: 1\nprotected: [\"*\"]\n")
 	} else {
-		parts = append(parts, fmt.Sprintf("# A change of this weight does; a counted file weighs 1. So does a change to this file\n"+
-			"# or .gitmodules, or one that isn't routine to a workflow, CODEOWNERS or .gitattributes.\nthreshold: %d\n", d.threshold))
+		parts = append(parts, fmt.Sprintf("# A change of this weight or more needs a person. An ordinary file weighs 1.\n"+
+			"# At any weight, so does an edit of this file or .gitmodules, and one of a workflow,\n"+
+			"# CODEOWNERS or .gitattributes that isn't routine.\nthreshold: %d\n", d.threshold))
 	}
 	for _, k := range d.keys {
 		parts = append(parts, k.block())

@@ -23,7 +23,7 @@ func (p proposal) explain(term *cli.Terminal, branch checkout.Ref) {
 		showKeys(term, p.keys)
 		showEntries(term, "Exempt, as build output:", p.exemptions)
 		showEntries(term, "Still counted:", p.stillCounted())
-		showUnreviewed(term, p.survey.tree, p.after)
+		showUnreviewed(term, p.survey, p.after)
 		if p.after.Where(calibrate.Commit.Gated).Percent > aimPercent {
 			p.remains(term)
 		}
@@ -93,7 +93,7 @@ var routinePrices = map[gate.Routine]string{
 }
 
 // showUnreviewed says what the history's policy lets through.
-func showUnreviewed(term *cli.Terminal, t tree, h calibrate.History) {
+func showUnreviewed(term *cli.Terminal, s survey, h calibrate.History) {
 	const lightPerWeight = 5
 	p := h.Policy
 	term.Printf("\n%s\n", term.Yellow("What will merge unreviewed, unless it is protected or trips a guard:"))
@@ -110,8 +110,12 @@ func showUnreviewed(term *cli.Terminal, t tree, h calibrate.History) {
 	}); len(exempt) > 0 {
 		term.Printf("  - any number of exempt files, even if no tool wrote them, and even a binary under such a name:\n    %s\n", gate.Visible(strings.Join(exempt, ", ")))
 	}
-	if marked := matching(t.files, func(name gate.Path) bool { return t.exemptByAttribute(p, name) }); len(marked) > 0 {
+	if marked := matching(s.files, func(name gate.Path) bool { return s.exemptByAttribute(p, name) }); len(marked) > 0 {
 		term.Printf("  - files marked linguist-generated: now %d, such as %s\n", len(marked), gate.Visible(marked[0].String()))
+		if open := lo.Filter(s.uncheckedVendored(p), func(folder string, _ int) bool { return slices.ContainsFunc(marked, in(folder)) }); len(open) > 0 {
+			folders := strings.Join(lo.Map(open, func(folder string, _ int) string { return folderPattern(folder) }), ", ")
+			term.Printf("    That takes in any number of hand edits of vendored code. To count those, take the attribute off %s in .gitattributes.\n", gate.Visible(folders))
+		}
 	}
 	if passing := h.LargestPassing(); len(passing) > 0 {
 		term.Printf("The largest past change that would pass is %.7s, with %s.\n", passing[0].Commit, cli.Count(passing[0].Changed, "file"))

@@ -61,8 +61,13 @@ func TestProseIsLightOnlyAsASideMatter(t *testing.T) {
 		{"settings and a README", "README.md deploy/%d.yml:20", nil, "", "README.md", false},
 		{"many pages at the top", code + "%d.md:12", nil, "src/README.md", "a.md", false},
 		{"templates and other people's pages", code + ".github/forms/%d.md:9 node_modules/a/%d.md:90", nil, "README.md", ".github/forms/a.md", false},
-		{"a manual in each package", "p%d/a.go:900 p%d/b.go:900 p%d/docs/a.md:900 kb/a.md", nil, "p1/docs/b.md", "p1/b.md kb/docs/a.md", true},
+		{"a manual in each package", "main.go a.go p%d/a.go:900 p%d/b.go:900 p%d/docs/a.md:900 kb/a.md", nil, "p1/docs/b.md", "p1/b.md kb/docs/a.md", true},
 		{"pages about tests", "src/%d.go:9 test/plan.md api.spec.yaml", nil, "", "test/a.md b.spec.yaml", false},
+		{"a knowledge base inside the manual", code + "docs/a.md docs/team/kb/a.md", nil, "docs/b.md", "docs/team/kb/b.md", true},
+		{"a new site with its theme", "docs/%d.md:8 src/%d.tsx:11", nil, "", "docs/a.md", false},
+		{"as much code, and a history of it", "docs/%d.md:8 src/%d.tsx:11", map[string]int{"src/0.tsx": 20}, "docs/a.md", "a.md", false},
+		{"a program and its README", "main.go README.md", nil, "", "README.md", false},
+		{"other people's tests and pages", code + "vendor/a.php web/third_party/a.c", nil, "tests/a.go", "vendor/a/tests/a.php web/third_party/README.md", false},
 	} {
 		s := newSurvey(tree{files: pathsOf(c.tree)}, historyOf(c.history))
 		prose := s.prose()
@@ -75,6 +80,29 @@ func TestProseIsLightOnlyAsASideMatter(t *testing.T) {
 		}
 		if prose.matters() != c.matters {
 			t.Errorf("%s: matters is %t", c.name, !c.matters)
+		}
+	}
+}
+
+func TestTestsAreLightBeforeTheFirstIsWritten(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ tree, light, heavy string }{
+		{"main.go", "a_test.go pkg/testdata/a.json", "a.go tests/a.go"},
+		{"src/a.py web/a.ts", "tests/a.py src/test_a.py web/a.test.ts", "a_test.go"},
+		{"src/main/java/A.java", "src/test/java/ATest.java", "src/main/java/B.java"},
+		{"Sources/A.swift", "Tests/ATests/A.swift", "Sources/B.swift"},
+		{"Sources/A.swift Tests/A.swift", "Tests/B.swift", "Sources/B.swift"},
+		{"src/a.py tests/a.py", "tests/b.py", "src/test_a.py"},
+		{"kb/%d.md:12 check.py", "tests/a.py", "tests/a.md kb/tests/a.py"},
+		{"README.md vendor/a.go", "", "a_test.go"},
+	} {
+		s := newSurvey(tree{files: pathsOf(c.tree)}, historyOf(nil))
+		policy, err := draft{threshold: 10, keys: s.keys(s.prose(), false)}.policy()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := matching(pathsOf(c.light+" "+c.heavy), policy.Light.Match); !slices.Equal(got, pathsOf(c.light)) {
+			t.Errorf("%s: light are %s, want %s", c.tree, got, c.light)
 		}
 	}
 }

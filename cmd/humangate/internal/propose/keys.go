@@ -61,12 +61,24 @@ func addRecord(keys []key, h calibrate.History) {
 			case routineKey:
 				k.entries[i].evidence += "; routine in " + commitsWith(h, func(f gate.File) bool { return string(f.Routine) == e.name })
 			case guardsKey:
-				k.entries[i].evidence += "; trips in " + commitsWith(h, func(f gate.File) bool {
-					return slices.ContainsFunc(f.Findings, func(found gate.Finding) bool { return string(found.Guard) == e.name })
-				})
+				k.entries[i].evidence += trips(h, gate.Guard(e.name))
 			}
 		}
 	}
+}
+
+// trips says how often a guard has tripped, and on which file last.
+func trips(h calibrate.History, guard gate.Guard) string {
+	isFound := func(f gate.File) bool {
+		return slices.ContainsFunc(f.Findings, func(found gate.Finding) bool { return found.Guard == guard })
+	}
+	text := "; trips in " + commitsWith(h, isFound)
+	for _, c := range h.Commits {
+		if f, ok := lo.Find(c.Change.Files, isFound); ok {
+			return text + ", last on " + f.Path.String()
+		}
+	}
+	return text
 }
 
 // block returns the key as YAML, with a line for each entry.

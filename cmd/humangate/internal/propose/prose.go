@@ -60,10 +60,12 @@ func (s survey) prose() prose {
 	p := prose{pages: matching(s.own, func(name gate.Path) bool { return isPage(name) && !isTest(name) && name[0] != '.' })}
 	pages, code := len(p.pages), lo.CountBy(s.own, codeTypes.ends)
 	switch alone := s.pagesAlone(isPage); {
-	case pages > 0 && pages >= code && (pages >= manyPages || 2*pages >= len(s.own)):
+	case pages > 0 && pages >= code && (pages >= manyPages || 2*pages > len(s.own)):
 		p.main = fmt.Sprintf("%s, and %s of code", cli.Count(pages, "page"), cli.Count(code, "file"))
 	case alone >= someCommits && 2*alone >= len(s.history.Commits):
 		p.main = fmt.Sprintf("%d of %s change only pages", alone, cli.Count(len(s.history.Commits), "commit"))
+	case s.isYoung(): // no history says that the code is more than a site's theme
+		p.side = 2*pages <= code
 	default:
 		p.side = pages < code
 	}
@@ -90,6 +92,10 @@ func (s survey) prose() prose {
 			p.bases = append(p.bases, base{folder, fmt.Sprintf("%d of %s change only its pages", alone, cli.Count(len(s.history.Commits), "commit"))})
 		default:
 			p.manuals = append(p.manuals, folder)
+			// Here even one page is enough, or the manual's patterns would make those to come light.
+			for _, inner := range outermost(matching(p.pages, in(folder)), func(inner string) bool { return in(folder)(gate.Path(inner)) && baseNames.names(inner) }) {
+				p.bases = append(p.bases, base{inner, "its name says so"})
+			}
 		}
 	}
 	return p

@@ -13,7 +13,7 @@ import (
 
 var yamlTypes = wordsOf("yml yaml")
 
-// routine returns the kinds of which the repository has a file.
+// routine returns the kinds of which the repository has a file. A young one gets workflows, whose every edit would gate.
 func (s survey) routine() (entries []entry) {
 	byKind := lo.GroupBy(s.own, func(p gate.Path) gate.Routine {
 		kind, _ := meaning.KindOf(p)
@@ -24,6 +24,8 @@ func (s survey) routine() (entries []entry) {
 		switch files := byKind[kind]; {
 		case kind == gate.RoutineGoVendor && s.vendorsGo():
 			entries = append(entries, entry{string(kind), "there is a " + string(govendor.List)})
+		case kind == gate.RoutineWorkflows && len(files) == 0 && s.isYoung():
+			entries = append(entries, entry{string(kind), "none yet, in a young repository"})
 		case len(files) == 1:
 			entries = append(entries, entry{string(kind), "there is a " + files[0].String()})
 		case len(files) > 1:

@@ -53,6 +53,9 @@ func newSurvey(t tree, h calibrate.History) survey {
 	return s
 }
 
+// isYoung reports whether the history is too short to show what the repository will be like.
+func (s survey) isYoung() bool { return len(s.history.Commits) < fewCommits }
+
 // seen gives the size of a group of files, and how often the history has changed such files.
 func (s survey) seen(files int, match func(gate.Path) bool) string {
 	if len(s.history.Commits) == 0 {

@@ -2,7 +2,6 @@ package propose
 
 import (
 	"context"
-	"slices"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/samber/lo"
@@ -30,9 +29,10 @@ func update(ctx context.Context, r calibrate.Replayer, file string) error {
 		return err
 	}
 	term, prose, strict := r.Term, s.prose(), isStrict(old.policy)
-	keys := slices.DeleteFunc(s.keys(prose, strict), func(k key) bool { return old.has(k.name) })
+	present, keys := lo.FilterReject(s.keys(prose, strict), func(k key, _ int) bool { return old.has(k.name) })
 	if len(keys) == 0 {
 		term.Printf("%s has every key that fits, and is left as it is.\n", gate.PolicyPath)
+		s.showLacking(term, old.policy, present)
 		showLoose(term, s.loose(old, s.history, prose))
 		return nil
 	}
@@ -63,8 +63,9 @@ func update(ctx context.Context, r calibrate.Replayer, file string) error {
 	}
 	showKeys(term, keys)
 	if !strict {
-		showUnreviewed(term, t, after)
+		showUnreviewed(term, s, after)
 	}
+	s.showLacking(term, old.policy, present)
 	showLoose(term, s.loose(updated, after, prose))
 	term.Println("\nNext: read the difference with `git diff`, and commit it. A change to the policy takes an approval.")
 	return nil
