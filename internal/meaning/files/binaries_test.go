@@ -70,8 +70,10 @@ func TestWhatIsBinary(t *testing.T) {
 			"\x00\x01\x00\x00\x00\x0b\x00\x80", "OTTO\x00\x0b\x00\x80", eot,
 			"wOFF\x00\x01\x00\x00\x00\x00\x10\x00\x00\x0b\x00\x00", "wOF2OTTO\x00\x00\x10\x00\x00\x0b\x00\x00",
 			"%PDF-1.7\n\x00",
+			"GIF89a\x01\x00\x01\x00\x80\x00\x31", "RIFF\x00\x00\x00\x01WEBPVP8X", "true\x00\x0b\x00\x80", // square pixels, 16 MiB, Apple's
+			"\x89PNG\r\n\x1a\n\x00a", "GIF87a\x00", "wOFF\x00", "wOF2\x00", "%PDF-\x00",
 		},
-		"executable (ELF)":           {elf, elf + "%PDF-1.7"},
+		"executable (ELF)":           {elf, elf + "%PDF-1.7", "\x7fELF"},
 		"executable (Windows)":       {"MZ\x90\x00", "MZ" + eot[2:]},
 		"executable (Mach-O)":        {"\xcf\xfa\xed\xfe\x00", "\xca\xfe\xba\xbe\x00\x00\x00\x02"},
 		"executable (Java class)":    {"\xca\xfe\xba\xbe\x00\x00\x00\x41"},
@@ -79,10 +81,10 @@ func TestWhatIsBinary(t *testing.T) {
 		"archive (zip)":              {"PK\x03\x04\x14\x00"},
 		"script with binary content": {"#!/bin/sh" + script},
 		withNUL: {
-			"BM" + script, "GIF89a" + script, "wOFF" + script, "icns" + script, "OTTO" + script, "# %PDF-1.7" + script,
+			"BM" + script, "true" + script, "icns" + script, "OTTO" + script, "# %PDF-1.7" + script,
 			strings.Repeat("a", gitSample-1) + "\x00", "n\x00o\x00 \x00B\x00O\x00M\x00",
 		},
-		"binary file": {"\x80\x00", "\xff\xfe" + elf, "\xff\xfea\x00b", "\xff\xfe\x00\xd8a\x00", "RIFF\x80\x00\x00\x00WAVE", "\x89PNG\r\n\x1a\n" + script},
+		"binary file": {"\x80\x00", "\xff\xfe" + elf, "\xff\xfea\x00b", "\xff\xfe\x00\xd8a\x00", "RIFF\x80\x00\x00\x00WAVE"},
 	} {
 		for _, blob := range blobs {
 			if got := describe([]byte(blob)).binary; got != want {

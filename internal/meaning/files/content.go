@@ -35,10 +35,10 @@ func describe(blob []byte) content {
 	blob = fromUTF16(blob)
 	name, isMedia := formatOf(blob)
 	switch {
+	case bytes.IndexByte(blob[:min(len(blob), gitSample)], 0) < 0 && !startsLike(blob, elfMark) && !startsLike(blob, pdfMark):
+		return content{lines: countLines(blob), inLFS: isLFSPointer(blob)}
 	case isMedia:
 		return content{}
-	case bytes.IndexByte(blob[:min(len(blob), gitSample)], 0) < 0:
-		return content{lines: countLines(blob), inLFS: isLFSPointer(blob)}
 	case name != "":
 		return content{binary: name}
 	case utf8.Valid(blob):
