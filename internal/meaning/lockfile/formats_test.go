@@ -37,6 +37,7 @@ var locks = map[string][]lock{
 		{"a dependency without an entry", `{'packages': {'a': {'dependencies': {'b': 'gitlab:a/b'}}}}`, "1 gitlab.com"},
 		{"the first format", "{'dependencies': {'a': {'version': '1.0.0', 'dependencies': {'dependencies': {\n'version': 'github:a/b#1',\n" +
 			"'resolved': 'https://a.example/',\n'requires': {'c': 'git://b.example/c'}}}}}}", "2 github.com, 3 a.example, 4 plain b.example"},
+		{"outside both formats", "{'resolved': 'https://a.example/',\n'a': {'resolved': 'https://b.example/'}}", "1 a.example, 2 b.example"},
 		{"a key twice", `{'packages': {}, 'packages': {}}`, "has a key twice"},
 		{"empty", " ", "is no JSON object"},
 	},
@@ -64,6 +65,9 @@ var locks = map[string][]lock{
 		{"an archive", "packages:\n  a@1:\n    resolution: {integrity: x, tarball: https://a.example/a?b}\n", "3 a.example"},
 		{"an archive without a scheme", "packages:\n  a@1:\n    resolution: {tarball: //a.example/a}\n", "3 ?"},
 		{"an archive in the key", "packages:\n  a@https://a.example/a:\n    resolution: {integrity: x}\n", "3 a.example"},
+		{"an archive without an entry", "importers:\n  .:\n    dependencies:\n      a:\n        version: https://a.example/a(b@1)\n      b:\n        version: http-b@1.0.0\n", "5 a.example"},
+		{"git's version, which changes with each commit", "importers:\n  .:\n    dependencies:\n      a:\n        version: git+https://git@a.example:a/b#1\n", ""},
+		{"an archive without a resolution", "packages:\n  a@1:\n    tarball: https://a.example/\n", "3 a.example"},
 		{"the same, reformatted", "packages:\n  a@https://a.example/a:\n    resolution: {integrity: x}\nb: c # d\n", "3 a.example"},
 		{"git", "packages:\n  a@1:\n    resolution: {commit: 1, repo: git@a.example:a/b.git, type: git}\n", "3 a.example"},
 		{"a runtime", "packages:\n  node@runtime:24:\n    resolution:\n      variants:\n        - resolution:\n            url: https://a.example/\n", "6 a.example"},

@@ -15,6 +15,9 @@ func readNPM(content []byte, found *sources) error {
 		case v.Key(0) == "dependencies":
 			addNestedNPM(v, found)
 		case v.Key(0) != "packages":
+			if v.LastKey() == "resolved" { // in a layout that is not known
+				found.add(v, len(v.Path), locate)
+			}
 		case field == "link" && v.Text == "true":
 			links[v.Path[1].Index] = true
 		case field == "resolved" && len(v.Path) == 3 && !strings.Contains(v.Text, ":"):

@@ -6,17 +6,19 @@ import (
 	"humangate/internal/meaning/lockfile/walk"
 )
 
-// readPNPM reads each "resolution". One of a runtime, such as Node.js, has a resolution for each platform inside it.
+// readPNPM reads each "resolution", and URLs that stand for one.
+// The resolution of a runtime, such as Node.js, has one for each platform inside it.
 func readPNPM(content []byte, found *sources) error {
 	entry := "" // the last one whose key was read
 	return walk.YAML(content, func(v walk.Value) {
 		if v.Key(2) != "resolution" {
+			if key := v.LastKey(); key == "version" || key == "tarball" {
+				found.addArchive(v.Text, v.Line)
+			}
 			return
 		}
 		if entry != v.Key(1) {
-			if spec := specOf(v.Key(1)); strings.HasPrefix(spec, "http") { // an archive's URL is its version too
-				found.add(walk.Value{Text: spec, Line: v.Line}, 0, locate)
-			}
+			found.addArchive(v.Key(1), v.Line)
 		}
 		entry = v.Key(1)
 		for n := 3; n < len(v.Path); n++ {
@@ -30,4 +32,11 @@ func readPNPM(content []byte, found *sources) error {
 		entry = ""
 		found.forget()
 	})
+}
+
+// addArchive notes a version, or name@version, that is an archive's URL.
+func (found *sources) addArchive(version string, line int) {
+	if spec := specOf(version); strings.HasPrefix(spec, "http:") || strings.HasPrefix(spec, "https:") {
+		found.add(walk.Value{Text: spec, Line: line}, 0, locate)
+	}
 }

@@ -17,6 +17,7 @@ func TestInstallScripts(t *testing.T) {
 			lines("2: adds a `prepare` script", "3: adds an `install` script", "4: adds a `preinstall` script")},
 		{"changed", scripts(`"prepare": "a"`), scripts(`"prepare": "a && b"`), "2: changes the `prepare` script"},
 		{"given to another hook", scripts(`"prepare": "a"`), scripts(`"postprepare": "a"`), "2: adds a `postprepare` script"},
+		{"run when node_modules changes", "{}", scripts(`"dependencies": "a"`), "2: adds a `dependencies` script"},
 		{"escaped", "{}", scripts(`"post\u0069nstall": "a"`), "2: adds a `postinstall` script"},
 		{"in a repair", scripts(`"prepare": "a",`), scripts(`"prepare": "a"`), "2: adds a `prepare` script"},
 		{"kept", scripts(`"prepare": "a"`), scripts(`"test": "b", "prepare": "\u0061"`), ""},

@@ -12,7 +12,10 @@ var (
 	npmSections = []string{"dependencies", "devDependencies", "optionalDependencies", "peerDependencies"}
 
 	// npmHooks are the scripts that "npm install" runs, and one that pnpm does.
-	npmHooks = []string{"preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare", "pnpm:devPreinstall"}
+	npmHooks = []string{
+		"preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare",
+		"predependencies", "dependencies", "postdependencies", "pnpm:devPreinstall",
+	}
 
 	npmArchive = regexp.MustCompile(`(?i)\.(tgz|tar\.gz|tar)$`)
 	npmPath    = regexp.MustCompile(`^(?:(?:file|link|portal):(.*)|(?:workspace:)?((?:[./]|~/).*))$`)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -40,7 +41,10 @@ importers:
 last: 1
 `
 
-var errGaveUp = errors.New("gave up")
+var (
+	errGaveUp = errors.New("gave up")
+	inBraces  = regexp.MustCompile(`([\[{].*)\?`)
+)
 
 func quickOnly(content []byte, visit func(Value)) error {
 	if !quickYAML(string(content), visit) {
@@ -69,13 +73,12 @@ func checkQuickYAML(t *testing.T, text string) bool {
 	if slices.Equal(quick, []string{errGaveUp.Error()}) {
 		return false
 	}
-	// The library, unlike YAML's specification and pnpm, ends a scalar in braces at a "?".
-	for line := range strings.Lines(text) {
-		if at := strings.IndexAny(line, "[{"); at >= 0 && strings.Contains(line[at:], "?") {
-			return true
-		}
+	// The library, unlike YAML's specification and pnpm, refuses a "?" inside a scalar in braces. So it gets a letter instead.
+	full := visits(fullYAML, text)
+	if len(full) == 1 && strings.HasSuffix(full[0], "is not valid YAML") && inBraces.MatchString(text) {
+		return checkQuickYAML(t, inBraces.ReplaceAllString(text, "${1}q"))
 	}
-	if full := visits(fullYAML, text); !slices.Equal(quick, full) {
+	if !slices.Equal(quick, full) {
 		t.Fatalf("of %q the quick reader makes\n%q, and the library\n%q", text, quick, full)
 	}
 	return true
@@ -86,7 +89,7 @@ func TestTheQuickReaderAgreesWithTheLibraryOrGivesUp(t *testing.T) {
 		t.Fatal("it gives up on what pnpm and Yarn write")
 	}
 	taken := 0
-	for _, text := range mutants(writtenYAML, "", " ", "  ", "\n", "\n  ", "\n      ", "\t", ":", ": ", "- ", "? ", "#", " #", "'", `"`, `\`,
+	for _, text := range mutants(writtenYAML, "", " ", "  ", "\n", "\n  ", "\n      ", "\t", ":", ": ", "- ", "? ", "?", "#", " #", "'", `"`, `\`,
 		",", "[", "]", "{", "}", "&a ", "*a", "!", "|-", ">", "%", "\n---\n", "\n...\n", "<<: ", "\u0085", "\ufeff", "a") {
 		if checkQuickYAML(t, text) {
 			taken++
