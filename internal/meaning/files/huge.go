@@ -3,6 +3,7 @@ package files
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -14,13 +15,15 @@ import (
 // hugeGain is how many more lines trip the guard.
 const hugeGain = 5000
 
-// snapshots are the endings of the files in which tests record what they expect.
-var snapshots = []string{".snap", ".snapshot", ".golden", ".ambr"}
+// recorded are the endings of lock files, and of the files in which tests record what they expect.
+var recorded = []string{".lock", ".snap", ".snapshot", ".golden", ".ambr"}
 
 var hugeFiles = rule.Guard{Name: gate.GuardHugeFiles, Watches: mayBeHuge, Reads: mayBeHuge, Check: eachFile(checkGain)}
 
 func mayBeHuge(e rule.Edit) bool {
-	return hasNewContent(e) && !lockfile.Is(e.After.Path) && !slices.Contains(snapshots, path.Ext(e.After.Name()))
+	name := e.After.Name()
+	return hasNewContent(e) && !lockfile.Is(name) && !slices.Contains(recorded, path.Ext(name)) &&
+		!strings.Contains("/"+string(e.After.Path), "/__snapshots__/")
 }
 
 func checkGain(blobs *rule.Blobs, e rule.Edit) (finding string) {

@@ -23,6 +23,7 @@ func TestHugeFiles(t *testing.T) {
 		{"with CRLF", edits(s.Edit("a", "", strings.ReplaceAll(huge, "\n", "\r\n"))), isNew},
 		{"in UTF-16", edits(s.Edit("a", "", inUTF16(unicode.LittleEndian, strings.Repeat("上\n", 5000)))), isNew},
 		{"with a NUL", edits(s.Edit("a", "", "\x00"+huge)), isNew},
+		{"text that starts like an image", edits(s.Edit("a", "", "GIF89a"+huge)), isNew},
 		{"grown", edits(s.Edit("a", lines(10), lines(5010))), says("a grows from 10 to 5,010 lines")},
 		{"no longer a snapshot", edits(movedTo("a", s.Edit("a.snap", lines(10), lines(5010)))), says("a grows from 10 to 5,010 lines")},
 		{"unreadable", edits(lostNew), says("a " + rule.ErrMissing.Error())},
@@ -34,6 +35,7 @@ func TestHugeFiles(t *testing.T) {
 		{"deleted", edits(s.Edit("a", huge, "")), nil},
 		{"not counted", edits(uncounted(s.Edit("a", "", huge))), nil},
 		{"lock files and snapshots", edits(s.Edit("web/yarn.lock", "", huge), s.Edit("a.ts.snap", "", huge), s.Edit("a.golden", "", huge)), nil},
+		{"other lock files and snapshots", edits(s.Edit("Pipfile.lock", "", huge), s.Edit("npm-shrinkwrap.json", "", huge), s.Edit("a/__snapshots__/b/c.txt", "", huge)), nil},
 		{"binaries have no lines", edits(s.Edit("a.pdf", "", "%PDF-1.4\n"+huge), s.Edit("a", "", elf+huge)), nil},
 	})
 }

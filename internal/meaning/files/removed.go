@@ -34,16 +34,25 @@ func languageOf(v rule.Version) *testcases.Language {
 	return testcases.LanguageOf(string(v.Path))
 }
 
+// languagesOf takes a file to be out of sight once it is renamed from where runners always look to where they may.
+func languagesOf(e rule.Edit) (before, after *testcases.Language) {
+	before, after = languageOf(e.Before), languageOf(e.After)
+	if before != nil && after != nil && after.Optional && !before.Optional {
+		return before, nil
+	}
+	return before, after
+}
+
 func mayChangeTests(e rule.Edit) bool {
-	before, after := languageOf(e.Before), languageOf(e.After)
+	before, after := languagesOf(e)
 	return e.Counted && (before != after || after != nil && e.Before.ID != e.After.ID)
 }
 
-func countTests(blobs *rule.Blobs, v rule.Version) (int, error) {
-	if l := languageOf(v); l != nil {
-		return testCounts[l].Of(blobs, v)
+func countTests(blobs *rule.Blobs, l *testcases.Language, v rule.Version) (int, error) {
+	if l == nil {
+		return 0, nil
 	}
-	return 0, nil
+	return testCounts[l].Of(blobs, v)
 }
 
 // loss is how many test cases a file has fewer.
@@ -56,8 +65,9 @@ func checkTests(blobs *rule.Blobs, edits []rule.Edit) (findings []gate.Finding) 
 	var losses []loss
 	net := 0
 	for _, e := range edits {
-		before, errBefore := countTests(blobs, e.Before)
-		after, errAfter := countTests(blobs, e.After)
+		was, is := languagesOf(e)
+		before, errBefore := countTests(blobs, was, e.Before)
+		after, errAfter := countTests(blobs, is, e.After)
 		if err := cmp.Or(errAfter, errBefore); err != nil {
 			findings = append(findings, gate.Finding{Path: e.Path(), Text: err.Error()})
 			continue
@@ -72,16 +82,17 @@ func checkTests(blobs *rule.Blobs, edits []rule.Edit) (findings []gate.Finding) 
 	}
 	slices.SortStableFunc(losses, func(a, b loss) int { return cmp.Compare(b.tests, a.tests) })
 	return lo.Map(lo.Slice(losses, 0, namedLosses), func(l loss, _ int) gate.Finding {
-		return gate.Finding{Path: l.Path(), Text: l.String() + ", and the change leaves " + number(net) + " fewer in all"}
+		total := lo.Ternary(l.tests == net, "", ", and the change leaves "+number(net)+" fewer in all")
+		return gate.Finding{Path: l.Path(), Text: l.String() + total}
 	})
 }
 
 func (l loss) String() string {
 	tests := number(l.tests) + " " + english.PluralWord(l.tests, "test case", "")
-	switch {
+	switch _, after := languagesOf(l.Edit); {
 	case !l.After.Exists():
 		return "is deleted with " + tests
-	case languageOf(l.After) == nil:
+	case after == nil:
 		return "takes " + tests + " to where no test runner looks"
 	}
 	return "loses " + tests

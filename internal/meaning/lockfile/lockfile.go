@@ -17,7 +17,7 @@ import (
 
 // This package's rules.
 var (
-	Routines = []rule.Routine{{Kind: gate.RoutineLockfiles, Covers: Is}}
+	Routines = []rule.Routine{{Kind: gate.RoutineLockfiles, Covers: isRoutine}}
 	Guards   = []rule.Guard{{Name: gate.GuardDependencySources, Watches: watches, Reads: reads, Merges: true, Check: check}}
 )
 
@@ -44,8 +44,13 @@ var formats = []format{
 	{name: "composer.lock", registry: packagist, read: readComposer},
 }
 
-// Is reports whether a path names a lock file of the routine kind.
-func Is(p gate.Path) bool {
+// Is reports whether a file's name is that of a lock file.
+func Is(name string) bool {
+	_, ok := formatOf(name)
+	return ok
+}
+
+func isRoutine(p gate.Path) bool {
 	name := path.Base(string(p))
 	f, ok := formatOf(name)
 	return ok && f.name == name && !f.watchedOnly

@@ -1,6 +1,10 @@
 package testcases
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/samber/lo"
+)
 
 var python = &Language{
 	Name:       "Python",
@@ -23,5 +27,13 @@ var python = &Language{
 			name, _ := firstWord(after)
 			return strings.HasPrefix(name, "test")
 		})
+	},
+}
+
+// optionalPython is the files that a runner reads only if it is set to, as by pytest's python_files.
+var optionalPython = &Language{
+	Name: python.Name, Optional: true, extensions: python.extensions, openers: python.openers, skip: python.skip, count: python.count,
+	isRead: func(folders []string, stem string) bool {
+		return strings.HasSuffix(stem, "_tests") || lo.Some(folders, []string{"test", "tests"})
 	},
 }

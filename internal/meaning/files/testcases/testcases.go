@@ -12,6 +12,8 @@ import (
 // Language says where a language's test runners look, and what they take for a test case.
 type Language struct {
 	Name string
+	// Optional says that these files are run only where a runner is set to.
+	Optional bool
 
 	extensions []string
 	isRead     func(folders []string, stem string) bool // the stem is the file's name without its extension
@@ -21,7 +23,7 @@ type Language struct {
 }
 
 // Languages are all that are known. Each has a file of its own.
-var Languages = []*Language{golang, python, javaScript, rust}
+var Languages = []*Language{golang, python, optionalPython, javaScript, rust}
 
 // LanguageOf returns the language of a file that a test runner reads, or nil.
 func LanguageOf(file string) *Language {

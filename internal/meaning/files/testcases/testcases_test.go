@@ -3,15 +3,18 @@ package testcases
 import (
 	"strings"
 	"testing"
+
+	"github.com/samber/lo"
 )
 
 func TestLanguageOf(t *testing.T) {
 	for want, files := range map[*Language]string{
-		golang:     "a_test.go pkg/a_test.go",
-		python:     "test_a.py pkg/a_test.py app/tests.py",
-		rust:       "src/lib.rs tests/a.rs",
-		javaScript: "a.test.js src/a.spec.tsx a_test.ts a.e2e-spec.ts a.cy.js test.mjs test-a.cjs test/a.js src/__tests__/deep/a.jsx",
-		nil: "a.go a_test.go.off a_Test.go _a_test.go .a_test.go testdata/a_test.go pkg/_old/a_test.go tests/a.py conftest.py " +
+		golang:         "a_test.go pkg/a_test.go",
+		python:         "test_a.py pkg/a_test.py app/tests.py",
+		optionalPython: "tests/a.py app/test/b/a.py a_tests.py",
+		rust:           "src/lib.rs tests/a.rs",
+		javaScript:     "a.test.js src/a.spec.tsx a_test.ts a.e2e-spec.ts a.cy.js test.mjs test-a.cjs test/a.js src/__tests__/deep/a.jsx",
+		nil: "a.go a_test.go.off a_Test.go _a_test.go .a_test.go testdata/a_test.go pkg/_old/a_test.go tests/a.txt conftest.py " +
 			"a.js latest.js a.test.off.js a.test.js.snap contest/a.ts test/a.json lib.rs.bak",
 	} {
 		for file := range strings.FieldsSeq(files) {
@@ -21,6 +24,9 @@ func TestLanguageOf(t *testing.T) {
 		}
 	}
 }
+
+// distinct leaves out the languages that count as another does.
+var distinct = lo.Reject(Languages, func(l *Language, _ int) bool { return l.Optional })
 
 // samples has, for each language, code with one test case and code with none. "´" stands for a backtick.
 var samples = map[*Language]struct{ one, none []string }{
@@ -73,7 +79,7 @@ func count(l *Language, source string) int {
 
 // Each sample is followed by every test case, which it would hide if it left a comment or a literal open.
 func TestCount(t *testing.T) {
-	for _, l := range Languages {
+	for _, l := range distinct {
 		tests := samples[l].one
 		for own, sources := range [][]string{samples[l].none, tests} {
 			for _, sample := range sources {
@@ -104,7 +110,7 @@ func FuzzCount(f *testing.F) {
 		f.Add(strings.Join(pieces, piece))
 	}
 	f.Fuzz(func(t *testing.T, broken string) {
-		for _, l := range Languages {
+		for _, l := range distinct {
 			if count(l, samples[l].one[0]+"\n"+broken) < 1 {
 				t.Errorf("%s: the test is not counted", l.Name)
 			}
@@ -113,7 +119,7 @@ func FuzzCount(f *testing.F) {
 }
 
 func BenchmarkRepeatedPieces(b *testing.B) {
-	for _, l := range Languages {
+	for _, l := range distinct {
 		b.Run(l.Name, func(b *testing.B) {
 			b.SetBytes(int64(len(pieces)) << 20)
 			for b.Loop() {
