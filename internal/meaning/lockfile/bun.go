@@ -3,7 +3,7 @@ package lockfile
 import (
 	"strings"
 
-	"humangate/internal/meaning/lockfile/walk"
+	"humangate/internal/meaning/walk"
 )
 
 // readBun reads bun.lock. Each package is a list: name@spec, the archive's URL if it

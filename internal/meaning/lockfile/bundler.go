@@ -3,7 +3,7 @@ package lockfile
 import (
 	"strings"
 
-	"humangate/internal/meaning/lockfile/walk"
+	"humangate/internal/meaning/walk"
 )
 
 var rubyGems = []string{"rubygems.org", "index.rubygems.org"}

@@ -1,6 +1,6 @@
 package lockfile
 
-import "humangate/internal/meaning/lockfile/walk"
+import "humangate/internal/meaning/walk"
 
 // readCargo reads each package's "source". Cargo also takes a package as a list of its fields, without their keys.
 func readCargo(content []byte, found *sources) error {

@@ -1,6 +1,6 @@
 package lockfile
 
-import "humangate/internal/meaning/lockfile/walk"
+import "humangate/internal/meaning/walk"
 
 var packagist = []string{"packagist.org", "repo.packagist.org"}
 

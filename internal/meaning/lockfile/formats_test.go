@@ -138,7 +138,7 @@ func TestEachFormatGivesThePlacesThatItFetchesFrom(t *testing.T) {
 				uses, err := f.uses([]byte(save(strings.ReplaceAll(l.content, "'", `"`))))
 				got := strings.Join(lo.Map(uses, func(u use, _ int) string { return fmt.Sprint(u.line, " ", short(u.source)) }), ", ")
 				if err != nil {
-					got = strings.TrimPrefix(err.Error(), "can't be parsed, as it ")
+					got = strings.TrimSuffix(err.Error(), ", so it can't be checked")
 				}
 				if got != l.want {
 					t.Errorf("%s, %s, %s: got %q, want %q", f.name, l.about, saved, got, l.want)

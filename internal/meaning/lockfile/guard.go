@@ -1,13 +1,11 @@
 package lockfile
 
 import (
-	"errors"
-
 	"github.com/samber/lo"
 
 	"humangate/gate"
-	"humangate/internal/meaning/lockfile/walk"
 	"humangate/internal/meaning/rule"
+	"humangate/internal/meaning/walk"
 )
 
 // maxBytes is the size of the largest lock file that is read. The largest in use have about 30 MB.
@@ -37,11 +35,7 @@ func newSources(blobs *rule.Blobs, e rule.Edit) (findings []gate.Finding) {
 	reader := rule.Reader[[]use]{Name: "sources of " + f.name, Most: maxBytes, Read: f.uses}
 	uses, err := reader.Of(blobs, e.After)
 	if err != nil {
-		finding := gate.Finding{Path: e.Path(), Text: err.Error()}
-		if syntax, ok := errors.AsType[*walk.Error](err); ok {
-			finding.Line = syntax.Line
-		}
-		return []gate.Finding{finding}
+		return []gate.Finding{walk.Finding(e.Path(), err)}
 	}
 	// A file from elsewhere, such as a test's fixture, vouches for nothing here.
 	var old []use

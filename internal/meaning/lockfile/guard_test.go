@@ -51,7 +51,7 @@ func TestANewHostTripsTheGuard(t *testing.T) {
 		"a host that was only a link": {`{"packages": {"a": {"funding": {"url": "https://a.example/"}}}}`, npmLock(a), same, newA},
 		"added":                       {"", npmLock(registry), same, ""},
 		"deleted":                     {npmLock(a), "", same, ""},
-		"unparsable":                  {npmLock(), "{\n\"secret\"}", same, "2 can't be parsed, as it is not valid JSON"},
+		"unparsable":                  {npmLock(), "{\n\"secret\"}", same, "2 is not valid JSON, so it can't be checked"},
 		"repaired":                    {"{", npmLock(registry), same, ""},
 		"repaired, with a host":       {npmLock(a) + "}", npmLock(a), same, newA + " (its old version can't be read)"},
 		"too large":                   {"", npmLock() + strings.Repeat(" ", maxBytes), same, "0 " + rule.ErrTooLarge.Error()},

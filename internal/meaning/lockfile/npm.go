@@ -3,7 +3,7 @@ package lockfile
 import (
 	"strings"
 
-	"humangate/internal/meaning/lockfile/walk"
+	"humangate/internal/meaning/walk"
 )
 
 // readNPM reads both halves of npm's lock file, since an old npm goes by the one and a new npm by the other.

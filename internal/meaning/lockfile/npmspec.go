@@ -4,7 +4,7 @@ import (
 	"net/url"
 	"strings"
 
-	"humangate/internal/meaning/lockfile/walk"
+	"humangate/internal/meaning/walk"
 )
 
 // maxWrappers is how many protocols, such as Yarn's patch:, may be wrapped around one spec.

@@ -3,7 +3,7 @@ package lockfile
 import (
 	"strings"
 
-	"humangate/internal/meaning/lockfile/walk"
+	"humangate/internal/meaning/walk"
 )
 
 // readPNPM reads each "resolution", and URLs that stand for one.

@@ -1,6 +1,6 @@
 package lockfile
 
-import "humangate/internal/meaning/lockfile/walk"
+import "humangate/internal/meaning/walk"
 
 // readPoetry reads each package's source, and its dependencies on a repository or a URL. A package from PyPI has no source.
 func readPoetry(content []byte, found *sources) error {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"humangate/internal/meaning/lockfile/walk"
+	"humangate/internal/meaning/walk"
 )
 
 // maxSources is how many different sources one file may have.

@@ -1,6 +1,6 @@
 package lockfile
 
-import "humangate/internal/meaning/lockfile/walk"
+import "humangate/internal/meaning/walk"
 
 var pypi = []string{"pypi.org", "files.pythonhosted.org", "pypi.python.org"}
 

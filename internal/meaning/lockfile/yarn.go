@@ -3,7 +3,7 @@ package lockfile
 import (
 	"bytes"
 
-	"humangate/internal/meaning/lockfile/walk"
+	"humangate/internal/meaning/walk"
 )
 
 // readYarn reads the format of Yarn 1, or the YAML of later versions. Each Yarn

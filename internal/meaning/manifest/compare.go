@@ -2,27 +2,13 @@ package manifest
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 
 	"humangate/gate"
 	"humangate/internal/meaning/rule"
+	"humangate/internal/meaning/walk"
 )
-
-// fault is why a manifest can't be parsed. It never has a parser's own message, which may quote a secret.
-type fault struct {
-	line int    // 0 if it is about the whole file
-	text string // follows the file's name
-}
-
-func (f fault) Error() string { return f.text + ", so it can't be checked" }
-
-// doubt is the finding for a new version that can't be read.
-func doubt(e rule.Edit, err error) gate.Finding {
-	f, _ := errors.AsType[fault](err)
-	return gate.Finding{Path: e.Path(), Line: f.line, Text: err.Error()}
-}
 
 // findNew returns the check of a guard that trips on the entries which a manifest didn't have.
 //
@@ -34,7 +20,7 @@ func findNew(entriesOf func(manifest, rule.Version) []entry) func(*rule.Blobs, [
 			f := formatOf(e.After.Path)
 			after, err := f.Of(b, e.After)
 			if err != nil {
-				findings = append(findings, doubt(e, err))
+				findings = append(findings, walk.Finding(e.Path(), err))
 				continue
 			}
 			entries := entriesOf(after, e.After)

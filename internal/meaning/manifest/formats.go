@@ -11,6 +11,7 @@ import (
 
 	"humangate/gate"
 	"humangate/internal/meaning/rule"
+	"humangate/internal/meaning/walk"
 )
 
 // The limits of every manifest.
@@ -19,7 +20,7 @@ const (
 	maxEntries = 10_000 // dependencies and sources, which are remembered
 )
 
-var errTooManyEntries = fault{text: fmt.Sprintf("has more than %d dependencies and sources", maxEntries)}
+var errTooManyEntries = &walk.Error{Cause: fmt.Sprintf("has more than %d dependencies and sources", maxEntries)}
 
 // format is one kind of manifest.
 type format struct {

@@ -5,14 +5,16 @@ import (
 
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
+
+	"humangate/internal/meaning/walk"
 )
 
 func readGoMod(content []byte) (m manifest, err error) {
-	mod, err := modfile.Parse("go.mod", withoutBOM(content), nil)
+	mod, err := modfile.Parse("go.mod", walk.WithoutBOM(content), nil)
 	if err != nil {
-		f := fault{text: "is no valid go.mod"}
+		f := &walk.Error{Cause: "is no valid go.mod"}
 		if all, ok := errors.AsType[modfile.ErrorList](err); ok && len(all) > 0 {
-			f.line = all[0].Pos.Line
+			f.Line = all[0].Pos.Line
 		}
 		return m, f
 	}

@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"humangate/internal/meaning/walk"
 )
 
 // commentKey is what npm sets aside for comments. Files often have it many times.
@@ -17,31 +19,31 @@ type jsonParser struct {
 	tokens *jsontext.Decoder
 }
 
-// parseJSON reads a file that is one object. It fails only with a [fault].
+// parseJSON reads a file that is one object. It fails only with a [walk.Error].
 // A key that comes twice is one, since package managers differ on which counts.
 func parseJSON(content []byte) (*node, error) {
 	p := jsonParser{builder: newBuilder(content)}
-	p.tokens = jsontext.NewDecoder(bytes.NewBuffer(p.content), jsontext.AllowDuplicateNames(true))
+	p.tokens = jsontext.NewDecoder(bytes.NewBuffer(p.lines.Content), jsontext.AllowDuplicateNames(true))
 	root := &node{line: 1}
 	err := p.value(root)
 	if err == nil {
 		if _, err = p.tokens.ReadToken(); errors.Is(err, io.EOF) {
 			if root.kind != table {
-				return nil, fault{text: "is no JSON object"}
+				return nil, &walk.Error{Cause: "is no JSON object"}
 			}
 			return root, nil
 		}
 	}
-	if f, ok := errors.AsType[fault](err); ok {
+	if f, ok := errors.AsType[*walk.Error](err); ok {
 		return nil, f
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		p.lineAt(int(syntax.ByteOffset))
+		p.lines.At(int(syntax.ByteOffset))
 	}
 	return nil, p.invalid("JSON", p.line())
 }
 
-func (p jsonParser) line() int { return p.lineAt(int(p.tokens.InputOffset())) }
+func (p jsonParser) line() int { return p.lines.At(int(p.tokens.InputOffset())) }
 
 // value reads the next value into n.
 func (p jsonParser) value(n *node) error {

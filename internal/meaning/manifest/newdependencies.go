@@ -10,6 +10,7 @@ import (
 
 	"humangate/gate"
 	"humangate/internal/meaning/rule"
+	"humangate/internal/meaning/walk"
 )
 
 // Only so many of a change's workspace globs are tried, of at most so many stars, since a glob can be slow to match.
@@ -80,7 +81,7 @@ func findNewDependencies(b *rule.Blobs, edits []rule.Edit) (findings []gate.Find
 	known := packages{}
 	for _, e := range edits {
 		if after, err := readFile(b, e.After); err != nil {
-			findings = append(findings, doubt(e, err))
+			findings = append(findings, walk.Finding(e.Path(), err))
 		} else {
 			changed = append(changed, after)
 		}

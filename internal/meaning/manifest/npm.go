@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/samber/lo"
+
+	"humangate/internal/meaning/walk"
 )
 
 var (
@@ -63,7 +65,7 @@ func readPackageJSON(content []byte) (m manifest, err error) {
 func (m *manifest) addNPMSection(section *node) error {
 	// Some versions of npm take a string or a list of specs here.
 	if section.kind == quoted || section.kind == list && len(section.children) > 0 {
-		return fault{section.line, "has " + show(section.key) + " that are no object"}
+		return &walk.Error{Line: section.line, Cause: "has " + show(section.key) + " that are no object"}
 	}
 	for _, spec := range section.children {
 		u := use{line: spec.line, name: spec.key}

@@ -10,6 +10,8 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	utf "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
+
+	"humangate/internal/meaning/walk"
 )
 
 // pipLine is a line of a requirements file, with those that continue it and without comments.
@@ -81,12 +83,12 @@ func pipText(content []byte) (string, error) {
 	}
 	for i, line := range bytes.SplitN(content, []byte("\n"), 3) {
 		if declared := declaredCoding.FindSubmatch(line); i < 2 && declared != nil && !plainCoding.Match(declared[1]) {
-			return "", fault{i + 1, "declares the encoding " + show(string(declared[1]))}
+			return "", &walk.Error{Line: i + 1, Cause: "declares the encoding " + show(string(declared[1]))}
 		}
 	}
 	text, err := coding.NewDecoder().Bytes(content)
 	if err != nil || bytes.IndexByte(text, 0) >= 0 {
-		return "", fault{text: "is no text in UTF-8, nor one with a byte order mark"}
+		return "", &walk.Error{Cause: "is no text in UTF-8, nor one with a byte order mark"}
 	}
 	return string(text), nil
 }

@@ -1,10 +1,6 @@
 package manifest
 
-import (
-	"errors"
-
-	"github.com/pelletier/go-toml/v2/unstable"
-)
+import "github.com/pelletier/go-toml/v2/unstable"
 
 // tomlParser builds on the library's syntax tree, because its decoder gives no
 // lines, and takes quadratic time to look for a key that comes twice.
@@ -14,10 +10,10 @@ type tomlParser struct {
 	headed map[*node]bool // the tables that have had their [header]
 }
 
-// parseTOML fails only with a [fault].
+// parseTOML fails only with a walk.Error.
 func parseTOML(content []byte) (*node, error) {
 	p := &tomlParser{builder: newBuilder(content), headed: map[*node]bool{}}
-	p.syntax.Reset(p.content)
+	p.syntax.Reset(p.lines.Content)
 	root := &node{line: 1}
 	for current := root; p.syntax.NextExpression(); {
 		var err error
@@ -31,11 +27,7 @@ func parseTOML(content []byte) (*node, error) {
 		}
 	}
 	if err := p.syntax.Error(); err != nil {
-		line := 0
-		if syntax, ok := errors.AsType[*unstable.ParserError](err); ok && len(syntax.Highlight) > 0 {
-			line = p.lineAt(cap(p.content) - cap(syntax.Highlight)) // it is a part of the content
-		}
-		return nil, p.invalid("TOML", line)
+		return nil, p.invalid("TOML", p.lines.OfTOMLError(err))
 	}
 	return root, nil
 }
@@ -43,7 +35,7 @@ func parseTOML(content []byte) (*node, error) {
 // descend follows a dotted key from parent, and returns the table that its last part belongs in.
 func (p *tomlParser) descend(parent *node, keys unstable.Iterator) (_ *node, key string, line int, err error) {
 	for keys.Next() {
-		key, line = string(keys.Node().Data), p.lineAt(int(keys.Node().Raw.Offset))
+		key, line = string(keys.Node().Data), p.lines.At(int(keys.Node().Raw.Offset))
 		if keys.IsLast() {
 			break
 		}
@@ -111,7 +103,7 @@ func (p *tomlParser) value(parent *node, key string, line int, v *unstable.Node)
 	case unstable.Array:
 		n.kind = list
 		for items := v.Children(); err == nil && items.Next(); {
-			err = p.value(n, "", p.lineAt(int(items.Node().Raw.Offset)), items.Node())
+			err = p.value(n, "", p.lines.At(int(items.Node().Raw.Offset)), items.Node())
 		}
 	case unstable.String:
 		n.kind, n.text = quoted, string(v.Data)

@@ -1,13 +1,14 @@
 package manifest
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/samber/lo"
+
+	"humangate/internal/meaning/walk"
 )
 
 // The limits of a JSON or TOML file, besides [maxBytes].
@@ -101,32 +102,21 @@ func (n *node) spell(without ...string) string {
 
 // builder makes the nodes of one file, within the limits.
 type builder struct {
-	content []byte
-	values  int
-
-	offset, breaks int // how far lines have been counted, and how many ended before that
+	lines  walk.Lines
+	values int
 }
 
-func newBuilder(content []byte) *builder { return &builder{content: withoutBOM(content)} }
-
-func withoutBOM(content []byte) []byte { return bytes.TrimPrefix(content, []byte("\ufeff")) }
-
-// lineAt returns the line of an offset, or of the highest one that it has been given.
-func (b *builder) lineAt(offset int) int {
-	if offset = min(offset, len(b.content)); offset > b.offset {
-		b.breaks += bytes.Count(b.content[b.offset:offset], []byte("\n"))
-		b.offset = offset
-	}
-	return b.breaks + 1
+func newBuilder(content []byte) *builder {
+	return &builder{lines: walk.Lines{Content: walk.WithoutBOM(content)}}
 }
 
 // add gives parent a new child, which is an empty table until it is made something else.
 func (b *builder) add(parent *node, key string, line int) (*node, error) {
 	switch b.values++; {
 	case b.values > maxValues:
-		return nil, fault{text: fmt.Sprintf("has more than %d values", maxValues)}
+		return nil, &walk.Error{Cause: fmt.Sprintf("has more than %d values", maxValues)}
 	case parent.depth >= maxNesting:
-		return nil, fault{line, fmt.Sprintf("is nested more than %d deep", maxNesting)}
+		return nil, &walk.Error{Line: line, Cause: fmt.Sprintf("is nested more than %d deep", maxNesting)}
 	case parent.get(key) != nil:
 		return nil, twice(line, key)
 	}
@@ -141,12 +131,14 @@ func (b *builder) add(parent *node, key string, line int) (*node, error) {
 	return child, nil
 }
 
-func twice(line int, key string) error { return fault{line, "has the key " + show(key) + " twice"} }
+func twice(line int, key string) error {
+	return &walk.Error{Line: line, Cause: "has the key " + show(key) + " twice"}
+}
 
-// invalid is the fault of a file that its parser refuses.
+// invalid is the error of a file that its parser refuses.
 func (b *builder) invalid(language string, line int) error {
-	if !utf8.Valid(b.content) {
-		return fault{text: "is not saved as UTF-8"}
+	if !utf8.Valid(b.lines.Content) {
+		return &walk.Error{Cause: "is not saved as UTF-8"}
 	}
-	return fault{line, "is not valid " + language}
+	return &walk.Error{Line: line, Cause: "is not valid " + language}
 }

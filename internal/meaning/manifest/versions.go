@@ -10,6 +10,7 @@ import (
 
 	"humangate/gate"
 	"humangate/internal/meaning/rule"
+	"humangate/internal/meaning/walk"
 )
 
 // versions takes a package.json in which only its version and the plain ranges of its dependencies change.
@@ -39,8 +40,8 @@ var beyondVersions = rule.Comparer[string]{Name: "package.json versions", Most: 
 		return "", err
 	}
 	old, err := parseJSON(before)
-	if f, failed := errors.AsType[fault](err); failed {
-		return "its old version " + f.text, nil
+	if f, failed := errors.AsType[*walk.Error](err); failed {
+		return "its old version " + f.Cause, nil
 	}
 	return firstDifference(old, now, fieldDifference), nil
 }}

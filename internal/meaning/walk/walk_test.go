@@ -44,7 +44,7 @@ func TestValuesComeWithTheirPathsAndLines(t *testing.T) {
 		{JSON, "{\"a\": 1,\n\"\\u0061\": 2}", "2 has a key twice"},
 		{JSON, `{"a": ` + nested("[", "]") + "}", "1 " + deep},
 		{JSON, `{"a": "` + strings.Repeat(":", maxJSONKeys) + `"}`, errTooMany.Error()},
-		{JSON, "\xff\xfe{\x00}\x00", "0 is not UTF-8"},
+		{JSON, "\xff\xfe{\x00}\x00", "0 is not saved as UTF-8"},
 		{JSONC, "/* a\n */{\"a\": [\"//,]\", // b\n],}", "2 /a:0/:0=//,]"},
 		{JSONC, "{// a\r\"b\": 1\n}", "1 has a carriage return that ends no line"},
 		{JSONC, `{"a": ` + strings.Repeat("[", 10<<20), "1 " + deep},

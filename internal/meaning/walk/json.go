@@ -17,7 +17,7 @@ func JSON(content []byte, visit func(Value)) error {
 	if err := limitMarks(content, ":", maxJSONKeys); err != nil {
 		return err
 	}
-	w := jsonWalker{in: jsontext.NewDecoder(bytes.NewBuffer(content)), text: string(content), lines: lines{content: content}, visit: visit}
+	w := jsonWalker{in: jsontext.NewDecoder(bytes.NewBuffer(content)), text: string(content), lines: Lines{Content: content}, visit: visit}
 	if w.in.PeekKind() != '{' {
 		return &Error{Cause: "is no JSON object"}
 	}
@@ -35,15 +35,15 @@ func JSON(content []byte, visit func(Value)) error {
 		offset = syntax.ByteOffset
 	}
 	if errors.Is(err, jsontext.ErrDuplicateName) {
-		return &Error{w.lines.at(int(offset)), "has a key twice"}
+		return &Error{w.lines.At(int(offset)), "has a key twice"}
 	}
-	return &Error{w.lines.at(int(offset)), "is not valid JSON"}
+	return &Error{w.lines.At(int(offset)), "is not valid JSON"}
 }
 
 type jsonWalker struct {
 	in    *jsontext.Decoder
 	text  string
-	lines lines
+	lines Lines
 	path  []Step
 	visit func(Value)
 }
@@ -105,4 +105,4 @@ func (w *jsonWalker) scalar() (string, error) {
 	return string(unquoted), err
 }
 
-func (w *jsonWalker) line() int { return w.lines.at(int(w.in.InputOffset())) }
+func (w *jsonWalker) line() int { return w.lines.At(int(w.in.InputOffset())) }

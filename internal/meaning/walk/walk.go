@@ -1,7 +1,7 @@
 // Package walk visits the scalar values of a JSON, TOML, YAML or Yarn document, each
 // with its path and line, so that a large file need not be held as a tree.
 //
-// Every function takes what [Clean] returns. Errors are worded to follow the
+// Every walker takes what [Clean] returns. Errors are worded to follow the
 // file's name, and repeat none of its text, which may hold a credential.
 package walk
 
@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"humangate/gate"
 )
 
 // maxDepth is how deep a document may nest. npm's first format takes two levels for each nested package.
@@ -40,13 +42,22 @@ func (v Value) Key(n int) string {
 // LastKey returns the value's own key.
 func (v Value) LastKey() string { return v.Key(len(v.Path) - 1) }
 
-// Error says where and why a file can't be parsed.
+// Error says where and why a file can't be parsed. It never has a parser's own message, which may quote a secret.
 type Error struct {
-	Line  int // 0 if unknown
-	Cause string
+	Line  int    // 0 if unknown
+	Cause string // follows the file's name
 }
 
-func (e *Error) Error() string { return "can't be parsed, as it " + e.Cause }
+func (e *Error) Error() string { return e.Cause + ", so it can't be checked" }
+
+// Finding words an error from reading the file at a path, with its line if it is an [Error].
+func Finding(path gate.Path, err error) gate.Finding {
+	finding := gate.Finding{Path: path, Text: err.Error()}
+	if syntax, ok := errors.AsType[*Error](err); ok {
+		finding.Line = syntax.Line
+	}
+	return finding
+}
 
 var errTooMany = errors.New("has too many values to check")
 
@@ -57,9 +68,9 @@ func tooDeep(line int) error {
 // Clean returns a file without its byte order mark, and with plain line ends.
 // It refuses what one package manager reads as more lines, or other lines, than another.
 func Clean(content []byte) ([]byte, error) {
-	content = bytes.TrimPrefix(content, []byte("\ufeff"))
+	content = WithoutBOM(content)
 	if !utf8.Valid(content) {
-		return nil, &Error{Cause: "is not UTF-8"}
+		return nil, &Error{Cause: "is not saved as UTF-8"}
 	}
 	if bytes.IndexByte(content, '\r') >= 0 {
 		content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
@@ -76,6 +87,9 @@ func Clean(content []byte) ([]byte, error) {
 	}
 	return content, nil
 }
+
+// WithoutBOM returns a file without the byte order mark of UTF-8.
+func WithoutBOM(content []byte) []byte { return bytes.TrimPrefix(content, []byte("\ufeff")) }
 
 // refuseOddBreaks refuses the characters that end a line, and so a comment, for only some parsers.
 func refuseOddBreaks(content []byte) error {
@@ -98,20 +112,4 @@ func limitMarks(content []byte, marks string, most int) error {
 		}
 	}
 	return nil
-}
-
-func lineAt(content []byte, offset int) int { return (&lines{content: content}).at(offset) }
-
-// lines turns offsets that only rise into line numbers.
-type lines struct {
-	content        []byte
-	offset, passed int
-}
-
-func (l *lines) at(offset int) int {
-	if offset = min(offset, len(l.content)); offset > l.offset {
-		l.passed += bytes.Count(l.content[l.offset:offset], []byte("\n"))
-		l.offset = offset
-	}
-	return l.passed + 1
 }

@@ -1,10 +1,6 @@
 package walk
 
-import (
-	"errors"
-
-	"github.com/pelletier/go-toml/v2/unstable"
-)
+import "github.com/pelletier/go-toml/v2/unstable"
 
 // maxTOMLMarks is half as much again as a uv.lock or poetry.lock of 30 MB has.
 const maxTOMLMarks = 3_000_000
@@ -15,7 +11,7 @@ func TOML(content []byte, visit func(Value)) error {
 	if err := limitMarks(content, ",.=[{", maxTOMLMarks); err != nil {
 		return err
 	}
-	w := tomlWalker{lines: lines{content: content}, visit: visit}
+	w := tomlWalker{lines: Lines{Content: content}, visit: visit}
 	var parser unstable.Parser
 	parser.Reset(content)
 	for parser.NextExpression() {
@@ -32,15 +28,11 @@ func TOML(content []byte, visit func(Value)) error {
 	if parser.Error() == nil {
 		return nil
 	}
-	line := 0
-	if syntax, ok := errors.AsType[*unstable.ParserError](parser.Error()); ok && len(syntax.Highlight) > 0 {
-		line = w.lines.at(cap(content) - cap(syntax.Highlight)) // the highlight is a part of content
-	}
-	return &Error{line, "is not valid TOML"}
+	return &Error{w.lines.OfTOMLError(parser.Error()), "is not valid TOML"}
 }
 
 type tomlWalker struct {
-	lines lines
+	lines Lines
 	path  []Step
 	visit func(Value)
 	err   error
@@ -50,7 +42,7 @@ type tomlWalker struct {
 func (w *tomlWalker) enter(n *unstable.Node) {
 	for keys := n.Key(); w.err == nil && keys.Next(); {
 		if w.path = append(w.path, Step{Key: string(keys.Node().Data)}); len(w.path) > maxDepth {
-			w.err = tooDeep(w.lines.at(int(keys.Node().Raw.Offset)))
+			w.err = tooDeep(w.lines.At(int(keys.Node().Raw.Offset)))
 		}
 	}
 }
@@ -69,6 +61,6 @@ func (w *tomlWalker) node(n *unstable.Node, nesting int) {
 			w.node(children.Node(), nesting+1)
 		}
 	case n.Kind == unstable.String && len(n.Data) > 0:
-		w.visit(Value{w.path, string(n.Data), w.lines.at(int(n.Raw.Offset))})
+		w.visit(Value{w.path, string(n.Data), w.lines.At(int(n.Raw.Offset))})
 	}
 }
