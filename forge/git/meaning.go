@@ -20,8 +20,16 @@ const maxLookups = 16
 func (r *Repo) judgeMeaning(ctx context.Context, q Query, c gate.Change, moved map[gate.Path]rule.Version) (gate.Change, error) {
 	question := meaning.Question{Policy: q.Policy, Change: c, Moved: moved}
 	s := &source{ctx: ctx, repo: r, blobs: &catFile{store: r.store}}
-	s.listTarget = func(match func(gate.Path) bool) ([]rule.Version, error) { return r.versions(ctx, q.Target, match) }
-	s.confirm = func(pins []rule.Pin) []string { return confirmPins(ctx, q.Tag, pins) }
+	defer s.closeBlobs() // also after a panic
+	// Neither may wait with one of the store's slots in hand, or a few changes at once would hold them all.
+	s.listTarget = func(match func(gate.Path) bool) ([]rule.Version, error) {
+		s.closeBlobs()
+		return r.versions(ctx, q.Target, match)
+	}
+	s.confirm = func(pins []rule.Pin) []string {
+		s.closeBlobs()
+		return confirmPins(ctx, q.Tag, pins)
+	}
 	s.fetch = func() ([]load, error) {
 		loads, _, err := r.fetchLoads(ctx, loadsOf(question.Needs(s)))
 		return loads, err

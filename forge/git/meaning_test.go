@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"humangate/config"
 	"humangate/gate"
@@ -150,6 +151,31 @@ func TestAPinIsRoutineOnlyIfItsTagPointsThere(t *testing.T) {
 	commits, err := r.History(t.Context(), bump, 1, p, func() {})
 	noError(t, err)
 	wantSame(t, []int{commits[0].Assumed, len(gate.Reasons(p, commits[0].Change))}, []int{1, 0})
+}
+
+// A change that waits while it holds one of the store's slots starves the others, or deadlocks with them.
+func TestAChangeHoldsNoProcessWhileItWaits(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t)
+	base := o.commit("main", revisions{workflowPath: workflowOf("a/b@v1", "c/d@v1"), "package.json": plain(`{}`)})
+	head := o.commit("topic", revisions{workflowPath: workflowOf("a/b@"+strings.Repeat("ab", 20)+" # v2", "c/d@v1"),
+		"package.json": plain(`{"dependencies": {"a": "1.0.0"}}`)}, base)
+	p, err := config.ParsePolicy([]byte(meaningPolicy))
+	noError(t, err)
+	r := o.borrow(formatSHA1)
+	noError(t, r.slots.Acquire(t.Context(), maxProcesses-1))
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	c, err := r.Change(ctx, Query{Head: head, Target: base, Rules: base, Policy: p, Tag: func(context.Context, string, string, string) error {
+		if !r.slots.TryAcquire(1) {
+			return errors.New("the slot is held")
+		}
+		r.slots.Release(1)
+		return nil
+	}})
+	noError(t, err)
+	wantSame(t, c.Files[0].NotRoutine, "")
+	wantSame(t, len(c.Findings()), 1)
 }
 
 func TestHistoryJudgesMeaningAsChangeWould(t *testing.T) {
