@@ -16,6 +16,7 @@ import (
 type comparison struct {
 	pins      []rule.Pin
 	testedFor func() map[string]int // see [versionsTestedFor]
+	inAxis    map[string]int        // within a list of a matrix, how often its new version has each value
 }
 
 func newComparison(after text) *comparison {

@@ -65,6 +65,8 @@ func TestMatrix(t *testing.T) {
 		{"an address", inJob("strategy:\n  matrix: {host: [10.0.0.1]}"), inJob("strategy:\n  matrix: {host: [11.0.0.1]}"), "line 4 changes `jobs.j.strategy.matrix.host[0]`"},
 		{"gains an address", inJob("strategy:\n  matrix: {host: [1.2]}"), inJob("strategy:\n  matrix: {host: [1.2, 11.0.0.1]}"), "line 4 adds `jobs.j.strategy.matrix.host[1]`"},
 		{"its keys swap", inJob("strategy:\n  matrix: {a: [x], b: [y]}"), inJob("strategy:\n  matrix: {b: [y], a: [x]}"), "line 4 changes the order of the keys in `jobs.j.strategy.matrix`"},
+		{"a condition's version moves up the list", inJob("strategy:\n  matrix: {py: [3.7, 3.8]}\nsteps: [{if: matrix.py == '3.8'}]"), inJob("strategy:\n  matrix: {py: [3.8, 3.9]}\nsteps: [{if: matrix.py == '3.8'}]"), routine},
+		{"only another list has it", inJob("strategy:\n  matrix: {a: [3.8], include: [{py: 3.8}]}\nsteps: [{if: matrix.py == '3.8'}]"), inJob("strategy:\n  matrix: {a: [3.8], include: [{py: 3.9}]}\nsteps: [{if: matrix.py == '3.8'}]"), "line 4 replaces `3.8` in the matrix, which line 5 still tests for"},
 		{"a condition is left behind", inJob("strategy:\n  matrix: {py: [3.8]}\nsteps: [{if: matrix.py == '3.8'}]"), inJob("strategy:\n  matrix: {py: [3.9]}\nsteps: [{if: matrix.py == '3.8'}]"), "line 4 replaces `3.8` in the matrix, which line 5 still tests for"},
 	})
 }

@@ -25,7 +25,7 @@ func (c *comparison) matrixValue(p pair) error {
 	if err := p.raises(func(s string) bool { return isDottedVersion(s) && !isAddress(s) }); err != nil {
 		return err
 	}
-	if line, tested := c.testedFor()[p.was.value]; tested {
+	if line, tested := c.testedFor()[p.was.value]; tested && c.inAxis[p.was.value] == 0 {
 		return p.errorf("replaces %s in the matrix, which line %d still tests for", rule.Quote(p.was.value), line)
 	}
 	return nil
@@ -52,15 +52,16 @@ func (c *comparison) axis(p pair) error {
 	if len(p.now.items) > len(p.was.items) && slices.ContainsFunc(p.was.items, isMatrixVersion) {
 		return gainsVersions(p)
 	}
+	c.inAxis = map[string]int{}
+	defer func() { c.inAxis = nil }()
+	for _, n := range p.now.items {
+		c.inAxis[n.value]++
+	}
 	if err := c.list(p); err != nil {
 		return err
 	}
-	count := map[string]int{}
-	for _, n := range p.now.items {
-		count[n.value]++
-	}
 	for i, n := range p.now.items {
-		if old := p.was.items[i]; n.value != old.value && count[n.value] > 1 {
+		if old := p.was.items[i]; n.value != old.value && c.inAxis[n.value] > 1 {
 			return p.item(i, old, n).errorf("replaces %s with a version that the matrix already has", rule.Quote(old.value))
 		}
 	}

@@ -85,8 +85,6 @@ func (c *comparison) uses(p pair) error {
 		return p.lowered(name, was.version(), now.version())
 	case now.isPinned():
 		return c.pin(p, now)
-	case loosens(was.ref, now.ref):
-		return p.errorf("loosens %s from %s to %s", name, rule.Quote(was.ref), rule.Quote(now.ref))
 	case now.isBareNumber() && (!was.isBareNumber() || len(now.ref) == 4):
 		// Git takes four digits for the start of a commit id, and some of its libraries take fewer.
 		return p.errorf("moves %s to %s, which could be the start of a commit id", name, rule.Quote(now.ref))

@@ -24,7 +24,7 @@ func TestUses(t *testing.T) {
 		{"bare numbers", step("uses: a/b@1"), step("uses: a/b@2"), routine},
 		{"a lower tag", step("uses: a/b@v4"), step("uses: a/b@v3"), "line 4 lowers `a/b` from `v4` to `v3`"},
 		{"a lower patch", step("uses: a/b@v1.10.2"), step("uses: a/b@v1.10.1"), "line 4 lowers `a/b` from `v1.10.2` to `v1.10.1`"},
-		{"a wider tag", step("uses: a/b@v2.3.1"), step("uses: a/b@v2"), "line 4 loosens `a/b` from `v2.3.1` to `v2`"},
+		{"a wider tag", step("uses: a/b@v2.3.1"), step("uses: a/b@v2"), routine},
 		{"another owner", step("uses: a/b@v1"), step("uses: c/b@v2"), "line 4 replaces `a/b` with `c/b`"},
 		{"another case", step("uses: a/b@v1"), step("uses: A/b@v1"), "line 4 replaces `a/b` with `A/b`"},
 		{"another path", step("uses: a/b/c@v1"), step("uses: a/b/d@v1"), "line 4 replaces `a/b/c` with `a/b/d`"},

@@ -35,12 +35,6 @@ func lowers(from, to string) bool {
 	return slices.Compare(now[:shared], was[:shared]) < 0
 }
 
-// loosens reports whether to is only the start of from, as v2 is of v2.3.1. Such a tag moves with every release.
-func loosens(from, to string) bool {
-	was, now := numbersOf(from), numbersOf(to)
-	return len(now) < len(was) && slices.Equal(now, was[:len(now)])
-}
-
 // misreadNumber matches a version that is another without quotes: 3.10 is the number 3.1, and 010 may be octal.
 var misreadNumber = regexp.MustCompile(`^(\d+\.\d+0|0\d+(\.\d+)?)$`)
 
