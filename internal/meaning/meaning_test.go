@@ -265,6 +265,33 @@ func TestAVendoredFileIsExplainedOrFound(t *testing.T) {
 	s.want("vendor/example.com/a/a.go !go-vendor", "vendor/modules.txt !go-vendor")
 }
 
+func TestARenameHasLandedOnlyIfItsOldPathIsGoneToo(t *testing.T) {
+	t.Parallel()
+	const copied = "vendor/example.com/a/copy"
+	s := newScene(t, everything)
+	s.rename(gate.PolicyPath, copied)
+	s.moved[copied] = s.File(copied, "text")
+	s.want(copied + " !go-vendor")
+
+	s = newScene(t, everything)
+	s.rename("vendor/example.com/a/old", copied)
+	s.moved[copied], s.moved["vendor/example.com/a/old"] = s.File(copied, "text"), rule.Version{}
+	s.want(copied + " go-vendor")
+}
+
+func TestWhatGoesExplainsOnlyDeletions(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, everything)
+	s.edit("vendor", "", "work/vendor").NewMode = "120000"
+	s.edit("vendor/example.com/a/a.go", "a", "")
+	s.edit("vendor/modules.txt", "# example.com/a v1.0.0\nexample.com/a\n", "")
+	s.want("vendor !go-vendor", "vendor/example.com/a/a.go go-vendor", "vendor/modules.txt go-vendor")
+
+	s.rows = s.rows[1:]
+	s.edit("vendor/example.com/a/b.go", "a", "b")
+	s.want("vendor/example.com/a/a.go go-vendor", "vendor/example.com/a/b.go !go-vendor", "vendor/modules.txt go-vendor")
+}
+
 func TestNeedsNamesOnlyTheBlobsThatARuleReads(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, "routine: [workflows, lockfiles, notes, go-vendor]\nlight: [tests/]\nguards: [agent-files]")

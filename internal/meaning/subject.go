@@ -30,14 +30,14 @@ func (q Question) subjects() []*subject {
 	subjects := make([]*subject, len(q.Change.Files))
 	for i, f := range q.Change.Files {
 		s := &subject{File: f, edits: editsOf(f)}
-		_, fromMoved := q.Moved[f.From]
+		from, fromMoved := q.Moved[f.From]
 		s.target, s.moved = q.Moved[f.Path]
 		s.moved = s.moved || fromMoved
 		// With several bases, git first merges those, and only the forge sees the result.
 		switch e := s.edits[0]; {
 		case !s.moved:
 			s.landing, s.lands = e, len(s.edits) == 1
-		case s.target == e.After && !fromMoved:
+		case s.target == e.After && (f.From == "" || fromMoved && !from.Exists()): // the target has done the same
 			s.landing, s.lands = rule.Edit{Before: e.After, After: e.After, Counted: e.Counted}, true
 		}
 		if s.moved && len(q.Change.Bases) > 1 {

@@ -9,9 +9,9 @@ import (
 	"humangate/internal/meaning/govendor"
 )
 
-// inVendor reports whether the routine kind go-vendor decides about a path.
+// inVendor reports whether the routine kind go-vendor decides about a path. A symlink in place of the folder is one.
 func (q Question) inVendor(p gate.Path) bool {
-	return strings.HasPrefix(string(p), govendor.Folder) && q.Policy.Allows(gate.RoutineGoVendor)
+	return strings.HasPrefix(string(p)+"/", govendor.Folder) && q.Policy.Allows(gate.RoutineGoVendor)
 }
 
 func (q Question) isVendorList(s *subject) bool { return s.Path == govendor.List && q.inVendor(s.Path) }
@@ -31,13 +31,14 @@ func (j *judgement) explainVendor() {
 		landed := s.lands && s.landing.Before == s.landing.After
 		// "go mod vendor" writes no symlink and no submodule.
 		plain := !after.Exists() || after.IsFile()
-		explained := plain && (landed || s.within(explains))
+		accounted := plain && explains(s.Path, after.Exists())
+		explained := plain && landed || accounted && (s.From == "" || explains(s.From, false))
 		switch {
 		case explained && !s.lands:
 			s.NotRoutine = unmergeable
 		case explained && j.mayWeighLess(s):
 			s.Routine = gate.RoutineGoVendor
-		case explained || !after.Exists() || plain && explains(s.Path):
+		case explained || !after.Exists() || accounted:
 		default:
 			s.Findings = append(s.Findings, gate.Finding{Guard: gate.GuardGoVendor, Path: s.Path, Text: "is " + string(s.Op) + ", but " + why})
 		}
@@ -45,8 +46,8 @@ func (j *judgement) explainVendor() {
 }
 
 // vendorExplanation returns a test of the paths that the list of modules explains, and a clause for the others.
-func (j *judgement) vendorExplanation() (explains func(gate.Path) bool, why string) {
-	name, nothing := gate.Code(string(govendor.List)), func(gate.Path) bool { return false }
+func (j *judgement) vendorExplanation() (explains govendor.Explanation, why string) {
+	name, nothing := gate.Code(string(govendor.List)), func(gate.Path, bool) bool { return false }
 	list, changed := lo.Find(j.files, j.isVendorList)
 	switch {
 	case !changed:

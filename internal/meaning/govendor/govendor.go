@@ -24,8 +24,12 @@ const (
 // licences are how the names start that "go mod vendor" copies from above a package.
 var licences = []string{"AUTHORS", "CONTRIBUTORS", "COPYLEFT", "COPYING", "COPYRIGHT", "LEGAL", "LICENSE", "NOTICE", "PATENTS"}
 
-// Explain returns a test of the paths that an edit of List explains. List itself is one of them.
-func Explain(blobs *rule.Blobs, e rule.Edit) (explains func(gate.Path) bool, err error) {
+// Explanation reports whether an edit of List explains that a file is written, or
+// else deleted. List itself is explained. A module or a package that goes explains only deletions.
+type Explanation func(p gate.Path, written bool) bool
+
+// Explain reads an edit of List.
+func Explain(blobs *rule.Blobs, e rule.Edit) (Explanation, error) {
 	after, err := lists.Of(blobs, e.After)
 	if err != nil {
 		return nil, err
@@ -37,25 +41,29 @@ func Explain(blobs *rule.Blobs, e rule.Edit) (explains func(gate.Path) bool, err
 	return newTree(before, after).explains, nil
 }
 
-func (t tree) explains(p gate.Path) bool {
+func (t tree) explains(p gate.Path, written bool) bool {
 	vendored, ok := strings.CutPrefix(string(p), Folder)
 	if !ok || p == List {
 		return ok
 	}
 	dir, name := path.Split(vendored)
 	nearest, own := t.find(strings.TrimSuffix(dir, "/"))
+	changes := fact.differs
+	if written {
+		changes = fact.comes
+	}
 	switch {
 	case nearest == nil:
 		return false
-	case nearest.updated:
+	case nearest.updated && (nearest.vendored || !written):
 		return true
 	case own == nearest && own.isPackage.either():
-		return own.isPackage.differs()
-	case own != nil && own.leadsToPackage.differs() && isLicence(name):
+		return changes(own.isPackage)
+	case own != nil && changes(own.leadsToPackage) && isLicence(name):
 		return true
 	}
 	// Only its source says what a package embeds. But Go files are a package of their own, which is not listed.
-	return nearest.isPackage.differs() && path.Ext(name) != ".go"
+	return changes(nearest.isPackage) && path.Ext(name) != ".go"
 }
 
 func isLicence(name string) bool {

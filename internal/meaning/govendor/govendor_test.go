@@ -15,7 +15,7 @@ const (
 	both  = kit + cloud
 )
 
-func explain(before, after string) (func(gate.Path) bool, error) {
+func explain(before, after string) (govendor.Explanation, error) {
 	var store ruletest.Store
 	return govendor.Explain(store.Blobs(), store.Edit(govendor.List, before, after))
 }
@@ -69,18 +69,44 @@ func TestExplain(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				if !explains(govendor.List) || explains("vendor/a.go") || explains("code.test/acme/kit/a.go") {
+				if !explains(govendor.List, true) || explains("vendor/a.go", false) || explains("code.test/acme/kit/a.go", false) {
 					t.Error("want the list explained, and nothing beside it or outside vendor/")
 				}
 				for want, paths := range map[bool]string{true: c.explained, false: c.not} {
 					for p := range strings.FieldsSeq(paths) {
-						if got := explains(gate.Path("vendor/code.test/acme/" + p)); got != want {
+						if got := explains(gate.Path("vendor/code.test/acme/"+p), false); got != want {
 							t.Errorf("%s is explained: %v, from\n%s\nto\n%s", p, got, lists[0], lists[1])
 						}
 					}
 				}
 			}
 		})
+	}
+}
+
+func TestOnlyWhatIsListedAfterwardsExplainsAWrittenFile(t *testing.T) {
+	const dial = "code.test/acme/kit/net/dial\n"
+	bumped := strings.Replace(kit, "v1.0.0", "v1.1.0", 1)
+	for _, c := range []struct{ name, before, after, written, onlyDeleted string }{
+		{"a version changes", kit + dial, bumped, "kit/a.go kit/text/wrap/a.go kit/net/dial/a.txt", ""},
+		{"a module comes", kit, both, "kit/cloud/auth/a.go kit/cloud/LICENSE", ""},
+		{"a package comes", kit, kit + dial, "kit/net/dial/a.go kit/net/dial/roots/all.pem kit/net/LICENSE", ""},
+		{"a module joins another", both, bumped + "code.test/acme/kit/cloud/auth\n", "kit/cloud/auth/a.go", ""},
+		{"a package goes", kit + dial, kit, "", "kit/net/dial/a.go kit/net/dial/roots/all.pem kit/net/LICENSE"},
+		{"a module goes above one that stays", both, cloud, "", "kit/a.go kit/LICENSE kit/text/wrap/a.go"},
+		{"the list goes", kit, "", "", "kit/a.go kit/LICENSE kit/static/a.css"},
+	} {
+		explains, err := explain(c.before, c.after)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for want, paths := range map[bool]string{true: c.written, false: c.onlyDeleted} {
+			for name := range strings.FieldsSeq(paths) {
+				if p := gate.Path("vendor/code.test/acme/" + name); explains(p, true) != want || !explains(p, false) {
+					t.Errorf("%s: %s may be written: %t, and deleted: %t", c.name, name, explains(p, true), explains(p, false))
+				}
+			}
+		}
 	}
 }
 
@@ -109,7 +135,7 @@ func TestAListInDoubtExplainsNothing(t *testing.T) {
 func BenchmarkDeepPaths(b *testing.B) {
 	deep := "code.test/acme/kit" + strings.Repeat("/a", 100_000)
 	for b.Loop() {
-		if explains, err := explain(kit, kit+deep+"\n"); err != nil || !explains(gate.Path("vendor/"+deep+"/a.go")) {
+		if explains, err := explain(kit, kit+deep+"\n"); err != nil || !explains(gate.Path("vendor/"+deep+"/a.go"), true) {
 			b.Fatal("not explained", err)
 		}
 	}

@@ -19,6 +19,8 @@ type folder struct {
 
 	// updated is set of a package, or else of a module's root, if its module came, went or changed its version.
 	updated bool
+	// vendored is set of the same, if the new list has that module.
+	vendored bool
 }
 
 // fact is what the old list says, and what the new one does.
@@ -26,19 +28,20 @@ type fact [2]bool
 
 func (f fact) either() bool  { return f[0] || f[1] }
 func (f fact) differs() bool { return f[0] != f[1] }
+func (f fact) comes() bool   { return !f[0] && f[1] }
 
 func newTree(before, after list) tree {
 	t := tree{}
 	for side, l := range []list{before, after} {
 		for pkg, mod := range l.modules {
-			updated := before.versions[mod] != after.versions[mod]
+			updated, vendored := before.versions[mod] != after.versions[mod], after.versions[mod] != ""
 			if root := t.add(mod, side); !root.isPackage.either() {
-				root.isModule, root.updated = true, updated
+				root.isModule, root.updated, root.vendored = true, updated, vendored
 			}
 			f := t.add(pkg, side)
 			// No two modules may hold the same package, so it can't leave or join one that stays as it is.
 			f.updated = updated && (f.updated || !f.isPackage.either())
-			f.isPackage[side] = true
+			f.isPackage[side], f.vendored = true, vendored
 		}
 	}
 	return t
