@@ -69,7 +69,7 @@ type Verdict struct {
 
 // Pin is a workflow's claim that a tag of an action's repository points to a commit.
 type Pin struct {
-	Repo   string // owner/name
+	Repo   string // owner/name; for a reusable workflow, owner/name/path
 	Tag    string
 	Commit string
 	Line   int

@@ -50,12 +50,6 @@ func (a action) version() string {
 	return a.tag
 }
 
-// isElsewhere reports whether the runner gets a from another site than the one
-// where tags are looked up. Gitea takes reusable workflows from itself, not from the site of its actions.
-func (a action) isElsewhere() bool {
-	return a.site != "" || strings.HasPrefix(a.path, "/.gitea/") || strings.HasPrefix(a.path, "/.forgejo/")
-}
-
 func (a action) isBareNumber() bool { return !strings.ContainsAny(a.ref, "v.") }
 
 // uses allows an action to go to a version that is not lower, or to a commit that is claimed to be one.
@@ -100,9 +94,13 @@ func shortRef(a action) string {
 }
 
 func (c *comparison) pin(p pair, a action) error {
-	if a.isElsewhere() {
+	if a.site != "" {
 		return p.errorf("pins %s, whose tags can't be looked up", rule.Quote(a.name()))
 	}
-	c.pins = append(c.pins, rule.Pin{Repo: a.repo, Tag: a.tag, Commit: a.ref, Line: p.now.line})
+	name := a.repo
+	if !p.parent.place.isStep { // Gitea takes a job's workflow from itself, not from the site of its actions
+		name += a.path
+	}
+	c.pins = append(c.pins, rule.Pin{Repo: name, Tag: a.tag, Commit: a.ref, Line: p.now.line})
 	return nil
 }

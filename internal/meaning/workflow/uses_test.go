@@ -51,7 +51,6 @@ func TestUses(t *testing.T) {
 		{"no old comment", step("uses: a/b@" + oldCommit), step("uses: a/b@" + newCommit + " # v2"), "line 4 moves `a/b` from a commit whose version no comment gave"},
 		{"a commit on a named site", step("uses: https://example.org/a/b@v1"), step("uses: https://example.org/a/b@" + newCommit + " # v2"), "line 4 pins `https://example.org/a/b`, whose tags can't be looked up"},
 		{"a reusable workflow", inJob("uses: a/b/.github/workflows/c.yml@v1"), inJob("uses: a/b/.github/workflows/c.yml@v2"), routine},
-		{"a commit of Gitea's own", inJob("uses: a/b/.gitea/workflows/c.yml@v1"), inJob("uses: a/b/.gitea/workflows/c.yml@" + newCommit + " # v2"), "line 3 pins `a/b/.gitea/workflows/c.yml`, whose tags can't be looked up"},
 	})
 }
 
@@ -75,6 +74,15 @@ func TestEveryNewClaimAboutACommitMustBeConfirmed(t *testing.T) {
 		got := verdictOf(ciPath, step("uses: a/b/c@"+c.before), step("uses: a/b/c@"+c.after))
 		if diff := cmp.Diff(rule.Verdict{Pins: c.want}, got); diff != "" {
 			t.Errorf("%s to %s: %s", c.before, c.after, diff)
+		}
+	}
+}
+
+func TestThePinOfAReusableWorkflowNamesItsPath(t *testing.T) {
+	for _, name := range []string{"a/b/.github/workflows/c.yml", "a/b/.gitea/workflows/c.yml"} {
+		got := verdictOf(ciPath, inJob("uses: "+name+"@v1"), inJob("uses: "+name+"@"+newCommit+" # v2"))
+		if diff := cmp.Diff(rule.Verdict{Pins: []rule.Pin{{Repo: name, Tag: "v2", Commit: newCommit, Line: 3}}}, got); diff != "" {
+			t.Errorf("%s: %s", name, diff)
 		}
 	}
 }

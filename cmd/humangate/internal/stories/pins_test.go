@@ -49,3 +49,18 @@ func TestGiteasTokenDoesNotGoToTheSiteOfItsActions(t *testing.T) {
 	outage.Clear()
 	pull.WaitSignal(gate.Success)
 }
+
+func TestAReusableWorkflowIsConfirmedByGiteaAndNotByTheSiteOfItsActions(t *testing.T) {
+	t.Parallel()
+	site, host := rig.GitHub(t), rig.Gitea(t)
+	own, foreign := rig.NewAction(t, host), rig.NewAction(t, site)
+	calling := func(a *rig.Action, version string) map[string]string {
+		return map[string]string{".github/workflows/" + a.Repo.Ref().Name + ".yml": "on: workflow_dispatch\njobs:\n  test:\n    uses: " +
+			a.Repo.Ref().FullName() + "/.github/workflows/test.yml@" + version + "\n"}
+	}
+	s := rig.NewStory(t, host, rig.Join(rig.PolicyFile("routine: [workflows]"), calling(own, "v1"), calling(foreign, "v1")),
+		"HUMANGATE_ACTIONS_URL="+site.URL())
+
+	s.Open(calling(foreign, foreign.Release("v2.0.0")+" # v2.0.0")).WaitWords("waiting", "the bot finds no such tag")
+	s.Open(calling(own, own.Release("v2.0.0")+" # v2.0.0")).WaitSignal(gate.Success)
+}
