@@ -98,7 +98,7 @@ func (g Guard) concern(n int) string {
 	case GuardDependencySources:
 		return files + " may fetch code from a new source"
 	case GuardBinaries:
-		return files + " can't be read as text"
+		return files + " may hold a program or other binary data"
 	case GuardRemovedTests:
 		return "Many tests may have been removed"
 	case GuardHugeFiles:

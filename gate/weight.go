@@ -85,6 +85,9 @@ func (c Change) Weighing() string {
 	if c.Weight() == n && !slices.ContainsFunc(c.Files, func(f File) bool { return f.Routine == RoutineWorkflows }) {
 		return ""
 	}
+	if n == 1 {
+		return "The counted file is protected, but its edit is routine"
+	}
 	portions, plain := c.portions()
 	var parts []string
 	for _, p := range portions {
@@ -97,7 +100,7 @@ func (c Change) Weighing() string {
 	if plain > 0 {
 		parts = append(parts, plural(plain, "other")+" as "+number(plain))
 	}
-	return plural(n, "counted file") + agree(n, " weighs ", " weigh ") + number(c.Weight()) + ": " + strings.Join(parts, ", ")
+	return plural(n, "counted file") + " weigh " + number(c.Weight()) + ": " + strings.Join(parts, ", ")
 }
 
 // weighedBy returns the rules by which files of c are routine or light.

@@ -60,7 +60,7 @@ func TestTheWeightAndItsSentence(t *testing.T) {
 		{map[string]int{"test": 1, "lock": 2}, 2, "3 counted files weigh 2: 1 test or doc counts as 1, 2 lock files as 1"},
 		{map[string]int{"test": 22, "lock": 4, "notes": 3, "src": 2}, 9,
 			"31 counted files weigh 9: 22 tests and docs count as 5, 4 lock files as 1, 3 release notes as 1, 2 others as 2"},
-		{map[string]int{".github/workflows": 1}, 1, "1 counted file weighs 1: 1 routine edit of a protected file counts as 1"},
+		{map[string]int{".github/workflows": 1}, 1, "The counted file is protected, but its edit is routine"},
 	} {
 		var rows []gate.Row
 		for folder, n := range c.files {

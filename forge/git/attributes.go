@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"humangate/gate"
+	"humangate/internal/meaning/govendor"
 )
 
 const (
@@ -32,17 +33,24 @@ type attributes struct {
 }
 
 // generated returns the linguist-generated attribute at a commit, as
-// [gate.Classify] takes it, for the paths of rows and maybe others.
-func (r *Repo) generated(ctx context.Context, commit string, rows []gate.Row) (map[gate.Path]bool, error) {
-	a, err := r.attributes.get(ctx, commit, func() (*attributes, error) { return r.readAttributes(ctx, commit) })
+// [gate.Classify] takes it under p, for the paths of rows and maybe others.
+//
+// Go's vendored files can land unread, and so could pass the limits. Their
+// .gitattributes files are therefore read only for a path that they can exempt.
+func (r *Repo) generated(ctx context.Context, commit string, rows []gate.Row, p gate.Policy) (map[gate.Path]bool, error) {
+	skipped := govendor.Folder
+	if !p.Allows(gate.RoutineGoVendor) && slices.ContainsFunc(rows, func(row gate.Row) bool { return strings.HasPrefix(string(row.Path), skipped) }) {
+		skipped = ""
+	}
+	a, err := r.attributes.get(ctx, commit+skipped, func() (*attributes, error) { return r.readAttributes(ctx, commit, skipped) })
 	if err != nil || len(a.files) == 0 || len(rows) == 0 {
 		return nil, err
 	}
 	var paths []string
 	for _, row := range rows {
 		// check-attr would answer for the path that an odd one, such as a/../b, leads to.
-		if p := string(row.Path); path.Clean("/"+p) == "/"+p {
-			paths = append(paths, p)
+		if name := string(row.Path); path.Clean("/"+name) == "/"+name {
+			paths = append(paths, name)
 		}
 	}
 	return a.answers.do(ctx, paths, time.Time{}, func(ctx context.Context, paths []string) (answers map[gate.Path]bool, err error) {
@@ -54,10 +62,11 @@ func (r *Repo) generated(ctx context.Context, commit string, rows []gate.Row) (m
 	})
 }
 
-func (r *Repo) readAttributes(ctx context.Context, commit string) (*attributes, error) {
+// readAttributes leaves out the files in the folder skipped, unless that is empty.
+func (r *Repo) readAttributes(ctx context.Context, commit, skipped string) (*attributes, error) {
 	var folders, ids []string
 	err := r.listTree(ctx, func(e entry) error {
-		if folder, name := path.Split(string(e.path)); name == ".gitattributes" && isFile(e.mode) {
+		if folder, name := path.Split(string(e.path)); name == ".gitattributes" && isFile(e.mode) && (skipped == "" || !strings.HasPrefix(folder, skipped)) {
 			folders, ids = append(folders, folder), append(ids, e.id)
 		}
 		if len(ids) > maxAttributeFiles {

@@ -85,7 +85,7 @@ func (r *Repo) classify(ctx context.Context, q Query) (c gate.Change, moved map[
 	if err != nil {
 		return c, nil, err
 	}
-	generated, err := r.generated(ctx, q.Rules, rows)
+	generated, err := r.generated(ctx, q.Rules, rows, q.Policy)
 	if err != nil {
 		return c, nil, err
 	}

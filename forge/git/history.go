@@ -46,7 +46,7 @@ func (r *Repo) History(ctx context.Context, tip string, last int, p gate.Policy,
 	} else if meaning.Applies(p) {
 		logged, judged = judged, logged
 	}
-	steps, generated, err := r.steps(ctx, tip, last, logged)
+	steps, generated, err := r.steps(ctx, tip, last, p, logged)
 	if err != nil {
 		return nil, err
 	}
@@ -83,13 +83,13 @@ func (r *Repo) History(ctx context.Context, tip string, last int, p gate.Policy,
 }
 
 // steps reads the log, and the attributes of every path in it.
-func (r *Repo) steps(ctx context.Context, tip string, last int, progress func()) (steps []step, generated map[gate.Path]bool, err error) {
+func (r *Repo) steps(ctx context.Context, tip string, last int, p gate.Policy, progress func()) (steps []step, generated map[gate.Path]bool, err error) {
 	if err := checkIDs(tip); err != nil {
 		return nil, nil, err
 	}
 	group, both := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		_, err := r.generated(both, tip, nil) // finds the .gitattributes files meanwhile
+		_, err := r.generated(both, tip, nil, p) // finds the .gitattributes files meanwhile
 		return err
 	})
 	group.Go(func() error {
@@ -108,7 +108,7 @@ func (r *Repo) steps(ctx context.Context, tip string, last int, progress func())
 	for _, s := range steps {
 		rows = append(rows, s.rows...)
 	}
-	generated, err = r.generated(ctx, tip, rows)
+	generated, err = r.generated(ctx, tip, rows, p)
 	return steps, generated, err
 }
 

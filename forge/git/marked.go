@@ -13,5 +13,5 @@ func (r *Repo) Generated(ctx context.Context, commit string, paths []gate.Path) 
 	if err := checkIDs(commit); err != nil {
 		return nil, err
 	}
-	return r.generated(ctx, commit, lo.Map(paths, func(p gate.Path, _ int) gate.Row { return gate.Row{Path: p} }))
+	return r.generated(ctx, commit, lo.Map(paths, func(p gate.Path, _ int) gate.Row { return gate.Row{Path: p} }), gate.Policy{})
 }

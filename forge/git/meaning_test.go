@@ -204,3 +204,16 @@ func TestHistoryJudgesMeaningAsChangeWould(t *testing.T) {
 	}
 	wantSame(t, []int{int(ticks.Load()), findings}, []int{16, 11})
 }
+
+func TestVendoredAttributesThatLandUnreadBlockNoLaterChange(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t)
+	base := o.commit("main", revisions{string(gate.PolicyPath): plain("routine: [go-vendor]"), ".gitattributes": plain("*.gen linguist-generated\n"),
+		"vendor/a/.gitattributes": plain(strings.Repeat("\n", maxAttributeBytes+1))})
+	head := o.commit("topic", revisions{"a.gen": plain("1"), "vendor/a/b.gen": plain("2")}, base)
+	j := o.judge(head)
+	wantFiles(t, j.Change, "generated added a.gen", "ordinary added vendor/a/b.gen")
+	commits, err := o.borrow(formatSHA1).History(t.Context(), head, 1, j.policy, func() {})
+	noError(t, err)
+	wantSame(t, commits[0].Change, j.Change)
+}

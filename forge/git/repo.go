@@ -59,7 +59,7 @@ func newStore(dir, scratch string) *store {
 		dir: dir, scratch: scratch,
 		slots:      semaphore.NewWeighted(maxProcesses),
 		policies:   newMemo[PolicyFile](8),
-		attributes: newMemo[*attributes](2),
+		attributes: newMemo[*attributes](4),
 		meanings:   rule.NewMemory(4096),
 		mergedIDs:  newCache[string](1024),
 	}

@@ -14,7 +14,7 @@ import (
 var gitAttributes = rule.Routine{
 	Kind:   gate.RoutineWorkflows,
 	Covers: func(p gate.Path) bool { return path.Base(string(p)) == ".gitattributes" },
-	Judge: judge(".gitattributes", maxListBytes, func(before, after text) ([]rule.Pin, error) {
+	Judge: judge(".gitattributes", maxAttributesBytes, func(before, after text) ([]rule.Pin, error) {
 		was, now, err := readBoth(before, after, attributeEntries)
 		if err != nil {
 			return nil, err
@@ -22,6 +22,10 @@ var gitAttributes = rule.Routine{
 		return nil, sameEntries(was, now)
 	}),
 }
+
+// maxAttributesBytes keeps comments from taking a branch past the limit on all its
+// .gitattributes files together, where no change can be judged any more.
+const maxAttributesBytes = 32 << 10
 
 // maxAttributeLine is just below git's 2,048 bytes. Git ignores a longer line,
 // and its older versions read the rest as a line of its own, even in a comment.

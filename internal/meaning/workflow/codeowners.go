@@ -13,10 +13,13 @@ import (
 var codeOwners = rule.Routine{
 	Kind:   gate.RoutineWorkflows,
 	Covers: func(p gate.Path) bool { return slices.Contains(ownersFiles, p) },
-	Judge: judge("CODEOWNERS", maxListBytes, func(before, after text) ([]rule.Pin, error) {
+	Judge: judge("CODEOWNERS", maxOwnersBytes, func(before, after text) ([]rule.Pin, error) {
 		return nil, sameEntries(entriesOf(before, ownersEntry), entriesOf(after, ownersEntry))
 	}),
 }
+
+// maxOwnersBytes is below the 3 MB past which GitHub ignores a CODEOWNERS, so comments can't switch one off.
+const maxOwnersBytes = 1 << 20
 
 var ownersFiles = []gate.Path{"CODEOWNERS", ".github/CODEOWNERS", ".gitea/CODEOWNERS", ".forgejo/CODEOWNERS", "docs/CODEOWNERS"}
 

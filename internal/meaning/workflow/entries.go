@@ -7,10 +7,6 @@ import (
 	"humangate/internal/meaning/rule"
 )
 
-// maxListBytes is the size of the largest CODEOWNERS or .gitattributes that is
-// read. It is below the 3 MB past which GitHub ignores a CODEOWNERS, so comments can't switch one off.
-const maxListBytes = 1 << 20
-
 // entry is a line of CODEOWNERS or .gitattributes that must not change.
 type entry struct {
 	line   int

@@ -97,7 +97,7 @@ func TestTheFoldersAreThoseThatTheDefaultPolicyProtects(t *testing.T) {
 }
 
 func TestAFileThatCannotBeReadIsNotRoutine(t *testing.T) {
-	for path, most := range map[gate.Path]int{ciPath: maxYAMLBytes, "CODEOWNERS": maxListBytes, ".gitattributes": maxListBytes} {
+	for path, most := range map[gate.Path]int{ciPath: maxYAMLBytes, "CODEOWNERS": maxOwnersBytes, ".gitattributes": maxAttributesBytes} {
 		if got := verdictOf(path, "#\n", strings.Repeat("#\n", most/2+1)).Not; got != "it is too large to check" {
 			t.Errorf("%s, too large: %q", path, got)
 		}
