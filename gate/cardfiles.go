@@ -230,7 +230,8 @@ func (c card) folded(areas []Area, room int) string {
 	}
 	always := func(string) bool { return true }
 
-	withFindings, order := c.findingPatches(room / 2)
+	files := c.Change.InOrder()
+	withFindings, order := c.findingPatches(files, room/2)
 	sections, patchTitle := []string{withFindings}, "The patch"
 	if room -= len(withFindings); withFindings != "" {
 		patchTitle = "The rest of the patch"
@@ -241,7 +242,7 @@ func (c card) folded(areas []Area, room int) string {
 			func(line string) bool { return line[0] != '@' }, n.Counted))
 	}
 	var uncounted []string
-	for _, f := range c.Change.InOrder() {
+	for _, f := range files {
 		if !f.Counted() {
 			uncounted = append(uncounted, fileLine(f, string(f.Op))+"  ("+string(f.Class)+")")
 		}
@@ -259,10 +260,10 @@ func (c card) folded(areas []Area, room int) string {
 
 // findingPatches returns a section with the patches of the files with findings
 // that fit into room, unfolded if it is short, and all files that it doesn't show.
-func (c card) findingPatches(room int) (section string, rest []File) {
+func (c card) findingPatches(files []File, room int) (section string, rest []File) {
 	const unfoldedLines = 60
 	var texts []string
-	for _, f := range c.Change.InOrder() {
+	for _, f := range files {
 		if len(f.Findings) > 0 {
 			if text := patches([]File{f}, c.Patch, room); len(text) > 0 {
 				texts, room = append(texts, text[0]), room-len(text[0])-1

@@ -40,11 +40,14 @@ type step struct {
 //
 // progress is called once for each commit, perhaps from several goroutines.
 func (r *Repo) History(ctx context.Context, tip string, last int, p gate.Policy, progress func()) ([]Commit, error) {
-	logged, judged := progress, func() {} // progress goes with the slowest step
-	if p.Lines > 0 {
-		logged = judged
-	} else if meaning.Applies(p) {
-		logged, judged = judged, logged
+	// Progress goes with the last step, which is the slowest.
+	logged, judged := func() {}, func() {}
+	switch {
+	case p.Lines > 0: // counting the lines reports it
+	case meaning.Applies(p):
+		judged = progress
+	default:
+		logged = progress
 	}
 	steps, generated, err := r.steps(ctx, tip, last, p, logged)
 	if err != nil {

@@ -71,19 +71,6 @@ func (r *Repo) judgeHistory(ctx context.Context, p gate.Policy, steps []step, co
 	return group.Wait()
 }
 
-// statAfterFetch describes blobs, once a partial clone has fetched those that it lacks.
-func (r *Repo) statAfterFetch(ctx context.Context, ids []string) (map[string]object, error) {
-	found, err := r.stat(ctx, ids)
-	missing := lacking(found, ids)
-	if err != nil || len(missing) == 0 || r.getBlobs == nil {
-		return found, err
-	}
-	if err := r.getBlobs(ctx, missing); err != nil {
-		return nil, err
-	}
-	return r.stat(ctx, ids)
-}
-
 // timeline tells what files each commit's parent had, by undoing the log from
 // its tip. To list each tree would take a process for each commit.
 type timeline struct {

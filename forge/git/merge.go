@@ -80,21 +80,35 @@ func (r *Repo) mergeCleanly(ctx context.Context, files map[gate.Path]*mergedFile
 		return err == nil, err
 	}
 	err := r.inSandbox(formatOf(blobs[0]), func(b *sandbox) error {
-		fork, forkErr := b.putCommit(sides[0], "")
-		head, headErr := b.putCommit(sides[1], fork)
-		base, baseErr := b.putCommit(sides[2], fork)
-		result, resultErr := b.putTree(sides[3])
-		if err := errors.Join(forkErr, headErr, baseErr, resultErr); err != nil {
+		result, err := b.putTree(sides[3])
+		if err != nil {
 			return err
 		}
-		merged, err := r.output(ctx, command{in: b, budget: blobBudget, args: []string{"merge-tree", "--write-tree", "--no-messages", base, head}})
-		clean = err == nil && strings.TrimSpace(merged) == result
+		merged, conflicts, err := r.mergeTrees(ctx, b, sides[0], sides[2], sides[1])
+		clean = merged == result && len(conflicts) == 0
 		return err
 	})
-	if errors.Is(err, errNo) { // a conflict
-		return false, nil
-	}
 	return clean && err == nil, err
+}
+
+// mergeTrees has git merge two versions of some files, as a forge would. The files are in order
+// of their names, which have no spaces. It returns the merged tree, and the names with a conflict.
+func (r *Repo) mergeTrees(ctx context.Context, b *sandbox, fork, target, head []entry) (tree string, conflicts []string, _ error) {
+	forkID, forkErr := b.putCommit(fork, "")
+	targetID, targetErr := b.putCommit(target, forkID)
+	headID, headErr := b.putCommit(head, forkID)
+	if err := errors.Join(forkErr, targetErr, headErr); err != nil {
+		return "", nil, err
+	}
+	out, err := r.output(ctx, command{in: b, budget: blobBudget, args: []string{"merge-tree", "--write-tree", "--no-messages", "--name-only", targetID, headID}})
+	switch printed := strings.Fields(out); {
+	case err != nil && (!errors.Is(err, errNo) || len(printed) < 2):
+		return "", nil, err
+	case len(printed) == 0:
+		return "", nil, errors.New("git merge-tree printed nothing")
+	default:
+		return printed[0], printed[1:], nil
+	}
 }
 
 // putCommit writes a commit of files that are in order of their names. parent may be empty.

@@ -3,11 +3,9 @@ package git
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 
@@ -86,25 +84,17 @@ func (r *Repo) mergeFiles(ctx context.Context, all []meaning.Sides) (ids []strin
 	}
 	ids, contents = make([]string, len(all)), map[string][]byte{}
 	return ids, contents, r.inSandbox(formatOf(all[0].Base), func(b *sandbox) error {
-		base, baseErr := b.putCommit(side(func(s meaning.Sides) string { return s.Base }), "")
-		target, targetErr := b.putCommit(side(func(s meaning.Sides) string { return s.Target }), base)
-		head, headErr := b.putCommit(side(func(s meaning.Sides) string { return s.Head }), base)
-		if err := errors.Join(baseErr, targetErr, headErr); err != nil {
+		tree, conflicting, err := r.mergeTrees(ctx, b, side(func(s meaning.Sides) string { return s.Base }),
+			side(func(s meaning.Sides) string { return s.Target }), side(func(s meaning.Sides) string { return s.Head }))
+		if err != nil {
 			return err
 		}
-		out, err := r.output(ctx, command{in: b, budget: blobBudget, args: []string{"merge-tree", "--write-tree", "--no-messages", "--name-only", target, head}})
-		printed := strings.Fields(out) // the tree, then each file with a conflict
-		if err != nil && (!errors.Is(err, errNo) || len(printed) < 2) {
-			return err
-		} else if len(printed) == 0 {
-			return errors.New("git merge-tree printed nothing")
-		}
-		conflicts := lo.Keyify(printed[1:])
+		conflicts := lo.Keyify(conflicting)
 		clean := slices.DeleteFunc(lo.Range(len(all)), func(n int) bool { return lo.HasKey(conflicts, pairName(n)) })
 		if len(clean) == 0 {
 			return nil
 		}
-		names := lo.Map(clean, func(n, _ int) string { return printed[0] + ":" + pairName(n) })
+		names := lo.Map(clean, func(n, _ int) string { return tree + ":" + pairName(n) })
 		return r.run(ctx, command{in: b, budget: blobBudget, args: []string{"cat-file", "--batch", "--buffer"}, stdin: lines(names)}, func(out *bufio.Reader) error {
 			for _, n := range clean {
 				var size int

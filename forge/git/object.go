@@ -77,6 +77,19 @@ func lacking(found map[string]object, ids []string) []string {
 	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return found[id].kind != "" })
 }
 
+// statAfterFetch describes blobs, once a mirror or a partial clone has fetched those that it lacks.
+func (r *Repo) statAfterFetch(ctx context.Context, ids []string) (map[string]object, error) {
+	found, err := r.stat(ctx, ids)
+	missing := lacking(found, ids)
+	if err != nil || len(missing) == 0 || r.getBlobs == nil {
+		return found, err
+	}
+	if err := r.getBlobs(ctx, distinct(missing)); err != nil {
+		return nil, err
+	}
+	return r.stat(ctx, ids)
+}
+
 // needBlobs makes sure that the store has the blobs, or fails with ErrTooLarge
 // if together they have more than most bytes. That answer doesn't depend on
 // which of them were there already, so that every mirror and checkout agrees.
@@ -85,12 +98,7 @@ func (r *Repo) needBlobs(ctx context.Context, ids []string, most int64) error {
 	if len(ids) > maxBlobs {
 		return errBlobLimit
 	}
-	found, err := r.stat(ctx, ids)
-	if missing := lacking(found, ids); err == nil && len(missing) > 0 && r.getBlobs != nil {
-		if err = r.getBlobs(ctx, distinct(missing)); err == nil {
-			found, err = r.stat(ctx, ids)
-		}
-	}
+	found, err := r.statAfterFetch(ctx, ids)
 	if err != nil {
 		return err
 	}

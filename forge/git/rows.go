@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/samber/lo"
-
 	"humangate/gate"
 	"humangate/internal/meaning/rule"
 )
@@ -87,7 +85,7 @@ func (r *Repo) moved(ctx context.Context, bases []string, target string, rows []
 	for _, base := range bases {
 		err := r.diffTree(ctx, func(row gate.Row) error {
 			if paths[row.Path] {
-				moved[row.Path] = lo.Ternary(row.NewMode == modeAbsent, rule.Version{}, rule.Version{Path: row.Path, Mode: row.NewMode, ID: row.NewID})
+				moved[row.Path] = rule.VersionOf(row.Path, row.NewMode, row.NewID)
 			}
 			return nil
 		}, filter, base, target)

@@ -14,7 +14,14 @@ const maxFindings = 10
 
 // guards returns the checks of the policy's guards.
 func (q Question) guards() []rule.Guard {
-	return lo.Filter(guards, func(g rule.Guard, _ int) bool { return slices.Contains(q.Policy.Guards, g.Name) })
+	return lo.Filter(guards, func(g rule.Guard, _ int) bool { return q.lists(g) })
+}
+
+func (q Question) lists(g rule.Guard) bool { return slices.Contains(q.Policy.Guards, g.Name) }
+
+// anyGuard reports whether test holds of one of the policy's guards. It is asked for each file, so it builds no list.
+func (q Question) anyGuard(test func(rule.Guard) bool) bool {
+	return slices.ContainsFunc(guards, func(g rule.Guard) bool { return q.lists(g) && test(g) })
 }
 
 // watches reports whether g checks s. A vendored file is either explained or gates anyway.

@@ -71,7 +71,7 @@ type judgement struct {
 }
 
 // Needs returns the blobs that Judge may read, in one group for each file, so
-// that they can be fetched at once. The change's renames need not be paired yet.
+// that they can be fetched at once.
 func (q Question) Needs(store rule.Store) (groups [][]string) {
 	subjects := q.subjects()
 	for _, s := range subjects {
@@ -98,16 +98,14 @@ func (q Question) reads(s *subject) bool {
 	if r, ok := q.routineFor(s); ok && r.Judge != nil && s.Op == gate.Modified {
 		return true
 	}
-	return slices.ContainsFunc(q.guards(), func(g rule.Guard) bool {
-		return g.Reads != nil && q.watches(g, s) && s.any(g.Reads)
-	})
+	return q.anyGuard(func(g rule.Guard) bool { return g.Reads != nil && q.watches(g, s) && s.any(g.Reads) })
 }
 
 // Guarded reports whether one of the policy's guards would look into a file at
 // that path even if it were exempt from the count.
 func Guarded(p gate.Policy, path gate.Path) bool {
-	s := &subject{edits: []rule.Edit{{After: rule.Version{Path: path, Mode: plainFile, ID: "any"}}}}
-	return slices.ContainsFunc(Question{Policy: p}.guards(), func(g rule.Guard) bool { return s.any(g.Watches) })
+	added := rule.Edit{After: rule.Version{Path: path, Mode: plainFile, ID: "any"}}
+	return Question{Policy: p}.anyGuard(func(g rule.Guard) bool { return g.Watches(added) })
 }
 
 // KindOf returns the routine kind that covers a path, if one does. Go's vendored files are not among them.

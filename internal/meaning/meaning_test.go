@@ -19,6 +19,8 @@ light: [tests/, "*.md"]
 guards: [agent-files, install-scripts, dependency-sources, binaries, removed-tests, huge-files]
 `
 
+const absent = "000000"
+
 // scene is a change under a policy, and a repository in memory.
 type scene struct {
 	ruletest.Store

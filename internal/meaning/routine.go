@@ -18,10 +18,7 @@ const unmergeable = "the target has changed it too, and the two versions can't b
 
 // mayWeighLess reports whether s can be routine or light at all.
 func (q Question) mayWeighLess(s *subject) bool {
-	special := func(e rule.Edit) bool {
-		return e.Before.Exists() && !e.Before.IsFile() || e.After.Exists() && !e.After.IsFile()
-	}
-	return s.Counted() && !s.Stale && !s.any(special) && s.within(func(p gate.Path) bool {
+	return s.Counted() && !s.Stale && !s.any(rule.Edit.IsSpecial) && s.within(func(p gate.Path) bool {
 		return !files.ForAgents(p) && !slices.ContainsFunc(q.Policy.Rules, func(r gate.Rule) bool { return r.Paths.Match(p) })
 	})
 }

@@ -7,10 +7,7 @@ import (
 	"humangate/internal/meaning/rule"
 )
 
-const (
-	absent    = "000000"
-	plainFile = "100644"
-)
+const plainFile = "100644"
 
 // subject is a file of the change, while it is being judged.
 type subject struct {
@@ -49,20 +46,13 @@ func (q Question) subjects() []*subject {
 }
 
 func editsOf(f gate.File) (edits []rule.Edit) {
-	after := version(f.Path, f.Rows[0].NewMode, f.Rows[0].NewID)
+	after := rule.VersionOf(f.Path, f.Rows[0].NewMode, f.Rows[0].NewID)
 	for _, row := range f.Rows {
 		if f.From == "" || row.Path == f.From {
-			edits = append(edits, rule.Edit{Before: version(row.Path, row.OldMode, row.OldID), After: after, Counted: f.Counted()})
+			edits = append(edits, rule.Edit{Before: rule.VersionOf(row.Path, row.OldMode, row.OldID), After: after, Counted: f.Counted()})
 		}
 	}
 	return edits
-}
-
-func version(path gate.Path, mode, id string) rule.Version {
-	if mode == absent {
-		return rule.Version{}
-	}
-	return rule.Version{Path: path, Mode: mode, ID: id}
 }
 
 // any reports whether test holds of the edit against any merge base.
@@ -97,7 +87,7 @@ func (s *subject) sides() (Sides, bool) {
 // merges reports whether a rule wants to know how s lands.
 func (q Question) merges(s *subject) bool {
 	_, routine := q.routineFor(s)
-	return routine || q.inVendor(s.Path) || slices.ContainsFunc(q.guards(), func(g rule.Guard) bool { return g.Merges && q.watches(g, s) })
+	return routine || q.inVendor(s.Path) || q.anyGuard(func(g rule.Guard) bool { return g.Merges && q.watches(g, s) })
 }
 
 // merge finds out how the files land that both the change and its target have edited.

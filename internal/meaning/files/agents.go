@@ -49,7 +49,7 @@ func agentFileOp(e rule.Edit) string {
 	switch {
 	case !e.After.Exists():
 		return "is deleted, which "
-	case e.Before.Exists() && e.Before.Path != e.After.Path:
+	case e.IsMove():
 		return "is moved from " + rule.Quote(string(e.Before.Path)) + ", which "
 	}
 	return ""

@@ -50,15 +50,13 @@ func describeNew(e rule.Edit, before, after []entry) (findings []gate.Finding) {
 		if slots[it.slot] {
 			_, noun, _ := strings.Cut(it.what, " ")
 			text = "changes the " + noun
-		} else if isMove(e) {
+		} else if e.IsMove() {
 			text = "is moved here with " + it.what
 		}
 		findings = append(findings, gate.Finding{Path: e.Path(), Line: it.line, Text: text})
 	}
 	return byLine(findings)
 }
-
-func isMove(e rule.Edit) bool { return e.Before.Exists() && e.Before.Path != e.After.Path }
 
 func byLine(findings []gate.Finding) []gate.Finding {
 	slices.SortStableFunc(findings, func(a, b gate.Finding) int { return cmp.Compare(a.Line, b.Line) })

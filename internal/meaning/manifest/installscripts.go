@@ -55,7 +55,7 @@ func happened(e rule.Edit) string {
 	switch {
 	case !e.Before.Exists():
 		return "is added"
-	case isMove(e):
+	case e.IsMove():
 		return "is moved here"
 	case e.Before.ID == e.After.ID:
 		return "changes its mode"

@@ -100,7 +100,7 @@ type Comparer[T any] struct {
 
 // Of compares the versions of e.
 func (c Comparer[T]) Of(b *Blobs, e Edit) (value T, err error) {
-	if e.Before.Exists() && !e.Before.IsFile() || e.After.Exists() && !e.After.IsFile() {
+	if e.IsSpecial() {
 		return value, ErrNoFile
 	}
 	q := question{c.Name, e.Before.ID, e.After.ID}

@@ -18,14 +18,19 @@ type Version struct {
 	Mode, ID string
 }
 
+// VersionOf returns one side of a row of git's.
+func VersionOf(path gate.Path, mode, id string) Version {
+	if mode == "000000" {
+		return Version{}
+	}
+	return Version{Path: path, Mode: mode, ID: id}
+}
+
 // Exists reports whether the commit has the path.
 func (v Version) Exists() bool { return v.ID != "" }
 
 // IsFile reports whether the version exists, and is no symlink or submodule.
 func (v Version) IsFile() bool { return strings.HasPrefix(v.Mode, "100") }
-
-// IsSubmodule reports whether the version names a commit, and so has no blob.
-func (v Version) IsSubmodule() bool { return v.Mode == "160000" }
 
 // IsExecutable reports whether the version is a file that may be run.
 func (v Version) IsExecutable() bool { return v.Mode == "100755" }
@@ -48,6 +53,14 @@ func (e Edit) Path() gate.Path {
 		return e.After.Path
 	}
 	return e.Before.Path
+}
+
+// IsMove reports whether the file was there before, and now has another path or none.
+func (e Edit) IsMove() bool { return e.Before.Exists() && e.Before.Path != e.After.Path }
+
+// IsSpecial reports whether either version is a symlink or a submodule.
+func (e Edit) IsSpecial() bool {
+	return e.Before.Exists() && !e.Before.IsFile() || e.After.Exists() && !e.After.IsFile()
 }
 
 // Routine is one rule of a routine kind. It is never asked about a symlink, a
