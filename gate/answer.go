@@ -24,15 +24,12 @@ func (d *decision) command(in Input) {
 	answer := Answer{Input: in.ID, Via: in.Via, Comment: in.Comment, Line: in.Line, Accepted: true}
 	why := "this pull request is not gated now"
 	if !quiet {
-		why = d.apply(in)
+		why = d.apply(in, &answer)
 	}
-	switch {
-	case why != "":
+	if why != "" {
 		d.note(EventRefused, strings.TrimSpace(why))
 		d.reply(in, d.worded("`/"+string(c.Verb)+"` was refused: ", "Refused: ")+why)
 		return
-	case c.Verb == Merge:
-		answer.Merge = d.Pull.Head
 	}
 	d.out.Answers = append(d.out.Answers, answer)
 }
@@ -47,7 +44,7 @@ func (d *decision) decided() {
 }
 
 // apply carries out a command, or changes nothing and returns why not.
-func (d *decision) apply(in Input) string {
+func (d *decision) apply(in Input, answer *Answer) string {
 	c, who := *in.Command, d.member(in.By)
 	late := c.Digest != "" && (d.Gate == nil || c.Digest != d.Gate.Digest)
 	switch {
@@ -74,7 +71,7 @@ func (d *decision) apply(in Input) string {
 	case Regate:
 		return d.regate(who, c.Reason)
 	case Merge:
-		return d.merge(who)
+		return d.merge(in, who, answer)
 	}
 	return "there is no such command"
 }

@@ -111,16 +111,3 @@ func (d *decision) delegate(in Input, who Member) string {
 		return ""
 	}
 }
-
-func (d *decision) merge(who Member) string {
-	switch {
-	case !d.facts.CanMerge:
-		return "the bot merges only on Gitea. Here, use the merge button once the check is green"
-	case who.Role < RoleWrite:
-		return "you don't have write access to this repository"
-	case !d.State.Green():
-		return "the gate is not green: it is " + string(d.State) + ". The card says what is needed"
-	}
-	d.note(EventMerging, "")
-	return ""
-}

@@ -7,20 +7,6 @@ import (
 	"time"
 )
 
-// View is what a card shows besides its record. All of it is optional.
-type View struct {
-	Lines      map[Path]Lines  // of the files whose blobs could be read
-	Patch      map[Path]string // by [File.Path]
-	SincePatch map[Path]string // the same, for [Record.SinceChange]
-	Oversize   bool            // some blobs were too large to fetch
-
-	Writers  []Member // everyone with write access; nil if that is unknown
-	DiffURL  string   // the whole diff on the forge, pinned to commits
-	PageURL  string   // the gate's page, if the bot serves pages
-	CanMerge bool
-	RedTwin  int // the number of a twin that keeps the status red, if there is one
-}
-
 // MaxCardBytes keeps a card inside what both forges take in a comment.
 const MaxCardBytes = 60_000
 
@@ -48,7 +34,7 @@ func (r Record) Card(v View) string {
 		}
 	}
 	areas := c.Change.Areas()
-	top := paragraphs(marker+"\n"+c.headline(), c.reasons(), c.warnings(), c.facts(), c.mustGo(), c.since(), c.overview(areas), c.machines())
+	top := paragraphs(marker+"\n"+c.headline(), c.reasons(), c.warnings(), c.facts(), c.mergeWish(), c.mustGo(), c.since(), c.overview(areas), c.machines())
 	bottom := c.options()
 	return paragraphs(top, c.folded(areas, MaxCardBytes-len(top)-len(bottom)-100), bottom)
 }

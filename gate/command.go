@@ -16,6 +16,8 @@ const (
 	Regate   Verb = "gate"
 	Delegate Verb = "delegate"
 	Merge    Verb = "merge"
+	Changes  Verb = "changes"
+	Help     Verb = "help"
 	Button   Verb = "button"
 )
 
@@ -29,6 +31,15 @@ type Command struct {
 	Paths   []Path   `json:"paths,omitempty"`   // narrows an approval, by literal paths
 	Reason  string   `json:"reason,omitempty"`
 	To      string   `json:"to,omitempty"` // a login, in lower case
+
+	WhenGreen bool       `json:"when_green,omitempty"` // with Merge
+	Read      *FilesRead `json:"read,omitempty"`       // with an approval from a page
+}
+
+// FilesRead is how many of a change's files a person had marked as read.
+type FilesRead struct {
+	Marked int `json:"marked"`
+	Of     int `json:"of"`
 }
 
 const maxOnly = 200 // patterns in one command
@@ -39,6 +50,7 @@ var (
 	onlyFirst   = regexp.MustCompile(`(?i)^only:? +(.+)$`)
 	onlyWord    = regexp.MustCompile("^[ ,]*(?:\"([^\"]+)\"|'([^']+)'|`([^`]+)`|“([^”]+)”|([^ ,\"'`“][^ ,]*))(?:[ ,]+|\\.?$)")
 	loginOnly   = regexp.MustCompile("^[`<]?@?([A-Za-z0-9_](?:[A-Za-z0-9_.-]{0,98}[A-Za-z0-9_])?)[`>]?[.!]?$")
+	whenGreen   = regexp.MustCompile(`(?i)^when +green[.!]*$`)
 	fenceLine   = regexp.MustCompile("^(?:(`{3,})[^`]*|(~{3,}).*)$")
 )
 
@@ -118,7 +130,8 @@ func (c *Command) parseArguments(rest string) bool {
 		}
 		return login != nil
 	case Merge:
-		return rest == ""
+		c.WhenGreen = whenGreen.MatchString(rest)
+		return rest == "" || c.WhenGreen
 	}
 	if digest != nil {
 		rest = digest[2]

@@ -51,6 +51,7 @@ func Decide(r Record, f Facts, inputs []Input, now time.Time) Outcome {
 		}
 	}
 	d.pass(now)
+	d.followMergeWish()
 	d.settleBudget()
 	d.out.Record, d.out.Wake = d.Record, d.wake()
 	return d.out

@@ -33,6 +33,9 @@ const (
 	EventRefused   EventType = "refused"
 	EventSuspended EventType = "suspended" // the gate's repository is archived or out of reach
 	EventResumed   EventType = "resumed"
+
+	EventChangesRequested EventType = "changes_requested"
+	EventMergeCancelled   EventType = "merge_cancelled" // a `/merge when green` no longer waits
 )
 
 // Event is one entry of the audit trail. Its JSON is a stored format.
@@ -52,6 +55,7 @@ type Event struct {
 	Command   Verb            `json:"command,omitempty"`
 	Via       Via             `json:"via,omitempty"`
 	Assertion json.RawMessage `json:"assertion,omitempty"`
+	Read      *FilesRead      `json:"files_read,omitempty"` // on an approval from a page
 
 	Causes  []Cause  `json:"causes,omitempty"`         // opened and observed: what tripped
 	Folders []Path   `json:"folders,omitempty"`        // the same: the first few areas
@@ -88,6 +92,9 @@ func (d *decision) move(what EventType, to State, why string) *Event {
 		}
 		if in.Command != nil {
 			e.Command, e.Via, e.Assertion = in.Command.Verb, in.Via, in.Assertion
+			if what == EventVoted || what == EventApproved || what == EventNarrowed {
+				e.Read = in.Command.Read
+			}
 		}
 		if in.Report != nil {
 			e.Source = in.Report.Source

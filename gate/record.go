@@ -17,6 +17,8 @@ const (
 	Approved State = "approved"
 	Denied   State = "denied"
 	Expired  State = "expired"
+
+	ChangesRequested State = "changes_requested"
 )
 
 // Green reports whether the state lets a merge through.
@@ -44,6 +46,9 @@ type Record struct {
 	Agents    []string  `json:"agents,omitempty"`    // the policy's agents, who can't approve
 	Replied   []Replies `json:"replied,omitempty"`   // since the gate last changed
 	DecidedAt time.Time `json:"decided_at,omitzero"` // when an approver last settled or reopened the question
+
+	Requests []Request  `json:"requests,omitempty"` // the latest round of them, until a change is approved
+	Merge    *MergeWish `json:"merge,omitempty"`
 
 	ApprovedBy []string `json:"approved_by,omitempty"` // the logins whose approval it was merged with
 	NoMaintain bool     `json:"no_maintain,omitempty"` // as in [Facts]

@@ -7,10 +7,11 @@ import (
 
 // Version is an earlier state of a pull request's change.
 type Version struct {
-	Head     string `json:"head"`
-	Target   string `json:"target,omitempty"`
-	Approved bool   `json:"approved,omitempty"` // else it was only shown
-	Rows     []Row  `json:"rows"`               // the hashed ones
+	Head      string `json:"head"`
+	Target    string `json:"target,omitempty"`
+	Approved  bool   `json:"approved,omitempty"`  // else it was only shown
+	Requested bool   `json:"requested,omitempty"` // changes were asked for on it
+	Rows      []Row  `json:"rows"`                // the hashed ones
 }
 
 // rememberVersion keeps what the ending gate was about, unless an approved

@@ -24,7 +24,10 @@ type commands struct {
 	Publish    publishCmd    `cmd:"" help:"Commit everything and push, unless the change needs a person."`
 	Status     statusCmd     `cmd:"" help:"Show where a pull request stands with the gate."`
 	Approve    approveCmd    `cmd:"" help:"Read a pull request's change, and approve it."`
+	Changes    changesCmd    `cmd:"" help:"Ask a pull request's author for changes."`
 	Deny       denyCmd       `cmd:"" help:"Say no to a pull request."`
+	Review     reviewCmd     `cmd:"" help:"Go through the gates that wait for you, in all repositories."`
+	Merge      mergeCmd      `cmd:"" help:"Have the bot merge a pull request on Gitea, now or once it is green."`
 	List       listCmd       `cmd:"" help:"List the gates of all repositories."`
 	Stats      statsCmd      `cmd:"" help:"Show how often the gate asks, and what people answer."`
 	Audit      auditCmd      `cmd:"" help:"Show who decided what, and when."`

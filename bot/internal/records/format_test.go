@@ -16,8 +16,8 @@ import (
 // Users rely on this: what a release has stored opens in every later one.
 // testdata/format1.json is what running bots wrote, and copies of that with the
 // rare fields filled in. Never edit what is in it; a new kind of record or a new
-// field gets a further entry. To rename, retype or drop a field, raise format
-// and convert the old one in decode.
+// field gets a further entry, there or in a format1-TOPIC.json beside it. To rename,
+// retype or drop a field, raise format and convert the old one in decode.
 type sample struct {
 	Record string          `json:"record"`
 	List   string          `json:"list"`
@@ -89,12 +89,17 @@ func kind(name string) string { return strings.SplitAfterN(name, "/", 2)[0] }
 
 func samples(t *testing.T) (all []sample) {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join("testdata", "format1.json"))
-	if err == nil {
-		err = json.Unmarshal(text, &all)
-	}
-	if err != nil {
-		t.Fatal(err)
+	names, _ := filepath.Glob(filepath.Join("testdata", "format1*.json")) // the pattern is valid
+	for _, name := range names {
+		var some []sample
+		text, err := os.ReadFile(name)
+		if err == nil {
+			err = json.Unmarshal(text, &some)
+		}
+		if err != nil {
+			t.Fatal(name, err)
+		}
+		all = append(all, some...)
 	}
 	return all
 }

@@ -133,3 +133,7 @@ func (h overviewHandler) eachReadable(r *request, ids []records.RepoID, visit fu
 	err := group.Wait()
 	return incomplete, err
 }
+
+func (p *Pages) inboxRoutes() []route {
+	return []route{{http.MethodGet, "/", overviewHandler{p.Store, p.Forges}.inbox}}
+}

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -58,6 +59,12 @@ const (
 	resendRoute = "/gates/:id/resend"
 )
 
+// route is a page or a form for those who are signed in.
+type route struct {
+	method, path string
+	handle       handler
+}
+
 // Mount adds the routes.
 func (p *Pages) Mount(e *echo.Echo) error {
 	public, err := url.Parse(p.PublicURL)
@@ -86,12 +93,8 @@ func (p *Pages) Mount(e *echo.Echo) error {
 	e.GET("/auth/:forge", serve(auth.startSignIn), securityHeaders)
 	e.GET("/auth/:forge/callback", serve(auth.finishSignIn), securityHeaders)
 	e.POST("/gates/:id", serve(auth.keepingForm(auth.signedIn(decisions.decide))), securityHeaders)
-	for _, route := range []struct {
-		method, path string
-		handle       handler
-	}{
+	for _, route := range slices.Concat(p.inboxRoutes(), p.markRoutes(), []route{
 		{http.MethodPost, "/auth/signout", auth.signOut},
-		{http.MethodGet, "/", overview.inbox},
 		{http.MethodGet, "/stats", overview.stats},
 		{http.MethodGet, "/gates/:id", withGate(p.Store, p.Forges, gates.show)},
 		{http.MethodGet, resendRoute, decisions.resend},
@@ -101,7 +104,7 @@ func (p *Pages) Mount(e *echo.Echo) error {
 		{http.MethodPost, "/passkeys/challenge", keys.challenge},
 		{http.MethodPost, "/passkeys/options", keys.beginEnrolment},
 		{http.MethodPost, "/passkeys/revoke", keys.revoke},
-	} {
+	}) {
 		e.Add(route.method, route.path, serve(auth.signedIn(route.handle)), securityHeaders)
 	}
 	return nil

@@ -1,0 +1,3 @@
+package pages
+
+func (p *Pages) markRoutes() []route { return nil }
