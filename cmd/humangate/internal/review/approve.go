@@ -38,7 +38,7 @@ func Approve(ctx context.Context, term *cli.Terminal, r *pull.Request, a Approva
 		}
 		digest = v.Marker.Digest
 	}
-	user, err := r.Send(ctx, a.command(digest), v, cmp.Or(a.patience, answerTime))
+	user, err := r.Send(ctx, a.command(digest), v, cmp.Or(a.patience, AnswerTime))
 	if err != nil {
 		return err
 	}
@@ -59,33 +59,19 @@ func (a Approval) applies(v pull.Verdict) bool {
 
 // ask shows the card and the diff, and returns nil only if a person says yes.
 func (a Approval) ask(ctx context.Context, term *cli.Terminal, r *pull.Request, v pull.Verdict) error {
-	if !digestForm.MatchString(v.Marker.Digest) { // it goes into a comment in the user's name
-		return errors.New("the card has been edited, and the bot is about to replace it; try again in a moment")
-	}
-	if term.Interactive() {
-		term.Notef("Reading the change from git...")
-	}
-	diff, err := r.Diff(ctx, v)
+	reading, err := NewReading(ctx, term, r, v, ReadingOptions{})
 	if err != nil {
 		return err
 	}
-	review := func(out *cli.Terminal) {
-		showGate(out, r, v)
-		showDiff(out, v, diff)
-	}
 	if !term.Interactive() {
-		review(term)
+		reading.write(term)
 		term.Printf("\nNothing was approved: there is no terminal to ask in.\n%s\n", term.Bold(gate.Visible(next(r, v))))
 		return cli.ExitNeedsPerson
 	}
-	if err := cmp.Or(term.Page(review), ctx.Err()); err != nil {
+	if err := reading.Show(ctx); err != nil {
 		return err
 	}
-	term.Println()
-	for _, gap := range gaps(diff) {
-		term.Println(term.Red(gap))
-	}
-	yes, err := term.Confirm(ctx, fmt.Sprintf("Approve %s of %s into %s (digest %s)?", a.extent(diff.Change), r, v.Pull.Target, v.Marker.Digest))
+	yes, err := term.Confirm(ctx, fmt.Sprintf("Approve %s of %s into %s (digest %s)?", a.extent(reading.Diff.Change), r, v.Pull.Target, v.Marker.Digest))
 	if err != nil {
 		return err
 	}
@@ -93,13 +79,7 @@ func (a Approval) ask(ctx context.Context, term *cli.Terminal, r *pull.Request, 
 		term.Println("Nothing was approved. To say no: humangate deny", r.URL(), "--reason TEXT")
 		return cli.ExitNeedsPerson
 	}
-	// Reading takes minutes. The bot would refuse an old digest too, but not a
-	// push that changed only files outside the hash.
-	now, err := r.Verdict(ctx, 0, pull.Settled)
-	if err == nil && (now.Pull.Head != v.Pull.Head || now.Marker.Digest != v.Marker.Digest) {
-		return errors.New("the pull request changed while you were reading, so nothing was approved; run this again to see it as it is now")
-	}
-	return err
+	return reading.Unchanged(ctx)
 }
 
 // extent says how much of c the approval is for.

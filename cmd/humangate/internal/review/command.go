@@ -10,8 +10,8 @@ import (
 	"humangate/gate"
 )
 
-// answerTime is how long the bot is given to answer a command.
-const answerTime = 30 * time.Second
+// AnswerTime is how long the bot is given to answer a command.
+const AnswerTime = 30 * time.Second
 
 var digestForm = regexp.MustCompile(`^[0-9a-f]{12}$`)
 
@@ -43,9 +43,12 @@ func NewApproval(digest string, only []string, timeout time.Duration) (Approval,
 	return a, nil
 }
 
+// ApproveCommand returns the comment that approves all of the gate with that digest.
+func ApproveCommand(digest string) string { return "/approve " + digest }
+
 // command returns the comment that approves the gate with that digest.
 func (a Approval) command(digest string) string {
-	line := "/approve " + digest
+	line := ApproveCommand(digest)
 	if len(a.only) > 0 {
 		line += " only"
 	}
@@ -68,4 +71,12 @@ func DenyCommand(reason string) (string, error) {
 		return "", cli.Usagef("--reason is empty; say why, so that the author knows what to change")
 	}
 	return "/deny " + strings.Join(words, " "), nil
+}
+
+// ChangesCommand returns the comment that asks for changes. The text keeps its lines.
+func ChangesCommand(text string) (string, error) {
+	if text = strings.TrimSpace(text); text == "" {
+		return "", cli.Usagef("--reason is empty; say what the author should change")
+	}
+	return "/changes " + text, nil
 }

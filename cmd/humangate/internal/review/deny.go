@@ -26,7 +26,7 @@ func Deny(ctx context.Context, term *cli.Terminal, r *pull.Request, command stri
 	case v.Observing:
 		return fmt.Errorf("the policy has `mode: observe`, in which the bot takes no commands, so nothing was posted; close %s instead", r)
 	}
-	if _, err := r.Send(ctx, command, v, cmp.Or(patience, answerTime)); err != nil {
+	if _, err := r.Send(ctx, command, v, cmp.Or(patience, AnswerTime)); err != nil {
 		return err
 	}
 	if v.Pull.Closed {
