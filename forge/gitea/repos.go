@@ -44,10 +44,16 @@ func (f *Forge) Remote(_ context.Context, repo forge.Repo) (forge.Remote, error)
 // Pull returns a pull request and its repository. One opened by AGit has no
 // source branch, and comes from "pull/N/head".
 func (f *Forge) Pull(ctx context.Context, repo forge.Repo, number int) (forge.Repo, gate.Pull, error) {
-	reply, _, getErr := get[payload.PullRequest](ctx, f, "/repos/%s/pulls/%d", adapter.RepoPath(repo), number)
+	repo, found, err := f.TitledPull(ctx, repo, number)
+	return repo, found.Pull, err
+}
+
+// TitledPull is Pull with the title.
+func (f *Forge) TitledPull(ctx context.Context, repo forge.Repo, number int) (forge.Repo, forge.TitledPull, error) {
+	reply, _, getErr := get[payload.Titled](ctx, f, "/repos/%s/pulls/%d", adapter.RepoPath(repo), number)
 	found, pull, err := reply.WithRepo()
 	if err = cmp.Or(getErr, err, payload.Confirm(repo, found)); err != nil {
-		return forge.Repo{}, gate.Pull{}, adapter.Failed("reading the pull request", err)
+		return forge.Repo{}, forge.TitledPull{}, adapter.Failed("reading the pull request", err)
 	}
 	return found, pull, nil
 }

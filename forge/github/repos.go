@@ -90,18 +90,25 @@ func (f *Forge) Remote(ctx context.Context, repo forge.Repo) (forge.Remote, erro
 
 type repoPull struct {
 	repo forge.Repo
-	pull gate.Pull
+	pull forge.TitledPull
 }
 
-func readPull(reply payload.PullRequest) (repoPull, int, error) {
-	repo, pull, err := reply.WithRepo()
+func readPull(reply payload.Titled) (repoPull, int, error) {
+	repo, titled, err := reply.WithRepo()
+	pull := titled.Pull
 	size := len(repo.Owner) + len(repo.Name) + len(repo.DefaultBranch) +
-		len(pull.Author.Login) + len(pull.Head) + len(pull.From) + len(pull.Fork) + len(pull.Target)
-	return repoPull{repo, pull}, size, err
+		len(pull.Author.Login) + len(pull.Head) + len(pull.From) + len(pull.Fork) + len(pull.Target) + len(titled.Title)
+	return repoPull{repo, titled}, size, err
 }
 
 // Pull returns a pull request and its repository.
 func (f *Forge) Pull(ctx context.Context, repo forge.Repo, number int) (forge.Repo, gate.Pull, error) {
+	repo, found, err := f.TitledPull(ctx, repo, number)
+	return repo, found.Pull, err
+}
+
+// TitledPull is Pull with the title.
+func (f *Forge) TitledPull(ctx context.Context, repo forge.Repo, number int) (forge.Repo, forge.TitledPull, error) {
 	found, err := ask(ctx, f, repo, "reading the pull request", func(s *session) (repoPull, error) {
 		got, err := recall(ctx, s, f.pulls, question{path: fmt.Sprintf("repos/%s/pulls/%d", adapter.RepoPath(repo), number)}, readPull)
 		got.value.repo.Installation = s.installation
@@ -111,7 +118,7 @@ func (f *Forge) Pull(ctx context.Context, repo forge.Repo, number int) (forge.Re
 		err = payload.Confirm(repo, found.repo)
 	}
 	if err != nil {
-		return forge.Repo{}, gate.Pull{}, err
+		return forge.Repo{}, forge.TitledPull{}, err
 	}
 	return found.repo, found.pull, nil
 }

@@ -22,6 +22,8 @@ type Place struct {
 type Gate struct {
 	Place
 	Record gate.Record `json:"record"` // its Gate is never nil
+	// Title goes into the [Summary] alone. A gate that is read back has none, so its page can't show it.
+	Title string `json:"-"`
 }
 
 // IsGateID reports whether text, as a request has it, could be a gate's id.
@@ -51,6 +53,8 @@ type Summary struct {
 	// version, the approved part and the reports.
 	Record gate.Record `json:"record"`
 	Counts gate.Counts `json:"counts"`
+	// Title is the pull request's: the author's words, and no evidence. Show it through [gate.Visible].
+	Title string `json:"title,omitempty"`
 }
 
 // The lists of gates across all repositories.
@@ -67,7 +71,7 @@ func (g Gate) Save(tx *store.Tx) {
 	head := *g.Record.Gate
 	GateByID(head.ID).Put(tx, g)
 
-	s := Summary{g.Place, g.Record, g.Record.Change.Counts()}
+	s := Summary{g.Place, g.Record, g.Record.Change.Counts(), g.Title}
 	head.Part = nil
 	s.Record.Gate, s.Record.Change.Files, s.Record.Before, s.Record.Reports, s.Record.Replied = &head, nil, nil, nil, nil
 	key := Stamp(head.OpenedAt) + "-" + head.ID

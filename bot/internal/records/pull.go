@@ -39,6 +39,8 @@ type Published struct {
 	// Suspended is set from when its repository is archived or out of reach until
 	// the next decision. Meanwhile its [Gate] is stored as ended, and nobody is notified.
 	Suspended bool `json:"suspended,omitempty"`
+	// Title is the pull request's as of the last decision, and so the one in its gate's [Summary].
+	Title string `json:"title,omitempty"`
 }
 
 // Merging is a /merge in the outbox that has to wait.

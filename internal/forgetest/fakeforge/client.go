@@ -113,16 +113,22 @@ func (c Client) Remote(_ context.Context, ref forge.Repo) (forge.Remote, error) 
 
 // Pull implements [forge.Repos].
 func (c Client) Pull(ctx context.Context, ref forge.Repo, number int) (forge.Repo, gate.Pull, error) {
+	repo, found, err := c.TitledPull(ctx, ref, number)
+	return repo, found.Pull, err
+}
+
+// TitledPull implements [forge.Titles]. It is the same call as Pull.
+func (c Client) TitledPull(ctx context.Context, ref forge.Repo, number int) (forge.Repo, forge.TitledPull, error) {
 	type found struct {
 		repo forge.Repo
-		pull gate.Pull
+		pull forge.TitledPull
 	}
 	got, err := ask(ctx, c, Call{Method: "Pull", About: strconv.Itoa(number)}, ref, func(r *Repo) (found, error) {
 		p, err := r.findPull(number)
 		if err != nil {
 			return found{}, err
 		}
-		return found{r.ref, p.Pull}, nil
+		return found{r.ref, forge.TitledPull{Pull: p.Pull, Title: p.title}}, nil
 	})
 	return got.repo, got.pull, err
 }

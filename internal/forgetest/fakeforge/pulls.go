@@ -13,6 +13,7 @@ import (
 type pull struct {
 	gate.Pull
 	source  string // its key among the branches
+	title   string
 	deleted bool
 }
 
@@ -25,7 +26,7 @@ type protection struct {
 // Open opens a pull request from a pushed branch, or from "login:branch" of a fork, and returns its number.
 func (r *Repo) Open(as gate.Person, from, target string, draft bool) int {
 	defer r.forge.lock()()
-	p := &pull{gate.Pull{Number: len(r.pulls) + 1, Author: as, Head: r.commits[r.branches[from]].id, From: from, Target: target, Draft: draft}, from, false}
+	p := &pull{gate.Pull{Number: len(r.pulls) + 1, Author: as, Head: r.commits[r.branches[from]].id, From: from, Target: target, Draft: draft}, from, "Update files", false}
 	if owner, branch, forked := strings.Cut(from, ":"); forked {
 		p.Fork, p.From = owner+"/"+r.ref.Name, branch
 	}
@@ -64,6 +65,11 @@ func (r *Repo) SetDeleted(number int, deleted bool) {
 // Ready ends a draft.
 func (r *Repo) Ready(as gate.Person, number int) {
 	r.changePull(as, number, func(p *pull) { p.Draft = false })
+}
+
+// Retitle gives a pull request another title.
+func (r *Repo) Retitle(as gate.Person, number int, title string) {
+	r.changePull(as, number, func(p *pull) { p.title = title })
 }
 
 // Retarget gives a pull request another target.

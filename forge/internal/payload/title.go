@@ -1,0 +1,26 @@
+package payload
+
+import (
+	"strings"
+
+	"humangate/forge"
+)
+
+// maxTitle is how many characters of a title are kept.
+const maxTitle = 200
+
+// Titled is a pull request as the API sends it. The title in a delivery is never read.
+type Titled struct {
+	PullRequest
+	Title string `json:"title"`
+}
+
+// WithRepo returns the pull request and the repository that it goes into.
+func (t Titled) WithRepo() (forge.Repo, forge.TitledPull, error) {
+	repo, pull, err := t.PullRequest.WithRepo()
+	title := strings.Join(strings.Fields(t.Title), " ")
+	if runes := []rune(title); len(runes) > maxTitle {
+		title = string(runes[:maxTitle-1]) + "…"
+	}
+	return repo, forge.TitledPull{Pull: pull, Title: title}, err
+}
