@@ -9,9 +9,9 @@ import (
 	"humangate/config"
 )
 
-// PullName is the argument that status, approve and deny share.
+// PullName is the argument of every command about one pull request.
 type PullName struct {
-	PR string `arg:"" optional:"" name:"pr" help:"A pull request's URL or number, or a gate id. Without it, the current branch's."`
+	PR string `arg:"" optional:"" name:"pr" help:"A pull request's URL or number, OWNER/NAME#N, or a gate id. Without it, the current branch's."`
 
 	config.Client // for a gate id
 }

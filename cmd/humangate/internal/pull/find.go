@@ -42,34 +42,44 @@ func (r *Request) String() string { return fmt.Sprintf("%s#%d", r.repo.FullName(
 
 var (
 	numberName = regexp.MustCompile(`^#?([1-9]\d{0,8})$`)
+	fullName   = regexp.MustCompile(`^(.+)#([1-9]\d{0,8})$`)
 	gateName   = regexp.MustCompile(`^[0-9a-fA-F]{32}$`)
 	pullRef    = regexp.MustCompile(`^refs/pull/([1-9]\d{0,8})/head$`)
 )
 
-// With calls use with the pull request that name stands for: a URL, a number, a
-// gate id, or if it is empty the current branch's.
-func With(ctx context.Context, term *cli.Terminal, name string, bot *config.Client, use func(*Request) error) (err error) {
+// With calls use with the pull request that name stands for: OWNER/NAME#N, a URL,
+// a number, a gate id, or if it is empty the current branch's.
+func With(ctx context.Context, term *cli.Terminal, name string, bot *config.Client, use func(*Request) error) error {
+	return withFinder(ctx, term, func(f *finder) error {
+		r, err := f.find(ctx, strings.TrimSpace(name), bot)
+		if err != nil {
+			return err
+		}
+		return use(r)
+	})
+}
+
+// withFinder reads the environment and the checkout, which stays open while use runs.
+func withFinder(ctx context.Context, term *cli.Terminal, use func(*finder) error) (err error) {
 	f := finder{term: term}
-	if f.servers, err = configured(os.Getenv); err != nil {
+	if f.named, err = configured(os.Getenv); err != nil {
 		return err
 	}
+	f.servers = slices.Clone(f.named)
 	if f.here, f.outside = checkout.Open(ctx, "."); f.outside == nil {
 		defer func() { err = errors.Join(err, f.here.Close()) }()
 		if err := f.readRemotes(ctx); err != nil {
 			return err
 		}
 	}
-	r, err := f.find(ctx, strings.TrimSpace(name), bot)
-	if err != nil {
-		return err
-	}
-	return use(r)
+	return use(&f)
 }
 
 // finder is what is known of where a pull request may be.
 type finder struct {
 	term    *cli.Terminal
-	servers servers
+	named   servers // by the environment
+	servers servers // those, and own
 	here    *checkout.Checkout
 	outside error // why there is no checkout
 
@@ -110,8 +120,10 @@ func (f *finder) find(ctx context.Context, name string, bot *config.Client) (*Re
 		return f.byGate(ctx, bot, strings.ToLower(name))
 	case strings.Contains(name, "://"):
 		return f.byLink(ctx, name)
+	case fullName.MatchString(name):
+		return f.byFullName(ctx, name)
 	case name != "" && !numberName.MatchString(name):
-		return nil, cli.Usagef("%q is not a pull request's URL or number, or a gate id of 32 hex digits", name)
+		return nil, notAName(name)
 	case f.outside != nil:
 		return nil, fmt.Errorf("give the pull request's URL or gate id, or %w", f.outside)
 	case len(f.targets) == 0:
@@ -137,6 +149,28 @@ func (f *finder) find(ctx context.Context, name string, bot *config.Client) (*Re
 		f.term.Notef("Taking %s, of the remote %s. For one of %s, give its URL.", r, f.targets[0].remote.Name, other.repo.FullName())
 	}
 	return r, err
+}
+
+func notAName(name string) error {
+	return cli.Usagef("%q is not a pull request's URL or number, OWNER/NAME#N, or a gate id of 32 hex digits", name)
+}
+
+func (f *finder) byFullName(ctx context.Context, name string) (*Request, error) {
+	m := fullName.FindStringSubmatch(name)
+	repo, ok := ParseRepo(m[1])
+	if !ok {
+		return nil, notAName(name)
+	}
+	s, err := f.home(repo, os.Getenv)
+	if err != nil {
+		return nil, fmt.Errorf("%w, or give the pull request's URL", err)
+	}
+	c, err := connect(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	number, err := strconv.Atoi(m[2])
+	return f.request(c, repo, number), err
 }
 
 func (f *finder) request(c *client, repo forge.Repo, number int) *Request {

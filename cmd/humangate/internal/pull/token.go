@@ -34,7 +34,7 @@ func (s server) token(ctx context.Context, getenv func(string) string) (token, s
 		return token, "`gh auth token`", nil
 	}
 	if s.assumed {
-		return "", "", errors.New("there is no token for github.com; set GH_TOKEN or run `gh auth login`. HUMANGATE_TOKEN goes there only if HUMANGATE_GITHUB_URL or the checkout's remote names it")
+		return "", "", errors.New("there is no token for github.com; set GH_TOKEN or run `gh auth login`. HUMANGATE_TOKEN goes there only if HUMANGATE_GITHUB_URL or the checkout's remote names it. For a Gitea, set HUMANGATE_GITEA_URL")
 	}
 	return "", "", fmt.Errorf("there is no token for %s; set HUMANGATE_TOKEN or GH_TOKEN, or run `gh auth login`", s.url())
 }
