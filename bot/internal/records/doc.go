@@ -24,6 +24,7 @@
 //	answer/INPUT-ID             gate.Answer, to a command from a page
 //	nonce/FORGE/NONCE           Seen: an operator's request that has been used
 //	session/SUM                 Session: a browser's sign-in
+//	read/REPO/USER-ID           []Marking: the files that a person has marked as read
 //	keyring/FORGE/USER-ID       Keyring: a person's passkeys
 //	invite/FORGE/user/USER-ID   Invite: leave to enrol one passkey
 //	invite/FORGE/LOGIN          Invite: whose was made out to that login

@@ -67,6 +67,7 @@ func places() map[string]place {
 		"answer/abc":                   record(Answer("abc")),
 		"nonce/gitea/abc":              record(Nonce("gitea", "abc")),
 		"session/abc":                  record(SessionBySum("abc")),
+		"read/gitea/7/5":               record(Reader{repo, 5}.markings()),
 		"keyring/gitea/5":              record(account.Keyring()),
 		"invite/gitea/maintainer":      record(InviteFor("gitea", "Maintainer")),
 		"challenge/gitea/5/abc":        record(account.Challenge("abc")),
