@@ -37,11 +37,11 @@ func (s *snapshot) ofDeleted() *snapshot {
 }
 
 // currentPull returns the pull request as the forge has it, or as it was last known if it has been deleted.
-func currentPull(ctx context.Context, source *live.Source, snap *snapshot) (forge.Repo, gate.Pull, error) {
+func currentPull(ctx context.Context, source *live.Source, snap *snapshot) (forge.Repo, forge.TitledPull, error) {
 	if snap.deleted {
-		return snap.repo, snap.guess(), nil
+		return snap.repo, forge.TitledPull{Pull: snap.guess(), Title: snap.published.Title}, nil
 	}
-	return source.Pull(ctx, snap.repo, snap.id.Number)
+	return source.TitledPull(ctx, snap.repo, snap.id.Number)
 }
 
 // withdraw is publish for a deleted pull request, which has no conversation left to write in.

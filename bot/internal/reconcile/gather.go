@@ -32,6 +32,7 @@ type facts struct {
 	gate.Facts
 	repo     forge.Repo // as the forge names it, once it has answered
 	bot      int64      // the id of the bot's account
+	title    string     // the pull request's, for lists alone
 	findings *tamper.Findings
 	learned  store.Tx // what must be stored with the decision, and what must still be true then
 
@@ -112,7 +113,8 @@ func (g *gatherer) readPull(ctx context.Context, snap *snapshot, f *facts) error
 	}
 	side.Go(func() { f.Members, rolesErr = g.people.Roles(ctx, snap.repo, snap.decision.Value, f.findings.Inputs) })
 
-	repo, pull, err := currentPull(ctx, g.source, snap)
+	repo, titled, err := currentPull(ctx, g.source, snap)
+	pull := titled.Pull
 	needed := needs(repo, pull, f.Policy)
 	if err != nil || needed != guessed || repo.Archived {
 		giveUp()
@@ -120,7 +122,7 @@ func (g *gatherer) readPull(ctx context.Context, snap *snapshot, f *facts) error
 	if side.Wait(); err != nil {
 		return err
 	}
-	f.repo, f.DefaultBranch, f.Pull, f.Deleted = repo, repo.DefaultBranch, pull, snap.deleted
+	f.repo, f.DefaultBranch, f.Pull, f.title, f.Deleted = repo, repo.DefaultBranch, pull, titled.Title, snap.deleted
 	if repo.Archived && !pull.Closed {
 		return errArchived
 	}

@@ -47,14 +47,15 @@ func (s *saver) save(ctx context.Context, snap *snapshot, f *facts, out gate.Out
 		id.Inbox().Remove(tx, note.Key)
 	}
 	for _, ended := range out.Ended {
-		records.Gate{Place: place, Record: ended}.Save(tx)
+		records.Gate{Place: place, Record: ended, Title: f.title}.Save(tx)
 	}
 	was := snap.decision.Value
 	if snap.published.Suspended { // its gate must be listed and announced again
 		was, out.Events = gate.Record{}, append(resumed(snap), out.Events...)
 	}
-	if changed := snap.decision.Update(tx, out.Record); out.Record.Gate != nil && (changed || snap.published.Suspended) {
-		records.Gate{Place: place, Record: out.Record}.Save(tx)
+	changed := snap.decision.Update(tx, out.Record)
+	if out.Record.Gate != nil && (changed || snap.published.Suspended || snap.published.Title != f.title) {
+		records.Gate{Place: place, Record: out.Record, Title: f.title}.Save(tx)
 	}
 	listOpen(tx, id, f.Pull, out.Record) // even with the same record: a look that failed may have changed the entry
 	place.Record(tx, now, out.Events...)
@@ -86,7 +87,7 @@ func (s *saver) save(ctx context.Context, snap *snapshot, f *facts, out gate.Out
 // owed returns the record of what the forge shows, with what the outcome owes it.
 func owed(snap *snapshot, f *facts, out gate.Outcome) records.Published {
 	p := snap.published
-	p.Suspended = false
+	p.Suspended, p.Title = false, f.title
 	p.Card, p.Traces, p.Outbox = f.findings.Card, f.findings.Traces, slices.Clone(p.Outbox)
 	tamper.Admit(&p.Traces.Close, records.Trace{At: f.Pull.ClosedAt}, snap.now) // so that its late delivery ends no later gate
 	for _, answer := range out.Answers {

@@ -74,7 +74,7 @@ func (r *retrier) finishSuspended(ctx context.Context, j *records.Journal, tx *s
 			return err
 		}
 		now := time.Now()
-		shown.PullID, shown.Record = j.ID, record
+		shown.PullID, shown.Record, shown.Title = j.ID, record, j.Title
 		shown.Record.Gate.EndedAt, shown.Record.Gate.EndedWhy = now, string(why)
 		shown.Save(tx)
 		event := gateEvent(record, gate.EventSuspended, string(why), now)
