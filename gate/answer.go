@@ -9,29 +9,93 @@ import (
 // can't talk to each other for ever.
 const maxReplies = 5
 
-// command applies a command, and answers it.
+// command applies a comment's commands up to the first that is refused, and answers once.
 func (d *decision) command(in Input) {
-	c := *in.Command
-	if c.Unclear || c.Verb == Button {
-		d.reply(in, d.hint(in))
-		return
-	}
-	// Where there is no gate to speak of, the word may be meant for another bot.
-	quiet := d.facts.observing() || !d.facts.Policy.Gates(d.facts.Pull.Target, d.facts.DefaultBranch) && (c.Verb != Deny || d.Change.Hash == "")
-	if quiet && in.Via != ViaPage {
-		return
+	commands := in.Command.Sequence()
+	if commands[0].Implied {
+		d.reviewRequestsChanges(d.handling(in, commands[0]))
+		if commands = commands[1:]; len(commands) == 0 {
+			return
+		}
 	}
 	answer := Answer{Input: in.ID, Via: in.Via, Comment: in.Comment, Line: in.Line, Accepted: true}
+	var replies []string
+	for i, c := range commands {
+		reply, done := d.run(d.handling(in, c), &answer)
+		if done {
+			replies = append(replies, reply)
+			continue
+		}
+		if i > 0 && reply == "" && c.Unclear {
+			reply = "the `/" + string(c.Verb) + "` further down had no effect. Commands count on consecutive lines at the top of a comment"
+		}
+		if replies = append(replies, reply); reply != "" {
+			replies = append(replies, neighbours(commands[:i], commands[i+1:])...)
+		}
+		answer.Accepted = false
+		break
+	}
+	if replies = slices.DeleteFunc(replies, func(s string) bool { return s == "" }); len(replies) > 0 {
+		d.reply(in, replies)
+		// A merge that was asked for above the refusal is still to be made, and may need a reply of its own.
+		answer.Input, answer.Accepted = in.ID+"/merge", answer.Merge != ""
+	}
+	if answer.Accepted {
+		d.out.Answers = append(d.out.Answers, answer)
+	}
+}
+
+// handling makes c, one of in's commands, the one in hand.
+func (d *decision) handling(in Input, c Command) Input {
+	in.Command = &c
+	d.input = &in
+	return in
+}
+
+// neighbours tells what became of the commands above and below one that was refused.
+func neighbours(above, below []Command) (sentences []string) {
+	names := func(commands []Command) string {
+		var verbs []string
+		for _, c := range commands {
+			verbs = append(verbs, "`/"+string(c.Verb)+"`")
+		}
+		return strings.Join(verbs, ", ")
+	}
+	if above = slices.DeleteFunc(slices.Clone(above), func(c Command) bool { return c.Verb == Help }); len(above) > 0 {
+		sentences = append(sentences, "Accepted before it: "+names(above))
+	}
+	if len(below) > 0 {
+		sentences = append(sentences, "Not run after it: "+names(below))
+	}
+	return sentences
+}
+
+// run applies one command. It returns what to tell its sender, if anything, and whether the next may run.
+func (d *decision) run(in Input, answer *Answer) (reply string, done bool) {
+	c := *in.Command
+	// A denial outlasts a change of target, so it counts wherever a change has been judged.
+	ungated := !d.facts.Policy.Gates(d.facts.Pull.Target, d.facts.DefaultBranch) && (c.Verb != Deny || d.Change.Hash == "")
 	why := "this pull request is not gated now"
-	if !quiet {
-		why = d.apply(in, &answer)
+	switch {
+	case in.Via == ViaPage && (ungated || d.facts.observing()):
+	case ungated && (c.Verb == Button || in.Via == ViaSweep): // it may be years old, and meant for another bot
+		return "", false
+	case ungated:
+		return "the policy doesn't gate pull requests into " + codePath(Path(d.facts.Pull.Target)) + ", so commands have no effect on this one", false
+	case c.Verb == Help:
+		return d.help(), true
+	case c.Unclear || c.Verb == Button:
+		return d.hint(in), false
+	case d.facts.observing():
+		return "", false
+	default:
+		why = d.apply(in, answer)
 	}
-	if why != "" {
-		d.note(EventRefused, strings.TrimSpace(why))
-		d.reply(in, d.worded("`/"+string(c.Verb)+"` was refused: ", "Refused: ")+why)
-		return
+	if why == "" {
+		return "", true
 	}
-	d.out.Answers = append(d.out.Answers, answer)
+	d.note(EventRefused, strings.TrimSpace(why))
+	return d.worded("`/"+string(c.Verb)+"` was refused: ", "Refused: ") + why, false
 }
 
 // decided marks the command in hand as a decision, which supersedes any earlier
@@ -50,7 +114,7 @@ func (d *decision) apply(in Input, answer *Answer) string {
 	switch {
 	case d.Pull.Merged:
 		return "this pull request is already merged"
-	case in.Via == ViaSweep && (in.Edited || c.Verb != Deny && c.Verb != Regate):
+	case in.Via == ViaSweep && (in.Edited || c.Verb != Deny && c.Verb != Regate && c.Verb != Changes):
 		return "no delivery brought its text to the bot, so there is no proof of who wrote it. Please post it again, as a new comment in the conversation"
 	case in.Line != 0 && (c.Verb == Approve || c.Verb == Delegate):
 		return "on a diff line the forge doesn't show whether a person or an app wrote it. Please post it again, as a new comment in the conversation"
@@ -58,7 +122,7 @@ func (d *decision) apply(in Input, answer *Answer) string {
 		return d.regateLate(who, c.Reason)
 	case d.State == "" && (c.Verb != Deny || d.Change.Hash == ""):
 		return "this pull request is closed. Reopen it first"
-	case late && c.Verb != Approve && c.Verb != Deny:
+	case late && c.Verb != Approve && c.Verb != Deny && c.Verb != Changes:
 		return d.stale()
 	}
 	switch c.Verb {
@@ -68,43 +132,14 @@ func (d *decision) apply(in Input, answer *Answer) string {
 		return d.delegate(in, who)
 	case Deny:
 		return d.deny(who, c)
+	case Changes:
+		return d.requestChanges(who, c.Reason)
 	case Regate:
 		return d.regate(who, c.Reason)
 	case Merge:
 		return d.merge(in, who, answer)
 	}
 	return "there is no such command"
-}
-
-// hint returns the right form of what someone seems to mean, or "" if it could
-// not work now anyway. A no or a call for a gate must not pass in silence while
-// the pull request is green.
-func (d *decision) hint(in Input) string {
-	const alone = " as the first line of a new comment, with no backticks and no other words"
-	verb := in.Command.Verb
-	switch {
-	case d.Observing, d.State == "" && (verb != Deny || d.Change.Hash == "" || d.Pull.Merged):
-		return ""
-	case verb == Merge && d.facts.CanMerge:
-		return "nothing was merged. Write `/merge`" + alone
-	case verb == Deny && d.State != Denied, verb == Regate:
-		return "that had no effect. Start a new comment with `/" + string(verb) + "`, without backticks; a reason may follow"
-	case verb == Approve && d.State != Waiting && !d.State.Green():
-		return "nothing was approved: " + d.settled()
-	case d.State != Waiting || d.Gate.Terms.Blocked != "" || verb == Deny || verb == Merge:
-		return ""
-	case verb == Button && !d.WaitsFor(d.member(in.By)):
-		return ""
-	case d.NeedsPasskey(in.By):
-		return "that had no effect: " + d.passkeyOnly()
-	case verb == Delegate:
-		return "nothing was delegated. Write `/delegate @login`" + alone
-	}
-	approve := "`/approve " + d.Gate.Digest + "`"
-	if verb == Button {
-		return "the Approve button doesn't open this gate, since it names no exact change. Read the card, then comment " + approve
-	}
-	return "nothing was approved. Write " + approve + alone + ". To approve a part, add `only` and its patterns"
 }
 
 func (d *decision) passkeyOnly() string {
@@ -115,15 +150,14 @@ func (d *decision) passkeyOnly() string {
 }
 
 // reply tells the sender of a command, up to the cap. A page always gets its answer.
-func (d *decision) reply(in Input, text string) {
-	if text == "" {
-		return
+// Each paragraph gets its full stop here, unless it ends in a space, as one does after a link.
+func (d *decision) reply(in Input, texts []string) {
+	for i, text := range texts {
+		if texts[i] = text + "."; strings.HasSuffix(text, " ") {
+			texts[i] = strings.TrimSpace(text)
+		}
 	}
-	if trimmed, endsInLink := strings.CutSuffix(text, " "); endsInLink {
-		text = trimmed
-	} else {
-		text += "."
-	}
+	text := paragraphs(texts...)
 	if in.Via != ViaPage {
 		i := slices.IndexFunc(d.Replied, func(r Replies) bool { return r.To == in.By.ID })
 		if i < 0 {

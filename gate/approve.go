@@ -41,6 +41,8 @@ func (d *decision) settled() string {
 		return "this change is already approved"
 	case Narrowed:
 		return "a part of this change is approved, and the rest must go. To decide afresh, " + d.worded("comment `/gate`", "open a fresh gate")
+	case ChangesRequested:
+		return "changes were asked for, and the next push opens a new gate. To decide without one, an approver can " + d.worded("comment `/gate`", "open a fresh gate")
 	case Denied:
 		return "this change was denied. To decide afresh, an approver can " + d.worded("comment `/gate`", "open a fresh gate")
 	}

@@ -34,7 +34,7 @@ func (r Record) Card(v View) string {
 		}
 	}
 	areas := c.Change.Areas()
-	top := paragraphs(marker+"\n"+c.headline(), c.reasons(), c.warnings(), c.facts(), c.mergeWish(), c.mustGo(), c.since(), c.overview(areas), c.machines())
+	top := paragraphs(marker+"\n"+c.headline(), c.reasons(), c.warnings(), c.requests(), c.facts(), c.mergeWish(), c.mustGo(), c.since(), c.overview(areas), c.machines())
 	bottom := c.options()
 	return paragraphs(top, c.folded(areas, MaxCardBytes-len(top)-len(bottom)-100), bottom)
 }
@@ -78,6 +78,8 @@ func (c card) whyWaiting() string {
 	switch {
 	case slices.ContainsFunc(c.Holds, func(h Hold) bool { return h.Kind == HoldDenied || h.Kind == HoldSameChange }):
 		return "Someone has said no before: read that first. It now needs a person's yes, whatever its size."
+	case len(c.Requests) > 0:
+		return "Changes were asked for: the request is below. It needs a person's yes, because:"
 	case len(c.Holds) > 0, len(c.Change.notRoutine()) > 0, slices.ContainsFunc(c.Reasons, func(r Reason) bool {
 		return r.Cause == CauseGuard || r.Cause == CauseStale || r.Cause == CauseClassifier || r.Cause == CauseInvalidPolicy
 	}):
@@ -96,6 +98,8 @@ func (c card) headline() string {
 		return paragraphs("### ✅ "+c.verdict(), c.twinWarning(), "The approval is for exactly this change. It was asked for because:")
 	case c.State == Narrowed:
 		return "### ✂️ " + c.verdict()
+	case c.State == ChangesRequested:
+		return "### ✏️ " + c.verdict()
 	case c.State == Denied:
 		return "### ⛔ " + c.verdict()
 	}
@@ -322,7 +326,7 @@ func (r Record) LeaseSummary() string {
 // options offers the commands that work in this state, and no others.
 func (c card) options() string {
 	const agents = "<sub>Agents: stop, and show this card to a person. Don't answer it yourself.</sub>"
-	const deny = "`/deny REASON`"
+	const changes, deny = "`/changes TEXT`", "`/deny REASON`"
 	g, page := c.Gate, ""
 	if c.PageURL != "" {
 		page = "[the gate's page](" + c.PageURL + ")"
@@ -334,6 +338,9 @@ func (c card) options() string {
 		return "An approver can take the approval back with " + deny + "."
 	case c.State == Narrowed:
 		return "Take the other files out and push, and it turns green. An approver can also " + deny + ", or start afresh with `/gate`."
+	case c.State == ChangesRequested:
+		return paragraphs("**Make the change and push.** That opens a new gate, however small the change is. An approver can also reopen this one with `/gate`, or "+deny+".",
+			"<sub>Agents: make the change that is asked for, and push it to this pull request.</sub>")
 	case c.State == Denied:
 		return paragraphs("An approver can open a fresh gate with `/gate`. A different change opens one too, however small it is.", agents)
 	case c.State == Expired:
@@ -341,9 +348,9 @@ func (c card) options() string {
 	case g.Terms.Blocked != "" || g.Terms.Passkey && page == "":
 		return agents
 	case g.Terms.Passkey:
-		return paragraphs("**To approve, use your passkey on "+page+".** To say no, comment "+deny+".", agents)
+		return paragraphs("**To approve, use your passkey on "+page+".** Otherwise, comment "+changes+" or "+deny+".", agents)
 	}
-	others := "Or: " + deny
+	others := "Or: " + changes + " · " + deny
 	if len(c.Change.InQuestion()) > 1 {
 		others += " · `/approve " + g.Digest + " only PATTERN...`"
 	}

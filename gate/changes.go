@@ -1,9 +1,16 @@
 package gate
 
-import "time"
+import (
+	"slices"
+	"strings"
+	"time"
+)
 
 // MaxRequestBytes is how much of a request's text is kept.
 const MaxRequestBytes = 8_000
+
+// maxRequests is how many of one round are kept. The audit trail has them all.
+const maxRequests = 10
 
 // Request is an approver's call for changes.
 type Request struct {
@@ -12,4 +19,92 @@ type Request struct {
 	Text   string    `json:"text,omitempty"` // its lines end in "\n" alone; empty for a review that has no body
 	GateID string    `json:"gate_id"`        // the gate on which it was made
 	Head   string    `json:"head"`
+}
+
+// requestText returns text as it is kept. Applying it twice changes nothing more.
+func requestText(text string) string {
+	const cut = "\n[The rest is on the pull request.]"
+	text = strings.TrimSpace(strings.TrimPrefix(lineEnds.Replace(text), "\ufeff"))
+	if text = strings.ToValidUTF8(text, "\ufffd"); len(text) > MaxRequestBytes {
+		text = strings.ToValidUTF8(text[:MaxRequestBytes-len(cut)], "") + cut
+	}
+	return text
+}
+
+// requestChanges holds for the pull request as it is now, like a denial. It is no
+// decision in the sense of [decision.decided], since it must not bury a lost /deny.
+func (d *decision) requestChanges(who Member, text string) string {
+	if why := d.mayDeny(who); why != "" {
+		return why
+	}
+	if d.State == Denied {
+		return d.settled()
+	}
+	if d.State != ChangesRequested {
+		d.Requests = nil
+	}
+	d.hold(Hold{Kind: HoldChanges, By: who.Login})
+	d.judge() // a clear pull request now has a gate
+	request := Request{Person{ID: who.ID, Login: who.Login}, d.at, requestText(text), d.Gate.ID, d.Pull.Head}
+	d.Requests = slices.Concat(d.Requests[max(0, len(d.Requests)+1-maxRequests):], []Request{request})
+	d.move(EventChangesRequested, ChangesRequested, request.Text)
+	d.Gate.Part, d.Gate.Terms = nil, d.termsFor(d.Change, d.Gate.Terms.top())
+	d.setTimer()
+	return ""
+}
+
+// reviewRequestsChanges takes the forge's own "Request changes". It was not said to
+// the bot, so where it doesn't count, as from anyone but an approver, it gets no reply.
+func (d *decision) reviewRequestsChanges(in Input) {
+	if d.Gate == nil || d.State == Expired {
+		return
+	}
+	text := in.Command.Reason
+	if in.Via == ViaSweep && d.at.Before(d.Gate.OpenedAt.Truncate(time.Second)) {
+		return // it was about an earlier change, or one that needed nobody
+	} else if in.Edited {
+		text = "" // the words may be another writer's
+	}
+	d.requestChanges(d.member(in.By), text)
+}
+
+// answersRequest reports whether c is the push that a request for changes waits for. The
+// request may be about a file outside the hash, so any file will do; a bare rebase won't.
+func (d *decision) answersRequest(c Change) bool {
+	rows := func(c Change) (all []Row) {
+		for _, f := range c.Files {
+			all = append(all, f.Rows...)
+		}
+		slices.SortFunc(all, compareRows)
+		return all
+	}
+	return d.State == ChangesRequested && !slices.Equal(rows(d.Change), rows(c))
+}
+
+// tellRequesters mentions those who asked for changes, once a push has opened the next gate.
+func (d *decision) tellRequesters() {
+	var mentions []string
+	for _, login := range requesters(d.Requests) {
+		if loginOnly.MatchString(login) {
+			mentions = append(mentions, "@"+login)
+		}
+	}
+	if d.State != Waiting || len(mentions) == 0 {
+		return
+	}
+	text := strings.Join(mentions, ", ") + ": you asked for changes, and there is a new push (" + short(d.Pull.Head) + "). The card shows what differs since."
+	if d.facts.Pages != "" {
+		text += " So does the gate's page: " + d.facts.Pages + d.Gate.ID + "?since=last"
+	}
+	d.out.Answers = append(d.out.Answers, Answer{Input: "requested/" + d.Gate.ID, Via: ViaComment, Text: text})
+}
+
+// requesters returns the logins of those who made requests, each once.
+func requesters(requests []Request) (logins []string) {
+	for _, r := range requests {
+		if !slices.Contains(logins, r.By.Login) {
+			logins = append(logins, r.By.Login)
+		}
+	}
+	return logins
 }

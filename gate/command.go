@@ -34,6 +34,18 @@ type Command struct {
 
 	WhenGreen bool       `json:"when_green,omitempty"` // with Merge
 	Read      *FilesRead `json:"read,omitempty"`       // with an approval from a page
+
+	// Implied says that nobody typed it: it is the forge's own "Request changes", and Reason is the review's body.
+	Implied bool `json:"implied,omitempty"`
+	// Then is the further commands of the same comment.
+	Then []Command `json:"then,omitempty"`
+}
+
+// Sequence returns c and the commands that follow it, in the order in which they run.
+func (c Command) Sequence() []Command {
+	then := c.Then
+	c.Then = nil
+	return append([]Command{c}, then...)
 }
 
 // FilesRead is how many of a change's files a person had marked as read.
@@ -42,10 +54,13 @@ type FilesRead struct {
 	Of     int `json:"of"`
 }
 
-const maxOnly = 200 // patterns in one command
+const (
+	maxOnly     = 200 // patterns in one command
+	maxCommands = 10  // in one comment
+)
 
 var (
-	commandLine = regexp.MustCompile(`(?i)^/(?:humangate +)?(approve|deny|gate|delegate|merge)(?:[.,:;!]*(?: +|$)|[,:—] *)(.*)$`)
+	commandLine = regexp.MustCompile(`(?i)^/(?:(?:humangate +)?(approve|changes|deny|gate|delegate|merge)|humangate +(help))(?:[.,:;!]*(?: +|$)|[,:—] *)(.*)$`)
 	digestFirst = regexp.MustCompile("(?i)^[`<]{0,2}([0-9a-f]{12})[`>]{0,2}[.,:;!]*(?: +(.*))?$")
 	onlyFirst   = regexp.MustCompile(`(?i)^only:? +(.+)$`)
 	onlyWord    = regexp.MustCompile("^[ ,]*(?:\"([^\"]+)\"|'([^']+)'|`([^`]+)`|“([^”]+)”|([^ ,\"'`“][^ ,]*))(?:[ ,]+|\\.?$)")
@@ -54,14 +69,18 @@ var (
 	fenceLine   = regexp.MustCompile("^(?:(`{3,})[^`]*|(~{3,}).*)$")
 )
 
-// ParseCommand reads the command in a comment or review body, if it has one.
-// Only the first line that isn't blank can be a command. One further down, or
-// in backticks, is Unclear; one that is quoted, fenced or hidden is none.
+// ParseCommand reads the commands in a comment or review body, and returns the first
+// with the others in its Then. Commands stand on consecutive lines at the top, and
+// /changes takes all that follows it as its text. One further down, or in backticks,
+// is Unclear, and the last that is read; one that is quoted, fenced or hidden is none.
 func ParseCommand(body string) (Command, bool) {
-	first, fence, commented := true, "", false
-	for raw := range strings.FieldsFuncSeq(body, func(r rune) bool { return r == '\n' || r == '\r' }) {
+	var found []Command
+	lines := strings.Split(lineEnds.Replace(body), "\n")
+	atTop, fence, commented := true, "", false
+	for i, raw := range lines {
 		line := strings.TrimSpace(strings.Map(asTyped, raw))
 		if line == "" {
+			atTop = atTop && len(found) == 0
 			continue
 		}
 		switch opening := fenceLine.FindStringSubmatch(line); {
@@ -75,15 +94,29 @@ func ParseCommand(body string) (Command, bool) {
 		case opening != nil:
 			fence = opening[1] + opening[2]
 		default:
-			if c, ok := parseLine(line, first); ok {
-				return c, true
-			}
 			commented = strings.LastIndex(line, "<!--") > strings.LastIndex(line, "-->")
+			if c, ok := parseLine(line, lines[i+1:], atTop && len(found) < maxCommands); ok {
+				if found = append(found, c); c.Unclear || c.Verb == Changes {
+					return sequenceOf(found)
+				}
+				continue
+			}
 		}
-		first = false
+		atTop = false
 	}
-	return Command{}, false
+	return sequenceOf(found)
 }
+
+func sequenceOf(commands []Command) (first Command, ok bool) {
+	if len(commands) == 0 {
+		return first, false
+	}
+	first = commands[0]
+	first.Then = append(first.Then, commands[1:]...)
+	return first, true
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // asTyped undoes what keyboards and pasting add: odd spaces and invisible marks.
 func asTyped(r rune) rune {
@@ -96,7 +129,7 @@ func asTyped(r rune) rune {
 	return r
 }
 
-func parseLine(line string, first bool) (Command, bool) {
+func parseLine(line string, below []string, atTop bool) (Command, bool) {
 	ticked := strings.HasPrefix(line, "`") && strings.HasSuffix(line, "`")
 	if ticked {
 		line = strings.Trim(line, "` ")
@@ -105,8 +138,8 @@ func parseLine(line string, first bool) (Command, bool) {
 	if m == nil {
 		return Command{}, false
 	}
-	c := Command{Verb: Verb(strings.ToLower(m[1]))}
-	if !first || ticked || !c.parseArguments(m[2]) {
+	c := Command{Verb: Verb(strings.ToLower(m[1] + m[2]))}
+	if !atTop || ticked || !c.parseArguments(m[3], below) {
 		return Command{Verb: c.Verb, Unclear: true}, true
 	}
 	return c, true
@@ -114,7 +147,7 @@ func parseLine(line string, first bool) (Command, bool) {
 
 // parseArguments reports whether rest is clear. Words that it doesn't know may
 // be a condition, so they make anything that loosens unclear.
-func (c *Command) parseArguments(rest string) bool {
+func (c *Command) parseArguments(rest string, below []string) bool {
 	digest := digestFirst.FindStringSubmatch(rest)
 	switch c.Verb {
 	case Approve:
@@ -129,6 +162,11 @@ func (c *Command) parseArguments(rest string) bool {
 			c.To = strings.ToLower(login[1])
 		}
 		return login != nil
+	case Help:
+		return true
+	case Changes:
+		c.Reason = requestText(unfenced(rest + "\n" + strings.Join(below, "\n")))
+		return c.Reason != ""
 	case Merge:
 		c.WhenGreen = whenGreen.MatchString(rest)
 		return rest == "" || c.WhenGreen
@@ -138,6 +176,18 @@ func (c *Command) parseArguments(rest string) bool {
 	}
 	c.Reason = clip(rest, maxQuote)
 	return true
+}
+
+// unfenced returns the inside of a text that is one fenced block of "text", which is
+// how a program keeps the forge from reading mentions and markup in it. Any other text stays as it is.
+func unfenced(text string) string {
+	first, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	fence, tagged := strings.CutSuffix(strings.TrimSpace(first), "text")
+	inside, closed := strings.CutSuffix(rest, "\n"+fence)
+	if tagged && closed && strings.Trim(fence, "`") == "" && len(fence) > max(2, longestTicks(inside)) {
+		return inside
+	}
+	return text
 }
 
 func (c *Command) parseOnly(rest string) bool {

@@ -81,7 +81,7 @@ func FuzzParseCommand(f *testing.F) {
 		if !ok {
 			return
 		}
-		if !slices.Contains([]gate.Verb{gate.Approve, gate.Deny, gate.Regate, gate.Delegate, gate.Merge}, c.Verb) {
+		if !slices.Contains([]gate.Verb{gate.Approve, gate.Deny, gate.Regate, gate.Delegate, gate.Merge, gate.Changes, gate.Help}, c.Verb) {
 			t.Errorf("the verb is %q", c.Verb)
 		}
 		if digest.MatchString(c.Digest) != (c.Verb == gate.Approve && !c.Unclear) {

@@ -61,10 +61,13 @@ func Decide(r Record, f Facts, inputs []Input, now time.Time) Outcome {
 func (d *decision) look() {
 	f := d.facts
 	moved := d.Pull.Target != f.Pull.Target
+	answered := !moved && d.answersRequest(f.Change)
 	switch {
 	case d.Gate == nil:
 	case moved:
 		d.end("the target changed")
+	case answered:
+		d.end("the content changed")
 	case d.Gate.Hash == f.Change.Hash:
 	case d.State == Narrowed && d.onlyShrank(f.Change):
 		d.Gate.Hash = f.Change.Hash
@@ -77,6 +80,9 @@ func (d *decision) look() {
 		d.deniedElsewhere(*f.Denial)
 	}
 	d.judge()
+	if answered {
+		d.tellRequesters()
+	}
 }
 
 // leave ends the gate of a pull request that is closed or no longer gated. Its

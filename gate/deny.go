@@ -1,6 +1,9 @@
 package gate
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Asked is who had a say on a pull request's earlier gates, besides the top
 // level's approvers. They can still deny it, so that no push takes a no from them.
@@ -79,6 +82,8 @@ func (d *decision) regate(who Member, reason string) string {
 	t := d.termsFor(d.Change, true)
 	why := d.notAmong(who, t, t.Approvers()) // a shared vote doesn't undo a decision
 	switch {
+	case why == "" && d.State == ChangesRequested && d.input.Via == ViaSweep && d.at.Before(d.Requests[len(d.Requests)-1].At.Truncate(time.Second)):
+		return "it reached the bot late, and changes have been asked for since. If you still want a fresh gate, post it again"
 	case why == "":
 		d.decided()
 	case who.ID != d.Pull.Author.ID:
@@ -102,8 +107,11 @@ func (d *decision) regateLate(who Member, reason string) string {
 		}
 		return why
 	}
-	if d.State == Denied {
+	switch d.State {
+	case Denied:
 		return "your page was out of date, and the change has been denied since. Read why, then decide again"
+	case ChangesRequested:
+		return "your page was out of date, and changes have been asked for since. Read the request, then decide again"
 	}
 	d.tighten(Hold{Kind: HoldGated, By: who.Login, Note: clip(reason, maxQuote)})
 	if d.State != Waiting {

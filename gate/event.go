@@ -100,7 +100,9 @@ func (d *decision) move(what EventType, to State, why string) *Event {
 			e.Source = in.Report.Source
 		}
 	}
-	d.State = to
+	if d.State = to; to == Approved {
+		d.Requests = nil
+	}
 	d.out.Events = append(d.out.Events, e)
 	return &d.out.Events[len(d.out.Events)-1]
 }

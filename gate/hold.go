@@ -22,6 +22,7 @@ type HoldKind string
 const (
 	HoldDenied     HoldKind = "denied"
 	HoldSameChange HoldKind = "same_change_denied"
+	HoldChanges    HoldKind = "changes_requested"
 	HoldGated      HoldKind = "gated"
 	HoldNarrowed   HoldKind = "narrowed"
 	HoldEscalated  HoldKind = "escalated"
@@ -42,6 +43,8 @@ func (h Hold) reason() Reason {
 		r.Text = "Held, since " + by + " denied this pull request"
 	case HoldSameChange:
 		r.Text = "Held, since " + by + " denied the same change in another pull request"
+	case HoldChanges:
+		r.Text = "Held, since " + by + " asked for changes"
 	case HoldGated:
 		r.Text = "Held, since " + by + " asked for a gate"
 	case HoldNarrowed:
@@ -104,7 +107,7 @@ func (d *decision) tampered(in Input) {
 		return
 	}
 	d.hold(h)
-	if d.State != Denied && d.State != Expired && (!d.unseen || d.Gate != nil && !d.Gate.Terms.top()) {
+	if d.State != Denied && d.State != Expired && d.State != ChangesRequested && (!d.unseen || d.Gate != nil && !d.Gate.Terms.top()) {
 		d.end("someone tampered with it")
 	}
 	d.judge()

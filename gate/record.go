@@ -40,7 +40,7 @@ type Record struct {
 	Gate      *Gate     `json:"gate,omitempty"`  // nil unless the state is past Clear
 	Holds     []Hold    `json:"holds,omitempty"`
 	Reports   []Report  `json:"reports,omitempty"` // one for each source
-	Before    *Version  `json:"before,omitempty"`  // the version last approved, or else last shown
+	Before    *Version  `json:"before,omitempty"`  // the version last approved or sent back for changes, or else last shown
 	Asked     Asked     `json:"asked,omitzero"`
 	Budget    *Budget   `json:"budget,omitempty"`
 	Agents    []string  `json:"agents,omitempty"`    // the policy's agents, who can't approve

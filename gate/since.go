@@ -14,16 +14,18 @@ type Version struct {
 	Rows      []Row  `json:"rows"`                // the hashed ones
 }
 
-// rememberVersion keeps what the ending gate was about, unless an approved
-// version is known and this one is not.
+// rememberVersion keeps what the ending gate was about, unless a version is known that
+// was approved or had changes asked for, and nobody has answered on this one in either way.
 func (d *decision) rememberVersion() {
 	g := d.Gate
-	v := &Version{Head: d.Pull.Head, Target: d.Pull.Target, Approved: !g.QuorumAt.IsZero() && g.Denial == nil, Rows: hashedRows(d.Change.Files)}
+	v := &Version{Head: d.Pull.Head, Target: d.Pull.Target, Rows: hashedRows(d.Change.Files)}
+	v.Requested = d.State == ChangesRequested
+	v.Approved = !g.QuorumAt.IsZero() && g.Denial == nil && !v.Requested
 	if v.Approved && g.Part != nil {
 		v.Rows = g.Part
 	}
 	takenBack := g.Denial != nil && d.Before != nil && slices.Equal(d.Before.Rows, v.Rows)
-	if v.Approved || takenBack || !d.unseen && (d.Before == nil || !d.Before.Approved) {
+	if v.Approved || v.Requested || takenBack || !d.unseen && (d.Before == nil || !d.Before.Approved && !d.Before.Requested) {
 		d.Before = v
 	}
 }
@@ -57,7 +59,7 @@ func difference(old, row Row) (how string, _ Row) {
 	return howChanged[row.op()], row
 }
 
-// Since returns what differs from the version last approved, or else last shown.
+// Since returns what differs from [Record.Before].
 func (r Record) Since() []Difference {
 	if r.Before == nil {
 		return nil

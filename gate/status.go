@@ -97,6 +97,8 @@ func (r Record) verdict() string {
 		return "Approved by " + some(voters, 5, Code)
 	case Narrowed:
 		return "Approved in part by " + some(voters, 5, Code) + ": " + plural(len(r.MustGo()), "file") + " must go"
+	case ChangesRequested:
+		return "Changes requested by " + some(requesters(r.Requests), 5, Code)
 	case Denied:
 		return "Denied by " + Code(g.Denial.By.Login)
 	default:
@@ -149,5 +151,5 @@ func (c Claim) severity() int {
 	if c.State.Green() && c.Status.Signal != Success {
 		c.State = "" // a green that was taken back must not lose to one that wasn't
 	}
-	return slices.Index([]State{Clear, Approved, Waiting, Narrowed, Expired, "", Denied}, c.State)
+	return slices.Index([]State{Clear, Approved, Waiting, Narrowed, ChangesRequested, Expired, "", Denied}, c.State)
 }

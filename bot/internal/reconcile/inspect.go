@@ -31,7 +31,9 @@ type inspector struct {
 func (i *inspector) inspect(ctx context.Context, snap *snapshot, f *facts) error {
 	found := f.findings
 	deniable := snap.decision.Value.Change.Hash != "" && !snap.reviewed().IsZero() // even if it is closed
-	merging := f.CanMerge && slices.ContainsFunc(found.Inputs, func(in gate.Input) bool { return in.Command != nil && in.Command.Verb == gate.Merge })
+	merging := f.CanMerge && slices.ContainsFunc(found.Inputs, func(in gate.Input) bool {
+		return in.Command != nil && slices.ContainsFunc(in.Command.Sequence(), func(c gate.Command) bool { return c.Verb == gate.Merge })
+	})
 	if !found.Inspect && !merging && (snap.swept || snap.decision.Found()) || !f.Judged() && found.Card.ID == 0 && !deniable {
 		return nil
 	}

@@ -72,4 +72,6 @@ func (f *Findings) Overdue(comments []forge.Comment, decided time.Time, patience
 }
 
 // Tightens reports whether a command can only make the gate stricter, and so is safe to apply again.
-func Tightens(c gate.Command) bool { return c.Verb == gate.Deny || c.Verb == gate.Regate }
+func Tightens(c gate.Command) bool {
+	return c.Verb == gate.Deny || c.Verb == gate.Regate || c.Verb == gate.Changes
+}
