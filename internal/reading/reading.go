@@ -54,19 +54,3 @@ type Place struct {
 type Options struct {
 	Full bool // nothing is folded
 }
-
-// Make plans the reading of c's files, given their unified diffs by path. To leave out
-// files that have been read, leave them out of c.
-func Make(c gate.Change, patches map[gate.Path]string, _ Options) Plan {
-	var plan Plan
-	for _, section := range Order(c) {
-		for _, f := range section.Files {
-			patch, given := patches[f.Path]
-			file := &File{File: f, Missing: !given}
-			file.Header, file.Lines = Parse(patch)
-			file.Shown = file.Lines
-			plan.Items = append(plan.Items, Item{Group: section.Group, File: file})
-		}
-	}
-	return plan
-}

@@ -1,0 +1,156 @@
+package reading
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/samber/lo"
+)
+
+const (
+	fewestFellows = 3  // fewer files make no pattern
+	widestFolds   = 64 // so many of a file's folds are compared with those of its fellows
+)
+
+// departure is how a file differs from its fellows, the files that have its most widespread fold.
+type departure struct {
+	pattern *edit   // that fold
+	extra   int     // how many more lines it changes than most of them
+	lacks   []*edit // folds that nearly all of them have
+	varies  []*edit // folds of which it has a version of its own
+}
+
+func (d departure) departs() bool { return d.extra > 0 || len(d.lacks)+len(d.varies) > 0 }
+
+// describe needs the folds to have their numbers.
+func (d departure) describe() string {
+	name := func(edits []*edit) string {
+		return foldNames(lo.Map(edits, func(e *edit, _ int) int { return e.fold.Number }))
+	}
+	var ways []string
+	if len(d.varies) > 0 {
+		ways = append(ways, "has its own version of "+name(d.varies))
+	}
+	if lacks := lo.Without(d.lacks, d.varies...); len(lacks) > 0 {
+		ways = append(ways, "lacks "+name(lacks)+", which nearly all files like it have")
+	}
+	if d.extra > 0 {
+		ways = append(ways, "changes "+english.Plural(d.extra, "line", "")+" more than most files with "+name([]*edit{d.pattern}))
+	}
+	return strings.Join(ways, "; ")
+}
+
+// findDepartures compares each draft with its fellows.
+func findDepartures(drafts []*draft) {
+	holders := map[*edit][]*draft{}
+	for _, d := range drafts {
+		d.tally()
+		for _, e := range d.edits {
+			holders[e] = append(holders[e], d)
+		}
+	}
+	patterns := map[*edit]pattern{}
+	for _, d := range drafts {
+		d.varies = d.variants()
+		if len(d.edits) == 0 || d.edits[0].taken.files < fewestFellows {
+			continue
+		}
+		d.pattern = d.edits[0]
+		p, known := patterns[d.pattern]
+		if !known {
+			p = patternOf(holders[d.pattern])
+			patterns[d.pattern] = p
+		}
+		d.lacks = slices.DeleteFunc(slices.Clone(p.expected), func(e *edit) bool { return d.folded[e] > 0 })
+		if p.settled {
+			d.extra = p.beyond(d) - p.usual
+		}
+	}
+}
+
+// tally adds up the draft's parts.
+func (d *draft) tally() {
+	d.own = lo.CountBy(d.Lines, Line.changed) - sizeOf(d.parts)
+	if len(d.parts) == 0 {
+		return
+	}
+	d.folded = map[*edit]int{}
+	for _, p := range d.parts {
+		if d.folded[p.edit] == 0 {
+			d.edits = append(d.edits, p.edit)
+		}
+		d.folded[p.edit] += p.edit.size
+		for i := range p.all {
+			if u := d.usages[i]; u.fold == nil || widerFirst(p.edit, u.fold) < 0 {
+				u.fold = p.edit
+			}
+		}
+	}
+	slices.SortStableFunc(d.edits, widerFirst)
+}
+
+func (d *draft) widest() []*edit { return d.edits[:min(widestFolds, len(d.edits))] }
+
+// variants returns the folds that the file doesn't have, though half or more of one of its runs is half or more of theirs.
+func (d *draft) variants() (edits []*edit) {
+	for r := range runs(d.Lines) {
+		var like *edit
+		shared := 0
+		for i := range r.all {
+			if u := d.usages[i]; u.fold != nil && u.telling && like == nil && d.folded[u.fold] == 0 {
+				like = u.fold
+			}
+		}
+		if like == nil || like.taken.files < fewestFellows {
+			continue
+		}
+		for i := range r.all {
+			if d.usages[i].fold == like {
+				shared++
+			}
+		}
+		if 2*shared >= max(r.size(), like.size) && (shared < r.size() || shared < like.size) {
+			edits = append(edits, like)
+		}
+	}
+	return lo.Uniq(edits)
+}
+
+// pattern is what some fellows have in common.
+type pattern struct {
+	fellows  int
+	have     map[*edit]int // how many of them have each fold
+	expected []*edit       // the folds that three in four have
+	usual    int           // how many lines most change beyond the folds that most have
+	settled  bool          // there is such a number
+}
+
+func patternOf(fellows []*draft) pattern {
+	p := pattern{fellows: len(fellows), have: map[*edit]int{}}
+	needed := max(fewestFellows, (3*len(fellows)+3)/4)
+	for _, d := range fellows {
+		for _, e := range d.widest() {
+			if p.have[e]++; p.have[e] == needed {
+				p.expected = append(p.expected, e)
+			}
+		}
+	}
+	beyond := lo.Map(fellows, func(d *draft, _ int) int { return p.beyond(d) })
+	slices.SortFunc(beyond, cmp.Compare)
+	p.usual = beyond[len(beyond)/2]
+	p.settled = 2*lo.Count(beyond, p.usual) > len(beyond)
+	return p
+}
+
+// beyond counts the lines that d changes outside the folds that most fellows have.
+func (p pattern) beyond(d *draft) int {
+	lines := d.own
+	for _, e := range d.widest() {
+		if 2*p.have[e] <= p.fellows {
+			lines += d.folded[e]
+		}
+	}
+	return lines
+}
