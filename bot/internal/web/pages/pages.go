@@ -97,6 +97,7 @@ func (p *Pages) Mount(e *echo.Echo) error {
 		{http.MethodPost, "/auth/signout", auth.signOut},
 		{http.MethodGet, "/stats", overview.stats},
 		{http.MethodGet, "/gates/:id", withGate(p.Store, p.Forges, gates.show)},
+		{http.MethodGet, "/gates/:id/lines", withGate(p.Store, p.Forges, gates.diffs.showMore)},
 		{http.MethodGet, resendRoute, decisions.resend},
 		{http.MethodPost, "/gates/:id/challenge", withGate(p.Store, p.Forges, decisions.challenge)},
 		{http.MethodGet, "/passkeys", keys.show},
