@@ -26,7 +26,14 @@ type Marker struct {
 	ExpiresAt *time.Time `json:"expires_at"`
 }
 
-func (r Record) marker() Marker {
+// fullMarker is all of the card's first line.
+type fullMarker struct {
+	Marker
+	OpenedAt time.Time `json:"opened_at,omitzero"` // only while the gate waits
+	Needs    *needs    `json:"needs,omitempty"`
+}
+
+func (r Record) marker() fullMarker {
 	m := Marker{State: r.State, Head: r.Pull.Head, Hash: r.Change.Hash, Counted: r.Change.Counts().Counted}
 	if weight := r.Change.Weight(); weight != m.Counted {
 		m.Weight = weight
@@ -45,15 +52,22 @@ func (r Record) marker() Marker {
 			m.ExpiresAt = new(g.ExpiresAt.UTC().Truncate(time.Second))
 		}
 	}
-	return m
+	if r.State != Waiting {
+		return fullMarker{Marker: m}
+	}
+	return fullMarker{m, r.Gate.OpenedAt.UTC().Truncate(time.Millisecond), r.needs()}
 }
 
 // ReadMarker returns the marker that a card starts with.
 func ReadMarker(body string) (Marker, bool) {
-	line, _, _ := strings.Cut(strings.TrimSpace(body), "\n")
-	m, ok := readMark[Marker](cardMark, line)
+	m, ok := readFullMarker(body)
 	m.Weight = cmp.Or(m.Weight, m.Counted)
-	return m, ok
+	return m.Marker, ok
+}
+
+func readFullMarker(body string) (fullMarker, bool) {
+	line, _, _ := strings.Cut(strings.TrimSpace(body), "\n")
+	return readMark[fullMarker](cardMark, line)
 }
 
 // LooksLikeCard reports whether a careless reader could take body for a card.
@@ -83,7 +97,7 @@ func ReadReply(body string) (string, ReplyMarker, bool) {
 	return strings.TrimSpace(body[:cut]), m, ok
 }
 
-func writeMark[T Marker | ReplyMarker](start string, m T) string {
+func writeMark[T fullMarker | ReplyMarker](start string, m T) string {
 	text, err := json.Marshal(m) // it escapes ">", so nothing in it ends the HTML comment
 	if err != nil {
 		panic(err) // only a time past the year 9999, which no duration reaches
@@ -91,7 +105,7 @@ func writeMark[T Marker | ReplyMarker](start string, m T) string {
 	return start + string(text) + markEnd
 }
 
-func readMark[T Marker | ReplyMarker](start, line string) (m T, ok bool) {
+func readMark[T fullMarker | ReplyMarker](start, line string) (m T, ok bool) {
 	text, started := strings.CutPrefix(strings.TrimSpace(line), start)
 	text, ended := strings.CutSuffix(text, markEnd)
 	ok = started && ended && json.Unmarshal([]byte(text), &m) == nil
