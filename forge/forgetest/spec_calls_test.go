@@ -23,6 +23,9 @@ var specCalls = map[string]func(*testing.T, *restScene){
 		s.want(http.StatusCreated, s.bot, "POST /repos/{repo}/statuses/{head}", `{"state": "pending"}`)
 		s.want(http.StatusOK, s.Reader.Token, "GET /repos/{repo}/commits/{head}/status", "")
 	},
+	"a person's repositories": func(_ *testing.T, s *restScene) {
+		s.want(http.StatusOK, s.Writer.Token, "GET /user/repos?per_page=100&page=1", "")
+	},
 	"hooks":        adminHooks,
 	"access":       adminAccess,
 	"rules":        adminRules,

@@ -13,6 +13,7 @@ func peopleRoutes() []route {
 	collaborators := access{permission: "metadata", level: read, role: gate.RoleWrite}
 	return []route{
 		{"GET /user", access{}, getSelf},
+		{"GET /user/repos", access{}, listOwnRepos},
 		{"GET /user/{account_id}", access{public: true}, getUser},
 		{"GET /users/{username}", access{public: true}, getUser},
 		{"GET " + repoPath + "/collaborators", collaborators, listCollaborators},
