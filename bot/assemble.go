@@ -62,6 +62,7 @@ func assemble(p parts) (*bot, error) {
 	}
 	api.API{Store: p.store, Log: p.log, ReadToken: p.settings.APIToken, Reporters: p.settings.Reporters(), Forges: all}.Mount(e)
 	if len(ui.Forges) > 0 {
+		notifier.Inbox = p.settings.PublicURL + "/"
 		if err := ui.Mount(e); err != nil {
 			return nil, fmt.Errorf("the pages at HUMANGATE_PUBLIC_URL: %w", err)
 		}

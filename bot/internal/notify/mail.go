@@ -60,14 +60,14 @@ func (s mailer) deliver(ctx context.Context, m Message, to []string) error {
 		return err
 	}
 	letter.Subject(m.title())
-	letter.SetBodyString(mail.TypeTextPlain, m.text()+"\n\n"+m.Link+"\n")
+	letter.SetBodyString(mail.TypeTextPlain, m.text()+"\n\n"+m.destination()+"\n")
 	letter.SetGenHeader("Auto-Submitted", "auto-generated") // no out-of-office replies
 	// Every try has the same id, by which mailboxes can drop a second copy.
 	kind := "waiting"
 	if m.Reminder {
 		kind = "reminder"
 	}
-	letter.SetMessageIDWithValue(m.record.Gate.ID + "." + kind + "@humangate.invalid")
+	letter.SetMessageIDWithValue(m.id + "." + kind + "@humangate.invalid")
 	if err := client.DialAndSendWithContext(ctx, letter); !letter.IsDelivered() {
 		return err
 	}

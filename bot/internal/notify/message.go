@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/samber/lo"
@@ -20,41 +21,89 @@ const (
 	maxMentions = 50
 )
 
-// Message says that a gate waits. Its texts leave out the digest and the
-// author's words, so that nobody can approve blind, or be phished, through one.
+// Message says that a gate waits, or several with the same content. Its texts leave out the
+// digest and other people's words, so that nobody can approve blind, or be phished, through one.
 type Message struct {
-	Repo     forge.Repo
+	Repo     forge.Repo // of its first gate, as are Link and record
 	Link     string
 	Reminder bool
 	Unsure   bool // an earlier try may have arrived
 
-	record gate.Record
+	id      string // with Reminder, the same for every try and for no other message
+	record  gate.Record
+	members []member
+	inbox   string // as in [Notifier]
 }
 
-// Number returns the pull request's number.
+// add makes the message stand for one more gate.
+func (m *Message) add(next member, record gate.Record) {
+	if len(m.members) == 0 {
+		m.Repo, m.Link, m.record = next.repo, next.link, record
+	}
+	m.members = append(m.members, next)
+}
+
+// Number returns the number of its first gate's pull request.
 func (m Message) Number() int { return m.record.Pull.Number }
 
-func (m Message) title() string {
-	pull := fmt.Sprintf("%s#%d", gate.Visible(m.Repo.FullName()), m.Number())
-	if m.Reminder {
-		return "Reminder: " + pull + " still waits for approval"
+func (m Message) pullName() string {
+	return fmt.Sprintf("%s#%d", gate.Visible(m.Repo.FullName()), m.Number())
+}
+
+// destination returns where the message leads. For a group that is the inbox, if there is one,
+// since a reader may have no access to the first gate's repository.
+func (m Message) destination() string {
+	if m.isGroup() && m.inbox != "" {
+		return m.inbox
 	}
-	return pull + " waits for approval"
+	return m.Link
+}
+
+func (m Message) title() string {
+	switch {
+	case m.isGroup():
+		return m.groupTitle()
+	case m.Reminder:
+		return "Reminder: " + m.pullName() + " still waits for approval"
+	}
+	return m.pullName() + " waits for approval"
 }
 
 // text is what stands between the title and the link.
 func (m Message) text() string {
+	if m.isGroup() {
+		return m.groupText()
+	}
+	text := describe(m.record, maxReasonBytes)
+	if answersRequest(m.record) {
+		text += "\nIt answers a request for changes."
+	}
+	return text + expiry("it", m.record.Gate.ExpiresAt)
+}
+
+func number(n int) string { return humanize.Comma(int64(n)) }
+
+// expiry returns the line that says when a gate expires, or "" if it never does.
+func expiry(subject string, at time.Time) string {
+	if at.IsZero() {
+		return ""
+	}
+	return "\nUnanswered, " + subject + " expires at " + at.UTC().Format("2006-01-02 15:04") + " UTC."
+}
+
+// describe returns as many of r's reasons as fit into room bytes, and its count.
+func describe(r gate.Record, room int) string {
 	var b strings.Builder
-	for i, reason := range m.record.Reasons {
+	for i, reason := range r.Reasons {
 		line := "- " + gate.Visible(nameless(reason)) + "\n"
-		if b.Len()+len(line) > maxReasonBytes {
-			fmt.Fprintf(&b, "- and %d more\n", len(m.record.Reasons)-i)
+		if b.Len()+len(line) > room {
+			fmt.Fprintf(&b, "- and %d more\n", len(r.Reasons)-i)
 			break
 		}
 		b.WriteString(line)
 	}
 	// Not Change.Arithmetic, which names a folder that the author may have made up.
-	n, number := m.record.Change.Counts(), func(n int) string { return humanize.Comma(int64(n)) }
+	n := r.Change.Counts()
 	fmt.Fprintf(&b, "\n%s changed: %s counted", number(n.Changed), number(n.Counted))
 	if n.Scratch > 0 {
 		fmt.Fprintf(&b, ", %s scratch", number(n.Scratch))
@@ -63,11 +112,8 @@ func (m Message) text() string {
 		fmt.Fprintf(&b, ", %s generated", number(n.Generated))
 	}
 	b.WriteString(".")
-	if weighing := m.record.Change.Weighing(); weighing != "" {
+	if weighing := r.Change.Weighing(); weighing != "" {
 		b.WriteString(" " + weighing + ".")
-	}
-	if at := m.record.Gate.ExpiresAt; !at.IsZero() {
-		b.WriteString("\nUnanswered, it expires at " + at.UTC().Format("2006-01-02 15:04") + " UTC.")
 	}
 	return b.String()
 }
@@ -83,11 +129,12 @@ func nameless(r gate.Reason) string {
 	return quotedName.ReplaceAllString(r.Text, "someone")
 }
 
-// mentions returns the logins and teams whose approval the gate still lacks.
-func mentions(r gate.Record) []string {
+// mentions returns the logins and teams whose approval the gate still lacks, but for those already called.
+func mentions(r gate.Record, called ...string) []string {
 	g := r.Gate
 	needless := func(approver string) bool {
 		return strings.HasPrefix(approver, "role:") || slices.Contains(r.Agents, approver) ||
+			slices.ContainsFunc(called, func(login string) bool { return strings.EqualFold(approver, login) }) ||
 			g.Terms.SelfApproval == "" && strings.EqualFold(approver, r.Pull.Author.Login) ||
 			slices.ContainsFunc(g.Votes, func(v gate.Vote) bool { return strings.EqualFold(approver, v.By.Login) })
 	}
@@ -102,8 +149,9 @@ func mentions(r gate.Record) []string {
 
 // Comment returns the message as a comment on the pull request, where the card says the rest.
 func (m Message) Comment() string {
+	called := lo.FirstOrEmpty(m.members).told.Called
 	return fmt.Sprintf("@%s: this pull request [waits for your decision](%s). The card has the reasons and the change.\n\n%s",
-		strings.Join(mentions(m.record), ", @"), m.Link, m.marker())
+		strings.Join(mentions(m.record, called...), ", @"), m.Link, m.marker())
 }
 
 // IsComment reports whether body is a [Message.Comment] about the same gate.

@@ -1,13 +1,13 @@
-// Package notify tells people that a gate waits for them.
+// Package notify tells people that gates wait for them.
 //
-// The transaction that stores a decision also schedules one job for each
-// channel. A job carries no text: when it is due it reads the pull request's
-// record, and sends what that still calls for. So a gate that was decided or
-// ended meanwhile needs no cancelling.
+// The transaction that stores a decision also lists its gate in one mailing for
+// each channel. Gates with the same content are in the same mailing, whose one job
+// tells of them together. A job carries no text: when it is due it reads the pull
+// requests' records, and sends what those still call for. So a gate that was
+// decided or ended meanwhile needs no cancelling.
 package notify
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -15,29 +15,23 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"humangate/bot/internal/metrics"
 	"humangate/bot/internal/records"
-	"humangate/bot/internal/retry"
 	"humangate/bot/internal/store"
 	"humangate/bot/internal/worker"
 	"humangate/gate"
 )
 
-const (
-	// perChannel is how many messages a channel is sent at once.
-	perChannel = 2
-	firstRetry = 2 * time.Second
-	lastRetry  = 5 * time.Minute
-	// inboxPatience is how long a message waits for a delivery that has arrived,
-	// and may end the gate, to be applied.
-	inboxPatience = 30 * time.Second
-)
+// perChannel is how many messages a channel is sent at once.
+const perChannel = 2
 
 // Channel is one way to reach people.
 type Channel struct {
 	Name string // in job ids and metrics, so without a slash
 	// Forge, if set, makes this that forge's channel. It takes only gates there
-	// that have someone to mention, and no reminder.
+	// that have someone to mention, each in a message of its own, and no reminder.
 	Forge string
 	// Send's error is logged, so it holds no secret. The message is sent again
 	// later, unless the error is [ErrFinal].
@@ -47,8 +41,17 @@ type Channel struct {
 // ErrFinal marks a failure after which a message is not sent again.
 var ErrFinal = errors.New("it is not tried again")
 
-func (c Channel) takes(id records.PullID, r gate.Record) bool {
-	return c.Forge == "" || c.Forge == id.Forge && len(mentions(r)) > 0
+func (c Channel) takes(id records.PullID, r gate.Record, told records.Told) bool {
+	return c.Forge == "" || c.Forge == id.Forge && len(mentions(r, told.Called...)) > 0
+}
+
+// mailing returns where the channel lists r's gate. Changes with nothing hashed
+// all have the same hash, though they may have nothing in common.
+func (c Channel) mailing(o records.Owed, r gate.Record) records.Mailing {
+	if c.Forge == "" && slices.ContainsFunc(r.Change.Files, func(f gate.File) bool { return f.Hashed }) {
+		return records.Mailing{Channel: c.Name, About: r.Gate.Hash}
+	}
+	return records.Mailing{Channel: c.Name, About: o.Name()}
 }
 
 // Notifier schedules messages and sends them. Without channels it does nothing.
@@ -61,6 +64,7 @@ type Notifier struct {
 	// Links returns the address of a pull request, and of its gate's page if there
 	// is one. Both are empty if this process doesn't serve that forge.
 	Links func(at records.Place, gateID string) (pull, page string)
+	Inbox string // the address of the page that lists what waits for its visitor, if pages are served
 }
 
 // waits reports whether r has a gate that a person can and should answer.
@@ -89,12 +93,25 @@ func (n *Notifier) Schedule(tx *store.Tx, id records.PullID, was, now gate.Recor
 	if !waits(now) || waits(was) && was.Gate.ID == now.Gate.ID && was.Gate.ExpiresAt.Equal(now.Gate.ExpiresAt) {
 		return
 	}
+	owed, told := records.Owed{Pull: id, GateID: now.Gate.ID}, records.Told{GateID: now.Gate.ID, Called: calledByPush(was, now)}
 	for _, c := range n.Channels {
-		if c.takes(id, now) {
-			due, _ := n.next(c, now.Gate, records.Told{})
-			records.Notice{Channel: c.Name, Pull: id}.Schedule(tx, due)
+		mailing := c.mailing(owed, now)
+		if c.Forge == id.Forge && len(told.Called) > 0 {
+			mailing.Told(owed).Put(tx, told)
+		}
+		if c.takes(id, now, told) {
+			owed.Due, _ = n.next(c, now.Gate, told)
+			mailing.Owe(tx, owed)
 		}
 	}
+}
+
+// calledByPush returns those who asked for changes, if a push has just answered them. The bot then mentions them at once.
+func calledByPush(was, now gate.Record) []string {
+	if was.State != gate.ChangesRequested || was.Pull.Head == now.Pull.Head || was.Pull.Target != now.Pull.Target {
+		return nil
+	}
+	return lo.Map(now.Requests, func(r gate.Request, _ int) string { return r.By.Login })
 }
 
 // Run sends messages until ctx ends.
@@ -109,92 +126,37 @@ func (n *Notifier) Run(ctx context.Context) {
 }
 
 func (n *Notifier) work(ctx context.Context, job *store.Job) error {
+	if mailing, ok := records.ParseMailing(job.ID); ok {
+		r := round{notifier: n, job: job, mailing: mailing, channel: n.channel(mailing.Channel), now: time.Now()}
+		return r.run(ctx)
+	}
 	notice, err := records.ParseNotice(job.ID)
 	if err != nil {
 		return err
 	}
-	var tx store.Tx
-	again, err := n.look(ctx, job, notice, &tx)
+	return n.adopt(ctx, job, notice)
+}
+
+// channel returns the channel of that name. It has no Send if this process lacks its setting.
+func (n *Notifier) channel(name string) Channel {
+	return lo.FindOrElse(n.Channels, Channel{Name: name}, func(c Channel) bool { return c.Name == name })
+}
+
+// adopt ends a job of an earlier release, and lists its gate in a mailing.
+func (n *Notifier) adopt(ctx context.Context, job *store.Job, notice records.Notice) error {
+	record, err := notice.Pull.Decision().Get(ctx, n.Store)
 	if err != nil {
 		return err
 	}
-	if !again.IsZero() {
-		notice.Schedule(&tx, again)
+	var tx store.Tx
+	if waits(record) {
+		c := n.channel(notice.Channel)
+		if c.Name == notice.Pull.Forge {
+			c.Forge = c.Name // even where this process lacks the channel
+		}
+		owed := records.Owed{Pull: notice.Pull, GateID: record.Gate.ID}
+		owed.Due, _ = n.next(c, record.Gate, records.Told{})
+		c.mailing(owed, record).Owe(&tx, owed)
 	}
 	return records.Finish(ctx, n.Store, job, &tx)
-}
-
-// look sends the message that is due, if one is. It returns when to look again, or zero.
-func (n *Notifier) look(ctx context.Context, job *store.Job, notice records.Notice, tx *store.Tx) (again time.Time, err error) {
-	// The inbox comes first: a note that has left it is in the record.
-	inbox, inboxErr := notice.Pull.Inbox().Range(ctx, n.Store, store.Span{Limit: 1})
-	record, recordErr := notice.Pull.Decision().Get(ctx, n.Store)
-	repo, repoErr := notice.Pull.Repo().Get(ctx, n.Store)
-	told, toldErr := notice.Told().Get(ctx, n.Store)
-	published, publishedErr := notice.Pull.Published().Get(ctx, n.Store)
-	if err := errors.Join(inboxErr, recordErr, repoErr, toldErr, publishedErr); err != nil {
-		return time.Time{}, err
-	} else if published.Suspended {
-		return time.Time{}, nil // the decision that resumes it schedules this job again
-	}
-	now, g := time.Now(), record.Gate
-	if !waits(record) || repo.Repo.ID == 0 {
-		notice.Told().Delete(tx)
-		return time.Time{}, nil
-	}
-	if told.GateID != g.ID {
-		told = records.Told{GateID: g.ID}
-	}
-	i := slices.IndexFunc(n.Channels, func(c Channel) bool { return c.Name == notice.Channel })
-	pull, page := n.Links(records.Place{PullID: notice.Pull, Repository: repo.Repo.FullName()}, g.ID)
-	if i < 0 || pull == "" {
-		return now.Add(time.Minute), nil // it keeps, for a replica or a later start that has the setting
-	}
-	channel := n.Channels[i]
-	due, reminder := n.next(channel, g, told)
-	switch {
-	case !channel.takes(notice.Pull, record), !g.ExpiresAt.IsZero() && !now.Before(g.ExpiresAt):
-		return time.Time{}, nil
-	case due.IsZero() || due.After(now):
-		return due, nil
-	case len(inbox) > 0 && now.Sub(inbox[0].Value.At) < inboxPatience:
-		return now.Add(time.Second), nil
-	}
-
-	message := Message{Repo: repo.Repo, Link: cmp.Or(page, pull), record: record, Reminder: told.Sent, Unsure: !told.Begun.IsZero()}
-	if !message.Unsure {
-		told.Begun = now
-	}
-	// A worker that has lost the job fails here, and so sends nothing.
-	var begin store.Tx
-	begin.Hold(job.Lock)
-	notice.Told().Put(&begin, told)
-	if err := n.Store.Commit(ctx, &begin); err != nil {
-		return time.Time{}, err
-	}
-	if !n.send(ctx, channel, message) {
-		return time.Now().Add(retry.Backoff(time.Since(told.Begun), firstRetry, lastRetry)), nil
-	}
-	// A first message that goes out this late stands for the reminder too.
-	told = records.Told{GateID: g.ID, Sent: true, Reminded: !reminder.IsZero() && !now.Before(reminder)}
-	notice.Told().Put(tx, told)
-	due, _ = n.next(channel, g, told)
-	return due, nil
-}
-
-// send reports whether the message is done with.
-func (n *Notifier) send(ctx context.Context, c Channel, m Message) bool {
-	err := c.Send(ctx, m)
-	n.Metrics.Notified(c.Name, err)
-	log := n.Log.With("channel", c.Name, "repository", m.Repo.FullName(), "number", m.Number(), "gate", m.record.Gate.ID)
-	switch {
-	case err == nil:
-		log.Info("notified", "reminder", m.Reminder)
-	case errors.Is(err, ErrFinal):
-		log.Error("a notification failed", "error", err)
-	default:
-		log.Warn("a notification failed; trying again", "error", err)
-		return false
-	}
-	return true
 }

@@ -16,10 +16,10 @@ import (
 // Ntfy returns the channel that pushes to the ntfy topic at url.
 func Ntfy(url config.Secret) Channel {
 	return Channel{Name: "ntfy", Send: func(ctx context.Context, m Message) error {
-		return post(ctx, url, m.text()+"\n"+m.Link, http.Header{
+		return post(ctx, url, m.text()+"\n"+m.destination(), http.Header{
 			"Content-Type": {"text/plain; charset=utf-8"},
 			"Title":        {mime.BEncoding.Encode("utf-8", m.title())},
-			"Click":        {m.Link},
+			"Click":        {m.destination()},
 			"Tags":         {"raised_hand"},
 		})
 	}}
@@ -34,7 +34,7 @@ func Chat(url config.Secret) Channel {
 	return Channel{Name: "chat", Send: func(ctx context.Context, m Message) error {
 		body, err := json.Marshal(struct {
 			Text string `json:"text"`
-		}{inChat.Replace(m.title()+"\n"+m.text()) + "\n" + m.Link})
+		}{inChat.Replace(m.title()+"\n"+m.text()) + "\n" + m.destination()})
 		if err != nil {
 			return err
 		}
