@@ -65,16 +65,8 @@ func (s *Source) Quota(repo forge.Repo) (remaining, limit int) {
 // Pull returns a pull request, under whatever name its repository has now. After
 // an error the repository is the one that was given.
 func (s *Source) Pull(ctx context.Context, repo forge.Repo, number int) (forge.Repo, gate.Pull, error) {
-	live, pull, err := s.Forge.Pull(ctx, repo, number)
-	if errors.Is(err, forge.ErrNotFound) {
-		if moved, lookup := s.Forge.Repo(ctx, repo); lookup == nil && moved != repo {
-			live, pull, err = s.Forge.Pull(ctx, moved, number)
-		}
-	}
-	if err != nil {
-		return repo, pull, err
-	}
-	return live, pull, nil
+	repo, found, err := s.TitledPull(ctx, repo, number)
+	return repo, found.Pull, err
 }
 
 // Missing reports whether the forge says that there is no such pull request. It
