@@ -196,7 +196,7 @@ func (s *stage) forge(ts *testscript.TestScript, args []string) {
 }
 
 // terminal TYPED CODE ARG... runs humangate in a terminal, where someone types
-// a line. It must exit with that code. What the terminal showed is stdout.
+// a line, or several with \n. It must exit with that code. What the terminal showed is stdout.
 func scriptTerminal(ts *testscript.TestScript, _ bool, args []string) {
 	cmd := exec.Command("humangate", args[2:]...)
 	cmd.Dir = ts.MkAbs(".")
@@ -206,7 +206,7 @@ func scriptTerminal(ts *testscript.TestScript, _ bool, args []string) {
 	screen, err := pty.Start(cmd)
 	ts.Check(err)
 	defer screen.Close()
-	_, err = io.WriteString(screen, args[0]+"\n")
+	_, err = io.WriteString(screen, strings.ReplaceAll(args[0], `\n`, "\n")+"\n")
 	ts.Check(err)
 	shown, err := io.ReadAll(screen)
 	if !errors.Is(err, syscall.EIO) { // which is how a terminal ends on Linux

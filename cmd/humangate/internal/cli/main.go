@@ -29,7 +29,7 @@ const (
 	ExitFailed      Exit = 1
 	ExitUsage       Exit = 2
 	ExitNeedsPerson Exit = 42 // a person must look
-	ExitRefused     Exit = 43 // denied, expired or narrowed
+	ExitRefused     Exit = 43 // denied, expired or narrowed, or changes are requested
 )
 
 func (e Exit) Error() string { return fmt.Sprintf("exit code %d", int(e)) }

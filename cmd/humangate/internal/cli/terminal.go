@@ -151,7 +151,12 @@ func (t *Terminal) Ask(ctx context.Context, question string) (string, error) {
 // Interactive first where the answer must be a person's.
 func (t *Terminal) Confirm(ctx context.Context, question string) (bool, error) {
 	answer, err := t.Ask(ctx, question+" [y/N]")
-	return err == nil && (strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")), err
+	return err == nil && IsYes(answer), err
+}
+
+// IsYes reports whether an answer is "y" or "yes".
+func IsYes(answer string) bool {
+	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
 }
 
 // Bold returns s in bold, where colour is on.
@@ -168,6 +173,15 @@ func (t *Terminal) Yellow(s string) string { return t.paint(s, color.FgYellow) }
 
 // Red returns s in red, where colour is on.
 func (t *Terminal) Red(s string) string { return t.paint(s, color.FgRed) }
+
+// Cyan returns s in cyan, where colour is on.
+func (t *Terminal) Cyan(s string) string { return t.paint(s, color.FgCyan) }
+
+// Reverse returns s with its colour behind it, where colour is on. It can be part of a coloured text.
+func (t *Terminal) Reverse(s string) string { return t.paint(s, color.ReverseVideo) }
+
+// HasColour reports whether colour is on.
+func (t *Terminal) HasColour() bool { return t.colour }
 
 func (t *Terminal) paint(s string, attribute color.Attribute) string {
 	if !t.colour {

@@ -8,16 +8,18 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"humangate/cmd/humangate/internal/interrupt"
 	"humangate/forge"
 	"humangate/gate"
 )
 
 // Credits returns what the verdict says that someone has done: Approved, Narrowed,
-// Denied, or Waiting for a vote that completes no gate. It is "" if it doesn't name them.
+// Denied, ChangesRequested, or Waiting for a vote that completes no gate. It is "" if it doesn't name them.
 func (v Verdict) Credits(who gate.Person) gate.State {
 	own := Verdict{Pull: v.Pull, Status: v.Status}
-	if state := own.readStatus(); own.Twin == 0 && slices.Contains([]gate.State{gate.Approved, gate.Narrowed, gate.Denied}, state) {
+	if state := own.readStatus(); own.Twin == 0 && slices.Contains([]gate.State{gate.Approved, gate.Narrowed, gate.Denied, gate.ChangesRequested}, state) {
 		_, names, _ := strings.Cut(v.Status.Description, " by ")
 		names, _, _ = strings.Cut(names, ":")
 		names, _, _ = strings.Cut(names, " and ")
@@ -25,8 +27,8 @@ func (v Verdict) Credits(who gate.Person) gate.State {
 			return state
 		}
 	}
-	for line := range strings.Lines(v.Card) {
-		if (strings.HasPrefix(line, "### ") || strings.HasPrefix(line, "Approved so far by ")) && strings.Contains(line, gate.Code(who.Login)) {
+	for _, b := range Blocks(v.Card) {
+		if (strings.HasPrefix(b.Line, "### ") || strings.HasPrefix(b.Line, "Approved so far by ")) && strings.Contains(b.Line, gate.Code(who.Login)) {
 			return v.Marker.State
 		}
 	}
@@ -37,6 +39,7 @@ func (v Verdict) Credits(who gate.Person) gate.State {
 type sent struct {
 	comment int64
 	denies  bool
+	asks    bool // for changes
 	before  Verdict
 
 	bot, user gate.Person
@@ -54,21 +57,30 @@ func (s *sent) see(v Verdict, comments []forge.Comment) {
 			s.refusal = text
 		}
 	}
-	if s.user.Login != "" && v.Bot.ID != 0 {
-		did := v.Credits(s.user)
-		s.holds = did != "" && s.denies == (did == gate.Denied)
-		s.accepted = s.holds && did != s.before.Credits(s.user)
+	if s.user.Login == "" || v.Bot.ID == 0 {
+		return
+	}
+	did := v.Credits(s.user)
+	s.holds = did != "" && s.denies == (did == gate.Denied) && s.asks == (did == gate.ChangesRequested)
+	s.accepted = s.holds && did != s.before.Credits(s.user)
+	if s.asks && s.before.Card != "" { // a further request changes only the card
+		s.accepted = s.accepted || s.requestsOn(v) > s.requestsOn(s.before)
 	}
 }
 
-// Send posts /approve or /deny, waits for the bot, and returns whose account posted
+// requestsOn counts the user's requests for changes on v's card.
+func (s *sent) requestsOn(v Verdict) int {
+	return lo.CountBy(AskedOn(v.Card), func(a Asked) bool { return a.By == s.user.Login })
+}
+
+// Send posts a command, waits for the bot, and returns whose account posted
 // it. before is the verdict until then. The error is the bot's reason if it refuses.
 //
 // The verdict shows that a command took effect. A 👍 does too, but anyone who
 // blocks the bot can keep it from giving one.
 func (r *Request) Send(ctx context.Context, command string, before Verdict, patience time.Duration) (user gate.Person, err error) {
 	parsed, _ := gate.ParseCommand(command)
-	s := sent{denies: parsed.Verb == gate.Deny, before: before}
+	s := sent{denies: parsed.Verb == gate.Deny, asks: parsed.Verb == gate.Changes, before: before}
 	if err := interrupt.Sending(ctx, "the command may have been posted, and then it counts: see "+r.URL()); err != nil {
 		return user, err
 	}

@@ -36,9 +36,16 @@ type Verdict struct {
 	Card   string      // without its marker; empty unless it shows a gate for the live head
 	Marker gate.Marker // of Card
 
+	TwinAsked []Asked // the requests for changes on Twin's card, if that is its state
+
 	Twin      int  // the other pull request whose verdict the status shows
 	Observing bool // mode: observe
 	Blocked   bool // nobody can approve until the policy is repaired
+}
+
+// Refused reports whether a state is a no: the change can't merge as it is, and nobody is waited for.
+func Refused(s gate.State) bool {
+	return s == gate.Denied || s == gate.Expired || s == gate.Narrowed || s == gate.ChangesRequested
 }
 
 // Passkey reports whether the gate waits, but not for a comment.
@@ -59,6 +66,7 @@ var (
 		{"Waiting for approval", gate.Waiting},
 		{blocked, gate.Waiting},
 		{"Approved in part", gate.Narrowed},
+		{"Changes requested by", gate.ChangesRequested},
 		{"Denied by", gate.Denied},
 		{"Expired", gate.Expired},
 	}
@@ -140,7 +148,7 @@ func (v Verdict) withCard(comments []forge.Comment) Verdict {
 	case !v.State.Green():
 		v.Doubt = "The card does not agree with the status"
 		return v
-	case marker.State.Open() || marker.State == gate.Denied || marker.State == gate.Expired:
+	case marker.State == gate.Waiting || Refused(marker.State):
 		// This state can last, if the commit's status follows a twin and leaves this pull request out.
 		v.State, v.Observing, v.Doubt = marker.State, false, "The status is green, but this pull request's own card is not"
 	default:

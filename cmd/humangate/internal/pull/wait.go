@@ -37,6 +37,13 @@ func (r *Request) read(ctx context.Context) (v Verdict, comments []forge.Comment
 	if v = v.judge(shown.By, comments); v.State == None {
 		return v, comments, nil
 	}
+	if v.Twin != 0 && v.State == gate.ChangesRequested {
+		if v.TwinAsked, err = r.askedOfTwin(ctx, v); err != nil {
+			return v, nil, err
+		} else if len(v.TwinAsked) == 0 {
+			v.Doubt = fmt.Sprintf("The card of #%d does not agree with the status", v.Twin)
+		}
+	}
 	lags, err := r.client.lags(ctx, r.repo, v.Pull)
 	if lags {
 		v = v.doubted("The forge has not caught up with a push to the branch")

@@ -26,14 +26,21 @@ func Approve(ctx context.Context, term *cli.Terminal, r *pull.Request, a Approva
 	if !a.applies(v) {
 		show(term, r, v)
 		term.Notef("Nothing was posted.")
+		if v.Marker.State == gate.ChangesRequested {
+			term.Notef("The author's next push opens a new gate. To approve the change as it is, comment /gate on %s, and run this again.", r.URL())
+		}
 		if a.digest != "" && v.Observing {
 			return cli.ExitFailed
 		}
 		return exit(v)
 	}
 	digest := a.digest
+	var read *Reading
 	if digest == "" {
-		if err := a.ask(ctx, term, r, v); err != nil {
+		if read, err = NewReading(ctx, term, r, v, a.reading); err != nil {
+			return err
+		}
+		if err := a.ask(ctx, read); err != nil {
 			return err
 		}
 		digest = v.Marker.Digest
@@ -41,6 +48,9 @@ func Approve(ctx context.Context, term *cli.Terminal, r *pull.Request, a Approva
 	user, err := r.Send(ctx, a.command(digest), v, cmp.Or(a.patience, AnswerTime))
 	if err != nil {
 		return err
+	}
+	if read != nil {
+		read.markApproved(ctx, r, a)
 	}
 	return a.outcome(ctx, term, r, user)
 }
@@ -58,28 +68,33 @@ func (a Approval) applies(v pull.Verdict) bool {
 }
 
 // ask shows the card and the diff, and returns nil only if a person says yes.
-func (a Approval) ask(ctx context.Context, term *cli.Terminal, r *pull.Request, v pull.Verdict) error {
-	reading, err := NewReading(ctx, term, r, v, ReadingOptions{})
-	if err != nil {
+func (a Approval) ask(ctx context.Context, read *Reading) error {
+	term, r, v := read.term, read.request, read.verdict
+	if err := read.Show(ctx); err != nil {
 		return err
 	}
 	if !term.Interactive() {
-		reading.write(term)
 		term.Printf("\nNothing was approved: there is no terminal to ask in.\n%s\n", term.Bold(gate.Visible(next(r, v))))
 		return cli.ExitNeedsPerson
 	}
-	if err := reading.Show(ctx); err != nil {
-		return err
-	}
-	yes, err := term.Confirm(ctx, fmt.Sprintf("Approve %s of %s into %s (digest %s)?", a.extent(reading.Diff.Change), r, v.Pull.Target, v.Marker.Digest))
+	answer, err := read.Ask(ctx, fmt.Sprintf("Approve %s of %s into %s (digest %s)? [y/N]", a.extent(read.Diff.Change), r, v.Pull.Target, v.Marker.Digest))
 	if err != nil {
 		return err
 	}
-	if !yes {
-		term.Println("Nothing was approved. To say no: humangate deny", r.URL(), "--reason TEXT")
-		return cli.ExitNeedsPerson
+	if cli.IsYes(answer) {
+		return read.Unchanged(ctx)
 	}
-	return reading.Unchanged(ctx)
+	term.Println("Nothing was approved. To say no: humangate deny", r.URL(), "--reason TEXT")
+	term.Println("To ask for changes: humangate changes", r.URL(), "--reason TEXT")
+	if len(read.unmarked()) > 0 {
+		term.Println("If you have read it all, add --read " + v.Marker.Digest + " to that, and the next gate shows only the files that differ.")
+	}
+	return cli.ExitNeedsPerson
+}
+
+// covers reports whether the approval is for f. A renamed file must match by both of its paths.
+func (a Approval) covers(f gate.File) bool {
+	return len(a.only) == 0 || a.only.Match(f.Path) && (f.From == "" || a.only.Match(f.From))
 }
 
 // extent says how much of c the approval is for.
@@ -93,7 +108,7 @@ func (a Approval) extent(c gate.Change) string {
 		return "the " + files
 	}
 	matched := lo.CountBy(c.Files, func(f gate.File) bool {
-		return lo.HasKey(inQuestion, f.Path) && (a.only.Match(f.Path) || f.From != "" && a.only.Match(f.From))
+		return lo.HasKey(inQuestion, f.Path) && a.covers(f)
 	})
 	return fmt.Sprintf("only %d of the %s", matched, files)
 }

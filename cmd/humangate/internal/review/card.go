@@ -7,6 +7,7 @@ import (
 	"github.com/samber/lo"
 
 	"humangate/cmd/humangate/internal/cli"
+	"humangate/cmd/humangate/internal/pull"
 	"humangate/gate"
 )
 
@@ -15,39 +16,76 @@ var (
 	findingStart = regexp.MustCompile("^- [*][*](`+)")
 )
 
-// firstScreen returns the lines of a card above its folded sections, each safe
+// firstScreen returns what a card has above its folded sections, its own lines safe
 // to print. What is folded is for a browser; approve shows git's own diff.
-func firstScreen(card string) []string {
-	var lines []string
-	for line := range strings.Lines(strings.ReplaceAll(card, "\ufe0f", "")) { // it only makes a sign an emoji
-		if strings.HasPrefix(line, "<details") {
+func firstScreen(card string) []pull.Block {
+	var blocks []pull.Block
+	for _, b := range pull.Blocks(card) {
+		if strings.HasPrefix(b.Line, "<details") {
 			break
 		}
-		lines = append(lines, gate.Visible(strings.TrimRight(line, " \r\n")))
+		b.Line = gate.Visible(strings.ReplaceAll(b.Line, "\ufe0f", "")) // it only makes a sign an emoji
+		blocks = append(blocks, b)
 	}
-	return lo.DropRightWhile(lines, lo.IsEmpty)
+	return lo.DropRightWhile(blocks, func(b pull.Block) bool { return b.Line == "" && b.Fenced == nil })
 }
 
 // showCard prints a card's first screen without its markup.
 func showCard(term *cli.Terminal, card string) {
-	fenced := false
-	for _, line := range firstScreen(card) {
-		bold := boldStart.FindStringSubmatch(line)
-		place, text, isFinding := cutFinding(line)
+	for _, b := range firstScreen(card) {
+		bold := boldStart.FindStringSubmatch(b.Line)
+		place, text, isFinding := cutFinding(b.Line)
 		switch {
-		case strings.HasPrefix(line, "```"):
-			fenced = !fenced
-		case fenced:
-			term.Println("  " + bySign(term, line))
-		case strings.HasPrefix(line, "### "):
-			term.Println(term.Bold(line[len("### "):]))
+		case b.Info == "text":
+			quote(term, b.Fenced)
+		case b.Fenced != nil:
+			showFenced(term, b.Fenced)
+		case strings.HasPrefix(b.Line, "### "):
+			term.Println(term.Bold(b.Line[len("### "):]))
 		case isFinding:
 			term.Println("- " + term.Bold(place) + " " + text)
 		case bold != nil:
 			term.Println(bold[1] + term.Bold(bold[2]) + bold[3])
 		default:
-			term.Println(line)
+			term.Println(b.Line)
 		}
+	}
+}
+
+// showSince prints, after a request for changes, the card's patch of what the author has done since.
+// Only the bot knows the earlier version.
+func showSince(term *cli.Terminal, card string) {
+	if len(pull.AskedOn(card)) == 0 {
+		return
+	}
+	inside := false
+	for _, b := range pull.Blocks(card) {
+		switch {
+		case strings.HasPrefix(b.Line, "<details><summary>The patch since that version"):
+			inside = true
+			term.Printf("\n%s\n", term.Bold("The patch since that version, as the card has it"))
+		case !inside:
+		case strings.HasPrefix(b.Line, "</details>"):
+			return
+		case b.Fenced != nil:
+			showFenced(term, b.Fenced)
+		case b.Line != "":
+			term.Println(gate.Visible(b.Line))
+		}
+	}
+}
+
+// showFenced prints a card's list of files, or its patch.
+func showFenced(term *cli.Terminal, lines []string) {
+	for _, line := range lines {
+		term.Println("  " + bySign(term, gate.VisibleLines(strings.TrimRight(line, " "))))
+	}
+}
+
+// quote prints a person's lines behind a bar, so that none can pass for the command's own.
+func quote(term *cli.Terminal, lines []string) {
+	for _, line := range lines {
+		term.Println(strings.TrimRight("  │ "+gate.VisibleLines(line), " "))
 	}
 }
 
@@ -77,10 +115,11 @@ func bySign(term *cli.Terminal, line string) string {
 // reasons returns why a card's gate is there, with a denial's reason among them.
 func reasons(card string) []string {
 	found := []string{}
-	for _, line := range firstScreen(card) {
-		if strings.HasPrefix(line, "```") { // the files are below the reasons
+	for _, b := range firstScreen(card) {
+		if b.Fenced != nil && b.Info != "text" { // the files are below the reasons
 			break
 		}
+		line := b.Line
 		if place, text, ok := cutFinding(line); ok {
 			found = append(found, place+" "+text)
 		} else if note, ok := strings.CutPrefix(line, "  - "); ok {

@@ -9,6 +9,7 @@ import (
 	"humangate/cmd/humangate/internal/pull"
 	"humangate/forge/git"
 	"humangate/gate"
+	"humangate/internal/reading"
 )
 
 func modified(path gate.Path, class gate.Class) gate.File {
@@ -54,7 +55,9 @@ func TestTheDiffBeginsWithAFindingAndLeavesRoutineToTheCard(t *testing.T) {
 		d.Files[f.Path] = "diff --git\n"
 	}
 	var out strings.Builder
-	showDiff(cli.NewTerminal(strings.NewReader(""), &out, &out), pull.Verdict{Pull: gate.Pull{Head: "f00d"}}, d)
+	term := cli.NewTerminal(strings.NewReader(""), &out, &out)
+	showOpening(term, pull.Verdict{Pull: gate.Pull{Head: "f00d"}}, d)
+	showPlan(term, reading.Make(d.Change, d.Files, reading.Options{}))
 	const want = `
 The diff, from git at f00d
 Go by the card for the weight and for what is routine: only the bot looks up the tags of pinned actions.

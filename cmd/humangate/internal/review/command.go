@@ -15,18 +15,29 @@ const AnswerTime = 30 * time.Second
 
 var digestForm = regexp.MustCompile(`^[0-9a-f]{12}$`)
 
+// parseDigest reads a flag that has a digest, if it is given.
+func parseDigest(flag, text string) (string, error) {
+	digest := strings.ToLower(strings.TrimSpace(text))
+	if text != "" && !digestForm.MatchString(digest) {
+		return "", cli.Usagef("%s takes the 12 hex digits on the card, not %q", flag, text)
+	}
+	return digest, nil
+}
+
 // Approval is the flags of "humangate approve", checked.
 type Approval struct {
 	digest   string
 	only     gate.Patterns
 	patience time.Duration
+	reading ReadingOptions
 }
 
 // NewApproval returns a usage error for flags that no comment could carry.
-func NewApproval(digest string, only []string, timeout time.Duration) (Approval, error) {
-	a := Approval{digest: strings.ToLower(strings.TrimSpace(digest)), patience: timeout}
-	if digest != "" && !digestForm.MatchString(a.digest) {
-		return a, cli.Usagef("--digest takes the 12 hex digits on the card, not %q", digest)
+func NewApproval(digest string, only []string, timeout time.Duration, o ReadingOptions) (Approval, error) {
+	digest, err := parseDigest("--digest", digest)
+	a := Approval{digest: digest, patience: timeout, reading: o}
+	if err != nil {
+		return a, err
 	}
 	var texts []string
 	for _, text := range only {
@@ -71,12 +82,4 @@ func DenyCommand(reason string) (string, error) {
 		return "", cli.Usagef("--reason is empty; say why, so that the author knows what to change")
 	}
 	return "/deny " + strings.Join(words, " "), nil
-}
-
-// ChangesCommand returns the comment that asks for changes. The text keeps its lines.
-func ChangesCommand(text string) (string, error) {
-	if text = strings.TrimSpace(text); text == "" {
-		return "", cli.Usagef("--reason is empty; say what the author should change")
-	}
-	return "/changes " + text, nil
 }

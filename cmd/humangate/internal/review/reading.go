@@ -4,9 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+	"github.com/samber/lo"
 
 	"humangate/cmd/humangate/internal/cli"
 	"humangate/cmd/humangate/internal/pull"
+	"humangate/gate"
+	"humangate/internal/reading"
 )
 
 // ReadingOptions are the flags of a command that shows a change, as a kong grammar to embed.
@@ -23,6 +29,10 @@ type Reading struct {
 	request *pull.Request
 	verdict pull.Verdict
 	options ReadingOptions
+
+	files []gate.File        // as they are listed and numbered
+	marks readMarks          // none without a terminal
+	shown map[gate.Path]bool // those whose lines have been in the pager
 }
 
 // NewReading gets from git the change that v's card names. It shows nothing yet.
@@ -37,30 +47,80 @@ func NewReading(ctx context.Context, term *cli.Terminal, r *pull.Request, v pull
 	if err != nil {
 		return nil, err
 	}
-	return &Reading{Diff: diff, term: term, request: r, verdict: v, options: o}, nil
+	read := &Reading{Diff: diff, term: term, request: r, verdict: v, options: o, shown: map[gate.Path]bool{}}
+	for _, section := range reading.Order(diff.Change) {
+		read.files = append(read.files, section.Files...)
+	}
+	if term.Interactive() {
+		read.marks = openMarks(ctx, term, r)
+	}
+	return read, nil
 }
 
-// Show puts the card and the diff in the pager, and returns once that has ended.
+// Show puts the card and the diff in the pager, or without a terminal prints them.
+// It leaves out the files that are marked as read, unless the options ask for all.
 func (r *Reading) Show(ctx context.Context) error {
-	if err := cmp.Or(r.term.Page(r.write), ctx.Err()); err != nil {
+	if !r.term.Interactive() {
+		r.write(r.term, nil)
+		return nil
+	}
+	return r.show(ctx, r.options.All)
+}
+
+func (r *Reading) show(ctx context.Context, all bool) error {
+	leftOut := lo.Filter(r.files, func(f gate.File, _ int) bool { return !all && r.marks.has(f) && len(f.Findings) == 0 })
+	if err := r.page(ctx, func(out *cli.Terminal) { r.write(out, leftOut) }); err != nil {
 		return err
 	}
-	r.term.Println()
+	if len(leftOut) > 0 {
+		r.term.Println(leftOutNote(len(leftOut), len(r.files)))
+	}
 	for _, gap := range gaps(r.Diff) {
 		r.term.Println(r.term.Red(gap))
 	}
 	return nil
 }
 
-func (r *Reading) write(out *cli.Terminal) {
-	showGate(out, r.request, r.verdict)
-	showDiff(out, r.verdict, r.Diff)
+func (r *Reading) page(ctx context.Context, write func(*cli.Terminal)) error {
+	if err := cmp.Or(r.term.Page(write), ctx.Err()); err != nil {
+		return err
+	}
+	r.term.Println()
+	return nil
 }
 
-// Ask puts a question until the answer is not one of the reading's own keys, and
-// returns that answer, trimmed. It is empty at the end of input.
-func (r *Reading) Ask(ctx context.Context, question string) (string, error) {
-	return r.term.Ask(ctx, question)
+// write prints the gate, and the diff of all files but some that have been read.
+func (r *Reading) write(out *cli.Terminal, leftOut []gate.File) {
+	showGate(out, r.request, r.verdict)
+	showSince(out, r.verdict.Card)
+	showOpening(out, r.verdict, r.Diff)
+	if len(leftOut) > 0 {
+		out.Println(leftOutNote(len(leftOut), len(r.files)))
+	}
+	read := lo.KeyBy(leftOut, func(f gate.File) gate.Path { return f.Path })
+	r.writeFiles(out, lo.Reject(r.Diff.Change.Files, func(f gate.File, _ int) bool { return lo.HasKey(read, f.Path) }), r.options.Full)
+	if len(leftOut) > 0 {
+		out.Printf("\n%s\n", out.Bold("Marked as read, and not shown ("+cli.Count(len(leftOut), "file")+")"))
+	}
+	for _, f := range leftOut {
+		out.Println(gate.MarkOrder("  " + out.File(f)))
+	}
+}
+
+func (r *Reading) writeFiles(out *cli.Terminal, files []gate.File, full bool) {
+	showPlan(out, reading.Make(gate.Change{Files: files}, r.Diff.Files, reading.Options{Full: full}))
+	for _, f := range files {
+		r.shown[f.Path] = lo.HasKey(r.Diff.Files, f.Path)
+	}
+}
+
+func leftOutNote(read, all int) string {
+	return fmt.Sprintf("Left out, since you have read them as they are: %s of %s. To see them, answer `v all` or add --all.", humanize.Comma(int64(read)), cli.Count(all, "file"))
+}
+
+// unmarked returns the files that have been shown, and are not marked as read.
+func (r *Reading) unmarked() []gate.File {
+	return lo.Filter(r.files, func(f gate.File, _ int) bool { return r.shown[f.Path] && !r.marks.has(f) })
 }
 
 // Unchanged returns an error if the pull request is no longer what was shown. The bot
@@ -75,8 +135,28 @@ func (r *Reading) Unchanged(ctx context.Context) error {
 
 // Approved marks what was shown as read in the repository of approved, which is
 // the reading's own pull request or one with the same content.
-func (r *Reading) Approved(_ context.Context, _ *pull.Request) {}
+func (r *Reading) Approved(ctx context.Context, approved *pull.Request) {
+	r.markApproved(ctx, approved, Approval{})
+}
+
+func (r *Reading) markApproved(ctx context.Context, approved *pull.Request, a Approval) {
+	marks := r.marks
+	if approved != r.request {
+		marks = openMarks(ctx, r.term, approved)
+	}
+	marks.set(lo.Filter(r.files, func(f gate.File, _ int) bool { return (r.shown[f.Path] || r.marks.has(f)) && a.covers(f) }), true)
+}
 
 // OfferMarks asks whether to mark what was shown as read, if any of it is not.
 // It is for after a request for changes, when the next gate has most of these files again.
-func (r *Reading) OfferMarks(context.Context) error { return nil }
+func (r *Reading) OfferMarks(ctx context.Context) error {
+	files := r.unmarked()
+	if len(files) == 0 {
+		return nil
+	}
+	yes, err := r.term.Confirm(ctx, "Mark the "+cli.Count(len(files), "file")+" shown as read, so that the next gate shows only what differs?")
+	if yes {
+		r.mark(files, true)
+	}
+	return err
+}

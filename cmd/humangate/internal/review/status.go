@@ -1,10 +1,12 @@
-// Package review is the commands about a pull request: status, approve and deny.
+// Package review is the commands about a pull request: status, approve, changes and deny.
 package review
 
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"humangate/cmd/humangate/internal/cli"
@@ -53,7 +55,7 @@ func exit(v pull.Verdict) error {
 		return nil
 	case v.State == gate.Waiting:
 		return cli.ExitNeedsPerson
-	case v.State == gate.Denied, v.State == gate.Expired, v.State == gate.Narrowed:
+	case pull.Refused(v.State):
 		return cli.ExitRefused
 	}
 	return cli.ExitFailed
@@ -91,6 +93,10 @@ func showGate(term *cli.Terminal, r *pull.Request, v pull.Verdict) {
 	if v.State != pull.None && v.State != pull.Closed && v.Status.Description != "" && (v.Card == "" || v.Twin != 0) {
 		term.Println(gate.Visible(v.Status.Description))
 	}
+	for _, asked := range v.TwinAsked {
+		term.Printf("\n%s on #%d:\n", term.Bold(gate.Visible(asked.By)+" asked for changes"), v.Twin)
+		quote(term, strings.Split(cmp.Or(asked.Text, "(a review with no text)"), "\n"))
+	}
 	if v.Card != "" {
 		term.Println()
 		showCard(term, v.Card)
@@ -99,7 +105,10 @@ func showGate(term *cli.Terminal, r *pull.Request, v pull.Verdict) {
 	}
 }
 
-const stop = "Agents: show all of this to a person, and stop."
+const (
+	stop        = "Agents: show all of this to a person, and stop."
+	makeChanges = "Agents: make the changes that were asked for, and push. The push opens a new gate."
+)
 
 // next says what to do about a verdict.
 func next(r *pull.Request, v pull.Verdict) string {
@@ -116,8 +125,12 @@ func next(r *pull.Request, v pull.Verdict) string {
 		return "It was merged without a green status from the bot."
 	case exit(v) == nil:
 		return ""
+	case v.Twin != 0 && v.State == gate.ChangesRequested:
+		return fmt.Sprintf("#%d has the same commit and target, so its request for changes holds for both. %s", v.Twin, makeChanges)
 	case v.Twin != 0:
 		return fmt.Sprintf("#%d has the same commit and target, and the worse verdict holds for both. It must be approved too, or closed. %s", v.Twin, stop)
+	case v.State == gate.ChangesRequested:
+		return makeChanges
 	case v.State == gate.Denied:
 		return "Do not send this change again. A different one, or an approver's `/gate` comment, opens a new gate. " + stop
 	case v.State == gate.Expired:
@@ -134,25 +147,26 @@ func next(r *pull.Request, v pull.Verdict) string {
 
 // statusJSON is the JSON of "humangate status".
 type statusJSON struct {
-	State       gate.State `json:"state"`
-	Repository  string     `json:"repository"`
-	Number      int        `json:"number"`
-	URL         string     `json:"url"`
-	Head        string     `json:"head"`
-	Target      string     `json:"target"`
-	Context     string     `json:"context"`
-	Description string     `json:"description,omitempty"`
-	GateID      string     `json:"gate_id,omitempty"`
-	Digest      string     `json:"digest,omitempty"`
-	Hash        string     `json:"diff_sha256,omitempty"`
-	Counted     *int       `json:"counted,omitempty"`
-	Weight      *int       `json:"weight,omitempty"`
-	ExpiresAt   *time.Time `json:"expires_at,omitempty"`
-	Reasons     []string   `json:"reasons"`
-	Twin        int        `json:"twin,omitempty"`
-	Observing   bool       `json:"observing,omitempty"`
-	Doubt       string     `json:"doubt,omitempty"`
-	Next        string     `json:"next,omitempty"`
+	State       gate.State   `json:"state"`
+	Repository  string       `json:"repository"`
+	Number      int          `json:"number"`
+	URL         string       `json:"url"`
+	Head        string       `json:"head"`
+	Target      string       `json:"target"`
+	Context     string       `json:"context"`
+	Description string       `json:"description,omitempty"`
+	GateID      string       `json:"gate_id,omitempty"`
+	Digest      string       `json:"digest,omitempty"`
+	Hash        string       `json:"diff_sha256,omitempty"`
+	Counted     *int         `json:"counted,omitempty"`
+	Weight      *int         `json:"weight,omitempty"`
+	ExpiresAt   *time.Time   `json:"expires_at,omitempty"`
+	Reasons     []string     `json:"reasons"`
+	Requests    []pull.Asked `json:"requests,omitempty"`
+	Twin        int          `json:"twin,omitempty"`
+	Observing   bool         `json:"observing,omitempty"`
+	Doubt       string       `json:"doubt,omitempty"`
+	Next        string       `json:"next,omitempty"`
 }
 
 func asJSON(r *pull.Request, v pull.Verdict) statusJSON {
@@ -160,7 +174,7 @@ func asJSON(r *pull.Request, v pull.Verdict) statusJSON {
 		State: v.State, Repository: v.Repo.FullName(), Number: v.Pull.Number, URL: r.URL(),
 		Head: v.Pull.Head, Target: v.Pull.Target, Context: v.Context,
 		GateID: v.Marker.GateID, Digest: v.Marker.Digest, Hash: v.Marker.Hash, ExpiresAt: v.Marker.ExpiresAt, Reasons: reasons(v.Card),
-		Twin: v.Twin, Observing: v.Observing, Doubt: v.Doubt, Next: next(r, v),
+		Requests: slices.Concat(v.TwinAsked, pull.AskedOn(v.Card)), Twin: v.Twin, Observing: v.Observing, Doubt: v.Doubt, Next: next(r, v),
 	}
 	if v.State != pull.None && v.State != pull.Closed {
 		j.Description = v.Status.Description
