@@ -37,7 +37,7 @@ func showCard(term *cli.Terminal, card string) {
 		place, text, isFinding := cutFinding(b.Line)
 		switch {
 		case b.Info == "text":
-			quote(term, b.Fenced)
+			Quote(term, b.Fenced)
 		case b.Fenced != nil:
 			showFenced(term, b.Fenced)
 		case strings.HasPrefix(b.Line, "### "):
@@ -82,8 +82,8 @@ func showFenced(term *cli.Terminal, lines []string) {
 	}
 }
 
-// quote prints a person's lines behind a bar, so that none can pass for the command's own.
-func quote(term *cli.Terminal, lines []string) {
+// Quote prints a person's lines behind a bar, so that none can pass for the command's own.
+func Quote(term *cli.Terminal, lines []string) {
 	for _, line := range lines {
 		term.Println(strings.TrimRight("  │ "+gate.VisibleLines(line), " "))
 	}
@@ -112,8 +112,8 @@ func bySign(term *cli.Terminal, line string) string {
 	return line
 }
 
-// reasons returns why a card's gate is there, with a denial's reason among them.
-func reasons(card string) []string {
+// Reasons returns why a card's gate is there, with a denial's reason among them.
+func Reasons(card string) []string {
 	found := []string{}
 	for _, b := range firstScreen(card) {
 		if b.Fenced != nil && b.Info != "text" { // the files are below the reasons

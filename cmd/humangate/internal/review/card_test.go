@@ -39,7 +39,7 @@ func TestFindingsAndNotesAreReadFromTheCard(t *testing.T) {
 	for _, f := range c.Files[:4] {
 		want = append(want, "`"+string(f.Path)+"` is not routine, as line 2 changes `run`")
 	}
-	if got := reasons(card); !slices.Equal(got, want) {
+	if got := Reasons(card); !slices.Equal(got, want) {
 		t.Errorf("the reasons are %q", got)
 	}
 	var out strings.Builder

@@ -47,7 +47,7 @@ func TestARequestComesFromTheCardWholeAndStaysText(t *testing.T) {
 		if got := pull.AskedOn(card); !slices.Equal(got, []pull.Asked{{By: by.Login, Head: "f00d"}, {By: by.Login, Head: "f00d", Text: text}}) {
 			t.Errorf("%q is read as %q", text, got)
 		}
-		if got := reasons(card); !slices.Equal(got, []string{"10 files"}) {
+		if got := Reasons(card); !slices.Equal(got, []string{"10 files"}) {
 			t.Errorf("with %q the reasons are %q", text, got)
 		}
 		if v := (pull.Verdict{Card: card, Marker: gate.Marker{State: record.State}}); v.Credits(gate.Person{Login: "writer"}) != "" {

@@ -29,7 +29,7 @@ type Approval struct {
 	digest   string
 	only     gate.Patterns
 	patience time.Duration
-	reading ReadingOptions
+	reading  ReadingOptions
 }
 
 // NewApproval returns a usage error for flags that no comment could carry.

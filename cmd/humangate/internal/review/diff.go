@@ -19,9 +19,7 @@ func showOpening(term *cli.Terminal, v pull.Verdict, d pull.Diff) {
 	} else {
 		term.Arithmetic(d.Change)
 	}
-	for _, gap := range gaps(d) {
-		term.Println(term.Red(gap))
-	}
+	showGaps(term, d)
 }
 
 // showPlan prints every file of a plan, the uncounted ones too, since those are merged as well.
@@ -108,13 +106,12 @@ func byKind(term *cli.Terminal, kind reading.Kind, text string) string {
 	return text
 }
 
-// gaps returns what a person must know before taking the diff for the whole truth.
-func gaps(d pull.Diff) (warnings []string) {
+// showGaps prints what a person must know before taking the diff for the whole truth.
+func showGaps(term *cli.Terminal, d pull.Diff) {
 	if missing := len(d.Change.Files) - len(d.Files); missing > 0 {
-		warnings = append(warnings, "Too large to show: "+cli.Count(missing, "file")+". Read them in a checkout before you approve.")
+		term.Println(term.Red("Too large to show: " + cli.Count(missing, "file") + ". Read them in a checkout before you approve."))
 	}
 	if d.Unconfirmed {
-		warnings = append(warnings, "This diff's hash is not the card's. That is to be expected if the bot uses a policy that is not in the repository; if not, approve nothing.")
+		term.Println(term.Red("This diff's hash is not the card's. That is to be expected if the bot uses a policy that is not in the repository; if not, approve nothing."))
 	}
-	return warnings
 }

@@ -66,7 +66,7 @@ func (r *Reading) press(ctx context.Context, answer string) (isKey bool, err err
 	case named == "" || strings.EqualFold(named, "all"):
 		return true, r.show(ctx, named != "")
 	default:
-		return true, r.page(ctx, func(out *cli.Terminal) { r.writeFiles(out, files, true) })
+		return true, r.page(ctx, func(out *cli.Terminal) { r.writeOwn(out, files, true) })
 	}
 	return true, nil
 }

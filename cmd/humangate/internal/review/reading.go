@@ -11,6 +11,7 @@ import (
 
 	"humangate/cmd/humangate/internal/cli"
 	"humangate/cmd/humangate/internal/pull"
+	"humangate/forge/git"
 	"humangate/gate"
 	"humangate/internal/reading"
 )
@@ -24,6 +25,8 @@ type ReadingOptions struct {
 // Reading is one gate, while a person reads it and decides.
 type Reading struct {
 	Diff pull.Diff
+	// After, if it is set, prints more below the diff.
+	After func(out *cli.Terminal)
 
 	term    *cli.Terminal
 	request *pull.Request
@@ -75,9 +78,7 @@ func (r *Reading) show(ctx context.Context, all bool) error {
 	if len(leftOut) > 0 {
 		r.term.Println(leftOutNote(len(leftOut), len(r.files)))
 	}
-	for _, gap := range gaps(r.Diff) {
-		r.term.Println(r.term.Red(gap))
-	}
+	showGaps(r.term, r.Diff)
 	return nil
 }
 
@@ -98,16 +99,25 @@ func (r *Reading) write(out *cli.Terminal, leftOut []gate.File) {
 		out.Println(leftOutNote(len(leftOut), len(r.files)))
 	}
 	read := lo.KeyBy(leftOut, func(f gate.File) gate.Path { return f.Path })
-	r.writeFiles(out, lo.Reject(r.Diff.Change.Files, func(f gate.File, _ int) bool { return lo.HasKey(read, f.Path) }), r.options.Full)
+	r.writeOwn(out, lo.Reject(r.Diff.Change.Files, func(f gate.File, _ int) bool { return lo.HasKey(read, f.Path) }), r.options.Full)
 	if len(leftOut) > 0 {
 		out.Printf("\n%s\n", out.Bold("Marked as read, and not shown ("+cli.Count(len(leftOut), "file")+")"))
 	}
 	for _, f := range leftOut {
 		out.Println(gate.MarkOrder("  " + out.File(f)))
 	}
+	if r.After != nil {
+		r.After(out)
+	}
 }
 
-func (r *Reading) writeFiles(out *cli.Terminal, files []gate.File, full bool) {
+// WriteFiles prints files of another pull request as the reading does its own. No mark hides any, and none gets one.
+func (r *Reading) WriteFiles(out *cli.Terminal, p git.Patch) {
+	showGaps(out, pull.Diff{Patch: p})
+	showPlan(out, reading.Make(p.Change, p.Files, reading.Options{Full: r.options.Full}))
+}
+
+func (r *Reading) writeOwn(out *cli.Terminal, files []gate.File, full bool) {
 	showPlan(out, reading.Make(gate.Change{Files: files}, r.Diff.Files, reading.Options{Full: full}))
 	for _, f := range files {
 		r.shown[f.Path] = lo.HasKey(r.Diff.Files, f.Path)

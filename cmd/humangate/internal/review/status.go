@@ -95,7 +95,7 @@ func showGate(term *cli.Terminal, r *pull.Request, v pull.Verdict) {
 	}
 	for _, asked := range v.TwinAsked {
 		term.Printf("\n%s on #%d:\n", term.Bold(gate.Visible(asked.By)+" asked for changes"), v.Twin)
-		quote(term, strings.Split(cmp.Or(asked.Text, "(a review with no text)"), "\n"))
+		Quote(term, strings.Split(cmp.Or(asked.Text, "(a review with no text)"), "\n"))
 	}
 	if v.Card != "" {
 		term.Println()
@@ -173,7 +173,7 @@ func asJSON(r *pull.Request, v pull.Verdict) statusJSON {
 	j := statusJSON{
 		State: v.State, Repository: v.Repo.FullName(), Number: v.Pull.Number, URL: r.URL(),
 		Head: v.Pull.Head, Target: v.Pull.Target, Context: v.Context,
-		GateID: v.Marker.GateID, Digest: v.Marker.Digest, Hash: v.Marker.Hash, ExpiresAt: v.Marker.ExpiresAt, Reasons: reasons(v.Card),
+		GateID: v.Marker.GateID, Digest: v.Marker.Digest, Hash: v.Marker.Hash, ExpiresAt: v.Marker.ExpiresAt, Reasons: Reasons(v.Card),
 		Requests: slices.Concat(v.TwinAsked, pull.AskedOn(v.Card)), Twin: v.Twin, Observing: v.Observing, Doubt: v.Doubt, Next: next(r, v),
 	}
 	if v.State != pull.None && v.State != pull.Closed {
