@@ -206,7 +206,11 @@ func (h gateHandler) fill(r *request, page *gatePage, answer *gate.Answer) error
 	if page.Buttons, err = h.buttons(r, g, page.Now); err != nil {
 		return err
 	}
-	if page.Diff, err = h.diffs.view(r, g, page.Buttons.Narrow); err == nil && page.Buttons.Narrow {
+	marks, err := loadMarks(r, h.store, g)
+	if err != nil {
+		return err
+	}
+	if page.Diff, err = h.diffs.view(r, g, marks, page.Buttons.Narrow); err == nil && page.Buttons.Narrow {
 		page.Ticks = newTicksView(g.Change, page.Diff, ticked)
 	}
 	return err

@@ -8,15 +8,15 @@ import (
 	"humangate/gate"
 )
 
-// listing is files in the order in which a page shows them. A form names the
-// ticked files by their indexes in it: browsers would alter some paths, and an
-// area of thousands of files is then one range.
+// listing is a change's files by area. Forms and links name files by their indexes
+// in it: browsers would alter some paths, and an area of thousands of files is then one
+// range. Unlike the order of reading, it depends on no file's content and no read mark.
 type listing struct {
 	files []gate.File
 	areas []area
 }
 
-// area is consecutive files of a listing, under one heading.
+// area is consecutive files of a listing, which can be ticked together.
 type area struct {
 	Name        string
 	Folder      bool // the name is a path
@@ -36,7 +36,7 @@ func (l *listing) add(a area, files []gate.File) {
 // inOrder lists the files with findings, the other counted ones by area, and then the rest.
 func inOrder(c gate.Change) (l listing) {
 	hasFindings := func(f gate.File, _ int) bool { return len(f.Findings) > 0 }
-	l.add(area{Name: "With findings", InQuestion: true}, lo.Filter(c.InOrder(), hasFindings))
+	l.add(area{Name: "with findings", InQuestion: true}, lo.Filter(c.InOrder(), hasFindings))
 	c.Files = lo.Reject(c.Files, hasFindings)
 	for _, a := range c.Areas() {
 		l.add(area{Name: cmp.Or(a.Folder, "/").String(), Folder: true, InQuestion: true}, a.Files)
@@ -49,6 +49,6 @@ func inOrder(c gate.Change) (l listing) {
 	}
 	// The hashed ones first, so that the rest can come and go under one gate and shift no tick.
 	hashed, rest := lo.FilterReject(others, func(f gate.File, _ int) bool { return f.Hashed })
-	l.add(area{Name: "Merged but not counted"}, append(hashed, rest...))
+	l.add(area{Name: "not counted"}, append(hashed, rest...))
 	return l
 }

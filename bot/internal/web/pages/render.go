@@ -37,6 +37,7 @@ func parseTemplates(base string) (*template.Template, error) {
 		"asset":   func(name string) string { return assets["static/"+name] },
 		"join":    strings.Join,
 		"visible": gate.Visible,
+		"spaced":  spaced,
 		"prose":   prose,
 		"number":  number,
 		"plural":  plural,
@@ -45,6 +46,9 @@ func parseTemplates(base string) (*template.Template, error) {
 		"span":    span,
 	}).ParseFS(embedded, "templates/*.html")
 }
+
+// spaced turns the name of a state or an event, such as changes_requested, into words.
+func spaced(name string) string { return strings.ReplaceAll(name, "_", " ") }
 
 func serveStatic(c echo.Context) error {
 	name := "static/" + c.Param("*")

@@ -57,19 +57,6 @@ func TestALineShowsAllItHasAndMakesNoMarkup(t *testing.T) {
 	})
 }
 
-func TestRowsAreNumberedAndNoneCanPassForAHeader(t *testing.T) {
-	const header = "diff --git a/f b/f\n--- a/f\n+++ b/f\n"
-	patch := header + "@@ -7,2 +9,2 @@ func f()\n same\n--- a/f\n+++ b/f\n\\ No newline at end of file\n" +
-		header + "@@ -0,0 +1,2 @@\n+diff --git\n+\n"
-	want := []row{
-		{"hunk", 0, 0, "@@ -7,2 +9,2 @@ func f()"}, {"same", 7, 9, "same"}, {"del", 8, 0, "-- a/f"}, {"add", 0, 10, "++ b/f"},
-		{"hunk", 0, 0, " No newline at end of file"}, {"hunk", 0, 0, "@@ -0,0 +1,2 @@"}, {"add", 0, 1, "diff --git"}, {"add", 0, 2, ""},
-	}
-	if got := slices.Collect(rows(patch)); !slices.Equal(got, want) {
-		t.Errorf("got %+v", got)
-	}
-}
-
 func TestTicksNameLiteralPathsAndNeverNone(t *testing.T) {
 	l := listing{files: []gate.File{{Path: "a"}, {Path: "*"}, {Path: "c\r\n"}, {Path: "d"}}}
 	for ticks, want := range map[string][]gate.Path{

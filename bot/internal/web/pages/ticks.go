@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,7 +15,7 @@ import (
 )
 
 // tickable lists the files that can be ticked: those in the gate's hash, which
-// come first on its page. A tick is an index, or a range of them.
+// come first in its listing. A tick is an index, or a range of them.
 func tickable(c gate.Change) listing {
 	return listing{files: lo.Filter(inOrder(c).files, func(f gate.File, _ int) bool { return f.Hashed })}
 }
@@ -66,6 +67,29 @@ func tickedPaths(l listing, sum string, ticks []string) ([]gate.Path, error) {
 	return paths, nil
 }
 
+// ranges returns what a checkbox for all of files ticks, or "" if none of them is in question.
+func (s *subject) ranges(files []gate.File) string {
+	if !s.ticks {
+		return ""
+	}
+	return formatRanges(lo.FilterMap(files, func(f gate.File, _ int) (int, bool) {
+		return s.index[f.Path], f.Counted() || len(f.Findings) > 0
+	}))
+}
+
+// formatRanges sorts indexes, and writes them as in "0-4 9-9".
+func formatRanges(indexes []int) string {
+	slices.Sort(indexes)
+	var ranges []string
+	first := 0
+	for i, index := range indexes {
+		if i+1 == len(indexes) || indexes[i+1] != index+1 {
+			ranges, first = append(ranges, fmt.Sprintf("%d-%d", indexes[first], index)), i+1
+		}
+	}
+	return strings.Join(ranges, " ")
+}
+
 // tickedKeys returns the content keys of the files of c that a form ticks, or none if its ticks can't be read.
 func tickedKeys(c gate.Change, f form) map[string]bool {
 	l, keys := tickable(c), map[string]bool{}
@@ -99,7 +123,7 @@ type heldFile struct {
 func newTicksView(c gate.Change, shown *diffView, held map[string]bool) ticksView {
 	l := tickable(c)
 	v := ticksView{Listing: l.checksum(), Keys: l.keys(), Counted: len(c.InQuestion()), Held: map[int]bool{}}
-	boxes := lo.SliceToMap(shown.Files, func(f fileView) (int, bool) { return f.Index, f.Tick })
+	boxes := lo.SliceToMap(shown.files, func(f *fileView) (int, bool) { return f.Index, f.Tick })
 	for i, key := range strings.Fields(v.Keys) {
 		if !held[key] {
 			continue

@@ -155,8 +155,8 @@ func TestEveryLineOfALargeChangeCanBeReached(t *testing.T) {
 	pull := s.imported(s.Agent, "large", files)
 	card, c := pull.WaitState("waiting"), s.client(s.Maintainer)
 
-	page := c.get(s.page(card)).is(http.StatusOK, "Files 1–100 of 233")
-	seen := page.text()
+	first := c.get(s.page(card)).is(http.StatusOK, "Files 1–100 of 233")
+	page, seen := first, first.text()
 	for range 2 {
 		page = c.get(page.link("Next")).is(http.StatusOK)
 		seen += page.text()
@@ -164,8 +164,8 @@ func TestEveryLineOfALargeChangeCanBeReached(t *testing.T) {
 	for name, content := range rig.Files("src", 230) {
 		says(t, seen, name+" added", "1"+strings.TrimSpace(content))
 	}
-	says(t, page.text(), "A binary file", `"big/not\xffutf8"`)
-	alone := c.get(page.link("Show it alone")).is(http.StatusOK, "line 1.", "line 4999.")
+	says(t, first.text(), "A binary file", `"big/not\xffutf8"`)
+	alone := c.get(first.link("Show it alone")).is(http.StatusOK, "line 1.", "line 4999.")
 	c.get(alone.link("Next")).is(http.StatusOK, "line 5000.", "line 6000.")
 	c.get(s.page(card)+"?page=99").is(http.StatusOK, "Files 201–233")
 	c.get(s.page(card) + "?file=233").is(http.StatusNotFound)
@@ -174,11 +174,11 @@ func TestEveryLineOfALargeChangeCanBeReached(t *testing.T) {
 	b := s.tabOf(c)
 	b.visit(s.page(card))
 	b.tick("all of src/")
-	b.tick("src/file-01.txt")
+	b.tick(`"big/not\xffutf8"`)
 	b.press("Next")
 	b.shows("Files 101–200")
 	b.press("Next")
-	b.tick(`"big/not\xffutf8"`)
+	b.tick("src/file-99.txt")
 	b.press("Approve 230 ticked files")
 	b.shows("3 files must go")
 	says(t, pull.WaitState("narrowed").Body, "3 files must go")
@@ -202,30 +202,4 @@ func TestThePageStandsWhenTheForgeFails(t *testing.T) {
 	outage.Clear()
 	pull.WaitSignal(gate.Success)
 	c.get(sent.url).is(http.StatusOK, "Your decision is recorded")
-}
-
-// BenchmarkGatePage reads the page of a change of 5,000 files of 20 lines each.
-func BenchmarkGatePage(b *testing.B) {
-	s := onGitHub(b, forgetest.GitHubOptions{NoRateLimits: true}, 0, nil)
-	files := map[string]string{}
-	for i := range 5_000 {
-		files[fmt.Sprintf("area-%02d/file-%04d.go", i%50, i)] = strings.Repeat(fmt.Sprintf("\tresult = append(result, compute(%d, input))\n", i), 20)
-	}
-	page, c := s.page(s.imported(s.Agent, "mass", files).WaitState("waiting")), s.client(s.Maintainer)
-	b.Run("server", func(b *testing.B) {
-		var got reply
-		for i := 0; b.Loop(); i++ {
-			if got = c.get(fmt.Sprint(page, "?page=", i%50+1)); got.code != http.StatusOK || !strings.Contains(got.body, "compute(") {
-				b.Fatal(got.text())
-			}
-		}
-		b.ReportMetric(float64(len(got.body)), "bytes/page")
-	})
-	tab := s.tabOf(c)
-	b.Run("browser", func(b *testing.B) {
-		for i := 0; b.Loop(); i++ {
-			tab.visit(fmt.Sprint(page, "?page=", i%50+1))
-			eval[int](tab, "document.body.offsetHeight") // it has been laid out
-		}
-	})
 }

@@ -17,8 +17,11 @@ if (listing) {
   const whole = form.querySelector("[value=approve]");
   const part = form.querySelector("[value=narrow]");
   const boxes = [...document.querySelectorAll("input[name=file], input[data-range]")].map((box) => {
-    const [first, last = first] = (box.dataset.range ?? box.value).split("-").map(Number);
-    return { box, places: Array.from({ length: last - first + 1 }, (_, i) => first + i) };
+    const places = (box.dataset.range ?? box.value).split(" ").flatMap((range) => {
+      const [first, last = first] = range.split("-").map(Number);
+      return Array.from({ length: last - first + 1 }, (_, i) => first + i);
+    });
+    return { box, places };
   });
 
   // The files that are counted or have findings come first in the listing.

@@ -1,0 +1,114 @@
+package pages
+
+import (
+	"cmp"
+	"net/url"
+	"strconv"
+	"strings"
+)
+
+// address names a view of a gate's diff. Links start from the page's own, and so keep what they don't change.
+type address struct {
+	path  string
+	since string // only what differs from that version
+	group string // the gate is read for others with the same content
+	hide  string // which read files are left out, as [hiding] writes it; empty for all that are read by then
+	full  string // "1": nothing is folded
+
+	// At most one of these says which files.
+	page, at, file string
+	part           string // of that file
+}
+
+func (a address) query() string {
+	query := url.Values{}
+	for name, value := range map[string]string{"since": a.since, "group": a.group, "hide": a.hide, "full": a.full,
+		"page": a.page, "at": a.at, "file": a.file, "part": a.part} {
+		if value != "" {
+			query.Set(name, value)
+		}
+	}
+	return strings.TrimSuffix("?"+query.Encode(), "?")
+}
+
+func (a address) link(anchor string) string { return a.path + a.query() + "#" + anchor }
+
+// start returns the first page of the same view.
+func (a address) start() address {
+	a.page, a.at, a.file, a.part = "", "", "", ""
+	return a
+}
+
+func (a address) onPage(page int) address {
+	if a = a.start(); page > 1 {
+		a.page = strconv.Itoa(page)
+	}
+	return a
+}
+
+// find links to a file, by its index in the listing, on whichever page it is.
+func (a address) find(index int) string {
+	a = a.start()
+	a.at = strconv.Itoa(index)
+	return a.link(fileAnchor(index))
+}
+
+// alone returns the page that has one file's whole diff.
+func (a address) alone(index int) address {
+	a = a.start()
+	a.file = strconv.Itoa(index)
+	return a
+}
+
+func fileAnchor(index int) string { return "f" + strconv.Itoa(index) }
+
+func foldAnchor(number int) string { return "fold-" + strconv.Itoa(number) }
+
+// The views that the page's switches lead to.
+
+func (v *diffView) WholeURL() string {
+	return address{path: v.here.path, group: v.here.group, full: v.here.full}.link("files")
+}
+
+func (v *diffView) SinceURL() string {
+	return address{path: v.here.path, group: v.here.group, full: v.here.full, since: v.Earlier.since}.link("files")
+}
+
+// UnreadURL differs from the address of any page, so that a browser asks again for what is unread by now.
+func (v *diffView) UnreadURL() string {
+	a := v.here.start()
+	a.hide = hideRead
+	return a.link("files")
+}
+
+func (v *diffView) AllURL() string {
+	a := v.here.start()
+	a.hide = hideNone
+	return a.link("files")
+}
+
+func (v *diffView) Unfolded() bool { return v.here.full != "" }
+
+// FoldingURL turns folds off, or on again.
+func (v *diffView) FoldingURL() string {
+	a := v.here.start()
+	if a.full = "1"; v.Unfolded() {
+		a.full = ""
+	}
+	return a.link("files")
+}
+
+// pager leads to the parts of something that is too long for one page.
+type pager struct {
+	Noun           string
+	From, To, Of   int // To is below From on a page that has only folds
+	Previous, Next string
+}
+
+// askedNumber reads a page's number. One that isn't there is taken as the nearest that is.
+func askedNumber(asked string, last int) int {
+	n, _ := strconv.Atoi(cmp.Or(asked, "1"))
+	return max(1, min(n, last))
+}
+
+func divideUp(n, by int) int { return (n + by - 1) / by }
