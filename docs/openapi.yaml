@@ -42,7 +42,7 @@ paths:
                 type: object
                 required: [gates]
                 properties:
-                  gates: {type: array, items: {$ref: "#/components/schemas/Gate"}}
+                  gates: {type: array, items: {$ref: "#/components/schemas/ListedGate"}}
                   next_cursor: {$ref: "#/components/schemas/Cursor"}
         "400": {$ref: "#/components/responses/Malformed"}
         "401": {$ref: "#/components/responses/Unauthorized"}
@@ -207,11 +207,11 @@ components:
       description: A name that is not UTF-8, or starts with a double quote, is given in double quotes with Go's escapes.
     State:
       type: string
-      enum: [waiting, narrowed, approved, denied, expired, ended]
+      enum: [waiting, narrowed, changes_requested, approved, denied, expired, ended]
       description: A gate has ended once a push, retarget, policy edit, close or merge has made it void.
     Outcome:
       type: string
-      enum: [waiting, narrowed, approved, denied, expired]
+      enum: [waiting, narrowed, changes_requested, approved, denied, expired]
       description: The state that a gate has, or had when it ended.
     Cause:
       type: string
@@ -241,8 +241,8 @@ components:
     Gate:
       type: object
       required: [gate_id, forge, repository_id, repository, number, state, outcome, digest, head, author, draft, run, action,
-        why, reasons, risk, options, default, opened_at, expires_at, quorums, passkey, reports, decisions, counts, files,
-        findings]
+        why, reasons, risk, options, default, opened_at, expires_at, quorums, passkey, reports, decisions, requests, counts,
+        files, findings]
       properties:
         gate_id: {$ref: "#/components/schemas/GateID"}
         forge: {$ref: "#/components/schemas/Forge"}
@@ -288,7 +288,10 @@ components:
             destructive: {type: boolean, description: The change deletes a counted file.}
             egress: {type: boolean, description: It touches a rule of the kind egress.}
             kinds: {type: array, description: Of all rules that it touches., items: {type: string}}
-        options: {type: array, items: {type: string, enum: [approve, approve_narrowed, deny]}}
+        options:
+          type: array
+          description: Where it has deny, an approver can also ask for changes.
+          items: {type: string, enum: [approve, approve_narrowed, deny]}
         default: {type: string, enum: [deny]}
         opened_at: {$ref: "#/components/schemas/Time"}
         expires_at: {type: string, format: date-time, nullable: true, description: Null while no timer runs.}
@@ -333,12 +336,24 @@ components:
             type: object
             required: [type, by, at]
             properties:
-              type: {type: string, enum: [approve, delegate, deny]}
+              type: {type: string, enum: [approve, delegate, changes, deny]}
               by: {$ref: "#/components/schemas/Person"}
               at: {$ref: "#/components/schemas/Time"}
               passkey: {type: boolean}
               to: {$ref: "#/components/schemas/Person"}
-              reason: {type: string}
+              reason: {type: string, description: A denial's. The text of a request for changes is under requests.}
+        requests:
+          type: array
+          description: The latest round of requests for changes, oldest first, made on this gate or on one that it follows.
+          items:
+            type: object
+            required: [by, at, text, gate_id, head]
+            properties:
+              by: {$ref: "#/components/schemas/Person"}
+              at: {$ref: "#/components/schemas/Time"}
+              text: {type: string, description: "The approver's words, in lines. Empty for a review that has none."}
+              gate_id: {$ref: "#/components/schemas/GateID"}
+              head: {type: string, description: The commit on which it was made.}
         counts:
           type: object
           required: [changed, counted, weight, scratch, generated]
@@ -372,6 +387,17 @@ components:
         files_omitted: {type: integer}
         findings: {$ref: "#/components/schemas/Findings"}
         findings_omitted: {type: integer}
+    ListedGate:
+      allOf:
+        - $ref: "#/components/schemas/Gate"
+        - type: object
+          properties:
+            title:
+              type: string
+              maxLength: 200
+              description: >
+                The pull request's title, on one line. These are the author's words and no evidence, and may hold
+                control characters. Absent if it is not known.
 
     Event:
       type: object
@@ -396,6 +422,13 @@ components:
         command: {type: string}
         via: {type: string, description: "comment, review, page or sweep."}
         assertion: {type: object, additionalProperties: true, description: "A passkey's signature, and what it signed."}
+        files_read:
+          type: object
+          description: On an approval from a page, how many of the change's files that person had marked as read.
+          required: [marked, of]
+          properties:
+            marked: {type: integer}
+            of: {type: integer}
         causes: {type: array, items: {$ref: "#/components/schemas/Cause"}}
         folders: {type: array, items: {$ref: "#/components/schemas/Path"}}
         rules: {type: array, items: {type: string}, description: "On cleared: light, and the routine kinds, that any of its files had."}
@@ -403,8 +436,8 @@ components:
 
     Figures:
       type: object
-      required: [pull_requests, gated, gated_share, gates, approved, narrowed, denied, expired, approval_rate,
-        median_seconds_to_decision, p90_seconds_to_decision]
+      required: [pull_requests, gated, gated_share, gates, approved, narrowed, changes_requested, denied, expired,
+        approval_rate, median_seconds_to_decision, p90_seconds_to_decision, files_read]
       properties:
         pull_requests: {type: integer}
         gated: {type: integer}
@@ -412,11 +445,24 @@ components:
         gates: {type: integer}
         approved: {type: integer}
         narrowed: {type: integer}
+        changes_requested: {type: integer}
         denied: {type: integer}
         expired: {type: integer}
-        approval_rate: {type: number, minimum: 0, maximum: 1, nullable: true}
+        approval_rate: {type: number, minimum: 0, maximum: 1, nullable: true, description: Of all gates that were answered.}
         median_seconds_to_decision: {type: integer, nullable: true}
         p90_seconds_to_decision: {type: integer, nullable: true}
+        files_read:
+          type: object
+          description: What people had marked as read when they approved from a page. Other approvals are left out.
+          required: [approvals, all, some, none, marked, of, share]
+          properties:
+            approvals: {type: integer, description: One for each person and gate.}
+            all: {type: integer, description: The approvals with every file marked.}
+            some: {type: integer}
+            none: {type: integer}
+            marked: {type: integer, description: "Files, summed over the approvals."}
+            of: {type: integer}
+            share: {type: number, minimum: 0, maximum: 1, nullable: true}
     Summary:
       allOf:
         - $ref: "#/components/schemas/Figures"

@@ -9,14 +9,14 @@ import (
 )
 
 type auditCmd struct {
-	PR    cli.Positive `name:"pr" placeholder:"N" help:"Only this pull request of --repo."`
-	Gate  string       `placeholder:"ID" help:"Only this gate."`
-	Type  []string     `placeholder:"TYPE" help:"Only these types of event, such as approved,denied."`
-	Actor string       `placeholder:"LOGIN" help:"Only what this person did."`
-	Limit cli.Positive `short:"L" default:"50" placeholder:"N" help:"At most so many, the newest first (default: ${default})."`
+	PR    overview.PullName `name:"pr" placeholder:"PR" help:"Only this pull request: OWNER/NAME#N, or a number with --repo."`
+	Gate  string            `placeholder:"ID" help:"Only this gate."`
+	Type  []string          `placeholder:"TYPE" help:"Only these types of event, such as approved,denied."`
+	Actor string            `placeholder:"LOGIN" help:"Only what this person did."`
+	Limit cli.Positive      `short:"L" default:"50" placeholder:"N" help:"At most so many, the newest first (default: ${default})."`
 	overview.Options
 }
 
 func (c *auditCmd) Run(ctx context.Context, term *cli.Terminal) error {
-	return overview.Audit(ctx, term, &c.Options, botapi.Filter{Number: int(c.PR), GateID: c.Gate, Types: c.Type, Actor: c.Actor}, int(c.Limit))
+	return overview.Audit(ctx, term, &c.Options, c.PR, botapi.Filter{GateID: c.Gate, Types: c.Type, Actor: c.Actor}, int(c.Limit))
 }

@@ -8,7 +8,7 @@ import (
 )
 
 type listCmd struct {
-	State []string     `short:"s" default:"open" enum:"open,all,waiting,narrowed,approved,denied,expired,ended" placeholder:"STATE" help:"Any of ${enum} (default: open, which is waiting or narrowed)."`
+	State []string     `short:"s" default:"open" enum:"open,all,waiting,narrowed,changes_requested,approved,denied,expired,ended" placeholder:"STATE" help:"Any of ${enum} (default: open, which is waiting or narrowed)."`
 	Limit cli.Positive `short:"L" default:"50" placeholder:"N" help:"At most so many, the newest first (default: ${default})."`
 	overview.Options
 }

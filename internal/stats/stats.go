@@ -45,19 +45,37 @@ type Figures struct {
 	Gated        int      `json:"gated"`         // those that were gated, or in mode: observe would have been
 	GatedShare   *float64 `json:"gated_share"`
 
-	Gates        int      `json:"gates"` // opened
-	Approved     int      `json:"approved"`
-	Narrowed     int      `json:"narrowed"`
-	Denied       int      `json:"denied"`
-	Expired      int      `json:"expired"`
-	ApprovalRate *float64 `json:"approval_rate"` // Approved, as a share of those four
+	Gates            int      `json:"gates"` // opened
+	Approved         int      `json:"approved"`
+	Narrowed         int      `json:"narrowed"`
+	ChangesRequested int      `json:"changes_requested"`
+	Denied           int      `json:"denied"`
+	Expired          int      `json:"expired"`
+	ApprovalRate     *float64 `json:"approval_rate"` // Approved, as a share of all that were answered
 
 	Median *gate.Seconds `json:"median_seconds_to_decision"`
 	P90    *gate.Seconds `json:"p90_seconds_to_decision"`
+
+	Reading Reading `json:"files_read"`
+}
+
+// Reading is how much people had marked as read when they approved. Only an approval
+// from a page says so; any other is left out, and is not taken for unread.
+type Reading struct {
+	Approvals int `json:"approvals"` // one for each person and gate
+	All       int `json:"all"`       // those with every file marked
+	Some      int `json:"some"`
+	None      int `json:"none"`
+
+	Marked int      `json:"marked"` // files, summed over the approvals
+	Of     int      `json:"of"`
+	Share  *float64 `json:"share"`
 }
 
 // Answered returns how many gates got an answer, counting expiry as one.
-func (f Figures) Answered() int { return f.Approved + f.Narrowed + f.Denied + f.Expired }
+func (f Figures) Answered() int {
+	return f.Approved + f.Narrowed + f.ChangesRequested + f.Denied + f.Expired
+}
 
 // Cause is how many gates had one kind of reason.
 type Cause struct {

@@ -24,8 +24,9 @@ type tally struct {
 	gated   map[records.PullID]bool // has every pull request that got a verdict
 	gates   int
 	answers map[string]gate.EventType // by gate id
-	unasked map[string]bool           // the gates that a /deny opened and answered at once
+	unasked map[string]bool           // the gates that a /deny or a /changes opened and answered at once
 	waits   []gate.Seconds
+	reading stats.Reading
 	causes  map[gate.Cause]int
 	folders map[area]int
 }
@@ -41,6 +42,9 @@ func newTally() *tally {
 }
 
 func (t *tally) add(e records.Event) {
+	if e.Read != nil && e.From == gate.Waiting { // one approval can go on to take a gate from narrowed to approved
+		t.countRead(*e.Read)
+	}
 	switch e.Type {
 	case gate.EventCleared:
 		if !t.gated[e.PullID] {
@@ -48,15 +52,16 @@ func (t *tally) add(e records.Event) {
 		}
 	case gate.EventOpened:
 		t.gates++
-		if e.Command == gate.Deny {
+		if e.Command == gate.Deny || e.Command == gate.Changes {
 			t.unasked[e.GateID] = true
 		}
 		t.countGated(e)
 	case gate.EventObserved:
 		t.countGated(e)
-	case gate.EventApproved, gate.EventNarrowed, gate.EventDenied, gate.EventExpired:
-		// A gate's answer is what took it out of waiting, unless someone denies it later.
-		if e.From == gate.Waiting || e.Type == gate.EventDenied && e.GateID != "" {
+	case gate.EventApproved, gate.EventNarrowed, gate.EventChangesRequested, gate.EventDenied, gate.EventExpired:
+		// A gate's answer is what took it out of waiting, unless someone denies it or asks for changes later.
+		overrules := e.Type == gate.EventDenied || e.Type == gate.EventChangesRequested
+		if e.From == gate.Waiting || overrules && e.GateID != "" {
 			t.answers[e.GateID] = e.Type
 		}
 		if e.Waited != nil && e.Type != gate.EventExpired && !t.unasked[e.GateID] {
@@ -75,11 +80,25 @@ func (t *tally) countGated(e records.Event) {
 	}
 }
 
+func (t *tally) countRead(files gate.FilesRead) {
+	r := &t.reading
+	r.Approvals, r.Marked, r.Of = r.Approvals+1, r.Marked+files.Marked, r.Of+files.Of
+	switch {
+	case files.Marked >= files.Of:
+		r.All++
+	case files.Marked > 0:
+		r.Some++
+	default:
+		r.None++
+	}
+	r.Share = share(r.Marked, r.Of)
+}
+
 func (t *tally) figures() stats.Figures {
-	f := stats.Figures{PullRequests: len(t.gated), Gated: lo.Count(lo.Values(t.gated), true), Gates: t.gates}
+	f := stats.Figures{PullRequests: len(t.gated), Gated: lo.Count(lo.Values(t.gated), true), Gates: t.gates, Reading: t.reading}
 	answers := lo.CountValues(lo.Values(t.answers))
 	f.Approved, f.Narrowed = answers[gate.EventApproved], answers[gate.EventNarrowed]
-	f.Denied, f.Expired = answers[gate.EventDenied], answers[gate.EventExpired]
+	f.ChangesRequested, f.Denied, f.Expired = answers[gate.EventChangesRequested], answers[gate.EventDenied], answers[gate.EventExpired]
 	f.GatedShare, f.ApprovalRate = share(f.Gated, f.PullRequests), share(f.Approved, f.Answered())
 	slices.Sort(t.waits)
 	f.Median, f.P90 = percentile(t.waits, 50), percentile(t.waits, 90)

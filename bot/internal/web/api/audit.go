@@ -16,8 +16,8 @@ import (
 // eventTypes is what the filter takes. A misspelt one must not pass for "it never happened".
 var eventTypes = []gate.EventType{
 	gate.EventCleared, gate.EventObserved, gate.EventOpened, gate.EventVoted, gate.EventDelegated, gate.EventApproved,
-	gate.EventNarrowed, gate.EventDenied, gate.EventExpired, gate.EventEnded, gate.EventHeld, gate.EventReported,
-	gate.EventTampered, gate.EventRefused, gate.EventMerging, gate.EventMerged, gate.EventLeft,
+	gate.EventNarrowed, gate.EventChangesRequested, gate.EventDenied, gate.EventExpired, gate.EventEnded, gate.EventHeld, gate.EventReported,
+	gate.EventTampered, gate.EventRefused, gate.EventMerging, gate.EventMergeCancelled, gate.EventMerged, gate.EventLeft,
 	gate.EventVoided, gate.EventSuspended, gate.EventResumed,
 	passkeys.EventInvited, passkeys.EventEnrolled, passkeys.EventRevoked,
 }

@@ -46,6 +46,7 @@ type card struct {
 	Lease        *gate.Lease      `json:"lease,omitempty"`
 	Reports      []gate.Report    `json:"reports"`
 	Decisions    []decision       `json:"decisions"`
+	Requests     []request        `json:"requests"`
 	Counts       counts           `json:"counts"`
 	Files        []file           `json:"files"`
 	FilesOmitted int              `json:"files_omitted,omitempty"`
@@ -90,6 +91,14 @@ type decision struct {
 	Reason  string    `json:"reason,omitempty"`
 }
 
+type request struct {
+	By     person    `json:"by"`
+	At     time.Time `json:"at"`
+	Text   string    `json:"text"`
+	GateID string    `json:"gate_id"`
+	Head   string    `json:"head"`
+}
+
 type file struct {
 	Path    gate.Path  `json:"path"`
 	From    gate.Path  `json:"from,omitempty"`
@@ -123,7 +132,8 @@ func (a API) card(stored records.Gate) card {
 		Why:    r.Why(), Reasons: append([]gate.Reason{}, r.Reasons...), Risk: riskOf(r), Options: optionsOf(r), Default: "deny",
 		OpenedAt: g.OpenedAt, EndedAt: g.EndedAt, EndedWhy: g.EndedWhy,
 		Quorums: records.Quorums(g), Passkey: g.Terms.Passkey, Lease: g.Terms.Lease, Reports: append([]gate.Report{}, r.Reports...),
-		Decisions: decisionsOf(g), Counts: counts{r.Change.Counts(), r.Change.Weight()}, Files: filesOf(r), Findings: r.Change.Findings(),
+		Decisions: decisionsOf(r), Requests: requestsOf(r),
+		Counts: counts{r.Change.Counts(), r.Change.Weight()}, Files: filesOf(r), Findings: r.Change.Findings(),
 	}
 	c.URL, c.PageURL = a.Forges.Links(stored.Place, g.ID)
 	if !g.ExpiresAt.IsZero() {
@@ -159,7 +169,8 @@ func riskOf(r gate.Record) risk {
 	return k
 }
 
-// optionsOf returns the decisions that a person can still make on the gate.
+// optionsOf returns the decisions that a person can still make on the gate. Asking for
+// changes is not among them, since programs compare these lists whole.
 func optionsOf(r gate.Record) []string {
 	switch {
 	case stateOf(r) == ended || r.State == gate.Denied:
@@ -170,19 +181,31 @@ func optionsOf(r gate.Record) []string {
 	return []string{"deny"}
 }
 
-func decisionsOf(g *gate.Gate) []decision {
-	decisions := []decision{}
+func decisionsOf(r gate.Record) []decision {
+	g, decisions := r.Gate, []decision{}
 	for _, d := range g.Delegations {
 		decisions = append(decisions, decision{Type: gate.Delegate, By: personOf(d.From), At: d.At, To: new(personOf(d.To))})
 	}
 	for _, v := range g.Votes {
 		decisions = append(decisions, decision{Type: gate.Approve, By: personOf(v.By), At: v.At, Passkey: v.Passkey})
 	}
+	for _, asked := range r.Requests {
+		if asked.GateID == g.ID {
+			decisions = append(decisions, decision{Type: gate.Changes, By: personOf(asked.By), At: asked.At})
+		}
+	}
 	if d := g.Denial; d != nil {
 		decisions = append(decisions, decision{Type: gate.Deny, By: personOf(d.By), At: d.At, Reason: d.Reason})
 	}
 	slices.SortStableFunc(decisions, func(a, b decision) int { return a.At.Compare(b.At) })
 	return decisions
+}
+
+// requestsOf returns the requests for changes that were made on the gate, or that it follows.
+func requestsOf(r gate.Record) []request {
+	return lo.Map(r.Requests, func(asked gate.Request, _ int) request {
+		return request{personOf(asked.By), asked.At, asked.Text, asked.GateID, asked.Head}
+	})
 }
 
 // filesOf lists the counted files, and then the rest.

@@ -19,8 +19,14 @@ import (
 const listedFiles = 100
 
 type gatePage struct {
-	Gates []card `json:"gates"`
-	Next  string `json:"next_cursor,omitempty"`
+	Gates []listed `json:"gates"`
+	Next  string   `json:"next_cursor,omitempty"`
+}
+
+// listed is a gate in a list, the only place where the API has a pull request's title.
+type listed struct {
+	card
+	Title string `json:"title,omitempty"`
 }
 
 func (a API) gate(c echo.Context) error {
@@ -42,7 +48,7 @@ func (a API) findGate(ctx context.Context, id string) (records.Gate, error) {
 
 func (a API) gates(c echo.Context) error {
 	q, err := a.readQuery(c, "forge repo number state outcome since until order limit cursor")
-	outcomes := []gate.State{gate.Waiting, gate.Narrowed, gate.Approved, gate.Denied, gate.Expired}
+	outcomes := []gate.State{gate.Waiting, gate.Narrowed, gate.ChangesRequested, gate.Approved, gate.Denied, gate.Expired}
 	if err := cmp.Or(err, checkWords(q.State, "state", append(outcomes, ended)...), checkWords(q.Outcome, "outcome", outcomes...)); err != nil {
 		return err
 	}
@@ -59,13 +65,13 @@ func (a API) gates(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	answer := gatePage{Gates: []card{}, Next: next}
+	answer := gatePage{Gates: []listed{}, Next: next}
 	for _, item := range found {
 		g, err := records.GateByID(item.Value.Record.Gate.ID).Load(ctx, a.Store)
 		if err != nil {
 			return err
 		} else if g.Found() && wanted(g.Value.Record) { // it may have changed since its summary was read
-			answer.Gates = append(answer.Gates, a.card(g.Value).shortened(listedFiles))
+			answer.Gates = append(answer.Gates, listed{a.card(g.Value).shortened(listedFiles), item.Value.Title})
 		}
 	}
 	return c.JSON(http.StatusOK, answer)

@@ -17,6 +17,7 @@ type measure struct {
 var (
 	gatedShare     = measure{func(f stats.Figures) *float64 { return f.GatedShare }, percent, 1}
 	approvalRate   = measure{func(f stats.Figures) *float64 { return f.ApprovalRate }, percent, 1}
+	readShare      = measure{func(f stats.Figures) *float64 { return f.Reading.Share }, percent, 1}
 	timeToDecision = measure{medianSeconds, func(s float64) string { return span(time.Duration(s) * time.Second) }, 60}
 )
 

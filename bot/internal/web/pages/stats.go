@@ -39,7 +39,7 @@ type statsPage struct {
 
 type statsRow struct {
 	stats.Repository
-	Share, Rate, Time string
+	Share, Rate, Time, Read string
 }
 
 func (h overviewHandler) stats(r *request) error {
@@ -91,9 +91,13 @@ func (s *statsPage) draw() {
 	}
 	s.Charts = []chart{
 		newChart(s.Stats, s.Period, gatedShare, "Share gated", number(s.Gated)+" of "+plural(s.PullRequests, "pull request")),
-		newChart(s.Stats, s.Period, approvalRate, "Approval rate", fmt.Sprintf("%s approved, %s narrowed, %s denied, %s expired",
-			number(s.Approved), number(s.Narrowed), number(s.Denied), number(s.Expired))),
+		newChart(s.Stats, s.Period, approvalRate, "Approval rate", fmt.Sprintf("%s approved, %s narrowed, %s with changes requested, %s denied, %s expired",
+			number(s.Approved), number(s.Narrowed), number(s.ChangesRequested), number(s.Denied), number(s.Expired))),
 		newChart(s.Stats, s.Period, timeToDecision, "Time to decision", waited),
+	}
+	if r := s.Reading; r.Approvals > 0 {
+		s.Charts = append(s.Charts, newChart(s.Stats, s.Period, readShare, "Files marked as read", fmt.Sprintf("Of %s from a page, %s had all files marked, %s some and %s none",
+			plural(r.Approvals, "approval"), number(r.All), number(r.Some), number(r.None))))
 	}
 	for _, c := range s.Causes {
 		s.Reasons = append(s.Reasons, ranked{cmp.Or(causeNames[c.Cause], string(c.Cause)), "", c.Gates, s.Causes[0].Gates})
@@ -102,7 +106,8 @@ func (s *statsPage) draw() {
 		s.Places = append(s.Places, ranked{f.Folder.String(), f.Repository, f.Gates, s.Folders[0].Gates})
 	}
 	for _, repo := range s.Repositories {
-		s.Rows = append(s.Rows, statsRow{repo, gatedShare.text(repo.Figures), approvalRate.text(repo.Figures), timeToDecision.text(repo.Figures)})
+		s.Rows = append(s.Rows, statsRow{repo, gatedShare.text(repo.Figures), approvalRate.text(repo.Figures),
+			timeToDecision.text(repo.Figures), readShare.text(repo.Figures)})
 	}
 }
 

@@ -52,6 +52,7 @@ type Gate struct {
 	State     string         `json:"state"`   // a gate.State, or "ended"
 	Outcome   gate.State     `json:"outcome"` // the state that it has, or had when it ended
 	Author    gate.Person    `json:"author"`
+	Title     string         `json:"title"` // the author's words; only in a list
 	Reasons   []gate.Reason  `json:"reasons"`
 	Findings  []gate.Finding `json:"findings"`
 	Counts    Counts         `json:"counts"`

@@ -3,6 +3,7 @@ package overview
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -10,16 +11,20 @@ import (
 	"humangate/cmd/humangate/internal/cli"
 )
 
-// Audit shows up to limit events. From only, it takes the pull request, gate, types and actor.
-func Audit(ctx context.Context, term *cli.Terminal, o *Options, only botapi.Filter, limit int) error {
-	if only.Number != 0 && o.Repo == "" {
-		return cli.Usagef("--pr needs --repo")
+// Audit shows up to limit events, of one pull request if pr names one. From only, it takes the gate, types and actor.
+func Audit(ctx context.Context, term *cli.Terminal, o *Options, pr PullName, only botapi.Filter, limit int) error {
+	if pr.number != 0 && pr.repo == "" && o.Repo == "" {
+		return cli.Usagef("--pr needs --repo, or write it as OWNER/NAME#N")
 	}
 	bot, filter, err := o.open()
 	if err != nil {
 		return err
 	}
-	filter.Number, filter.GateID, filter.Types, filter.Actor = only.Number, only.GateID, only.Types, only.Actor
+	if pr.repo != "" && filter.Repo != "" && !strings.EqualFold(pr.repo, filter.Repo) {
+		return cli.Usagef("--pr is in %s, and --repo is %s; leave --repo out", pr.repo, filter.Repo)
+	}
+	filter.Repo = cmp.Or(filter.Repo, pr.repo)
+	filter.Number, filter.GateID, filter.Types, filter.Actor = pr.number, only.GateID, only.Types, only.Actor
 	events, more, err := bot.Audit(ctx, filter, limit)
 	if err != nil {
 		return err
@@ -35,6 +40,9 @@ func eventRow(e botapi.Event) []string {
 	}
 	if len(e.Assertion) > 0 {
 		what += " (passkey)"
+	}
+	if e.Read != nil {
+		what += fmt.Sprintf(" (%d of %s read)", e.Read.Marked, cli.Count(e.Read.Of, "file"))
 	}
 	if len(e.Rules) > 0 {
 		what += " (" + strings.Join(e.Rules, ", ") + ")"

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode"
 
 	"github.com/dustin/go-humanize"
 
@@ -38,7 +40,7 @@ func List(ctx context.Context, term *cli.Terminal, o *Options, states []string, 
 	if slices.Equal(states, []string{"open"}) {
 		none = "No gate is open. --state all shows the others."
 	}
-	header := []string{"PULL REQUEST", "STATE", "AUTHOR", "FILES", "OPENED", "EXPIRES", "GATE", "WHY"}
+	header := []string{"PULL REQUEST", "STATE", "AUTHOR", "FILES", "OPENED", "EXPIRES", "GATE", "WHY", "AUTHOR'S TITLE"}
 	return listing[botapi.Gate]{header, gateRow, none}.show(term, gates, more, o.JSON)
 }
 
@@ -63,5 +65,16 @@ func gateRow(g botapi.Gate) []string {
 	if weight := g.Counts.Weight; weight != 0 && weight != g.Counts.Counted {
 		files += fmt.Sprintf(" (weight %d)", weight)
 	}
-	return []string{pullName(g.Place), state, g.Author.Login, files, humanize.Time(g.OpenedAt), expires, g.ID, why}
+	return []string{pullName(g.Place), state, g.Author.Login, files, humanize.Time(g.OpenedAt), expires, g.ID, why, quoteTitle(g.Title)}
+}
+
+// quoteTitle keeps a title from passing for anything else: it is in quotes that it can't
+// close, and has no gap as wide as one between columns. Being last, it can't shift a column either.
+func quoteTitle(title string) string {
+	const blankBraille = '\u2800' // it draws nothing, though Unicode calls it a symbol
+	words := strings.FieldsFunc(title, func(r rune) bool { return unicode.IsSpace(r) || r == blankBraille })
+	if len(words) == 0 {
+		return "-"
+	}
+	return strconv.Quote(brief(strings.Join(words, " ")))
 }

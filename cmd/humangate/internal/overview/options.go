@@ -84,7 +84,7 @@ func pullName(at botapi.Place) string {
 	return fmt.Sprintf("%s#%d", at.Repository, at.Number)
 }
 
-// brief keeps a table's last column to a line or so. JSON has all of it.
+// brief keeps a table's free text to a line or so. JSON has all of it.
 func brief(text string) string {
 	const most = 80
 	if runes := []rune(text); len(runes) > most {

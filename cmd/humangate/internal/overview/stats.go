@@ -36,7 +36,8 @@ func Stats(ctx context.Context, term *cli.Terminal, o *Options) error {
 	if len(rows) > 1 {
 		rows = append(rows, figuresRow("all", s.Summary))
 	}
-	term.Table([]string{"REPOSITORY", "PULL REQUESTS", "GATED", "APPROVED", "NARROWED", "DENIED", "EXPIRED", "MEDIAN WAIT", "90% WITHIN"}, rows)
+	term.Table([]string{"REPOSITORY", "PULL REQUESTS", "GATED", "APPROVED", "NARROWED", "CHANGES ASKED", "DENIED", "EXPIRED", "MEDIAN WAIT", "90% WITHIN"}, rows)
+	showReading(term, s)
 	showCauses(term, s.Summary)
 	showAdvice(term, s)
 	return nil
@@ -44,7 +45,7 @@ func Stats(ctx context.Context, term *cli.Terminal, o *Options) error {
 
 func figuresRow(name string, s stats.Summary) []string {
 	return []string{name, strconv.Itoa(s.PullRequests), withShare(s.Gated, s.GatedShare), withShare(s.Approved, s.ApprovalRate),
-		strconv.Itoa(s.Narrowed), strconv.Itoa(s.Denied), strconv.Itoa(s.Expired), wait(s.Median), wait(s.P90)}
+		strconv.Itoa(s.Narrowed), strconv.Itoa(s.ChangesRequested), strconv.Itoa(s.Denied), strconv.Itoa(s.Expired), wait(s.Median), wait(s.P90)}
 }
 
 func withShare(n int, share *float64) string {
@@ -61,6 +62,24 @@ func wait(seconds *gate.Seconds) string {
 		return str2duration.String((*seconds - *seconds%60).Duration())
 	}
 	return str2duration.String(seconds.Duration())
+}
+
+// showReading has a row for each repository with an approval that says what was read.
+func showReading(term *cli.Terminal, s stats.Stats) {
+	var rows [][]string
+	add := func(name string, r stats.Reading) {
+		if r.Approvals > 0 {
+			files := fmt.Sprintf("%d of %s", r.Marked, withShare(r.Of, r.Share))
+			rows = append(rows, []string{name, strconv.Itoa(r.Approvals), strconv.Itoa(r.All), strconv.Itoa(r.Some), strconv.Itoa(r.None), files})
+		}
+	}
+	for _, repo := range s.Repositories {
+		add(repo.Name, repo.Reading)
+	}
+	if len(rows) > 1 {
+		add("all", s.Reading)
+	}
+	term.Section("Approvals from a page, by the files that were marked as read:", []string{"REPOSITORY", "APPROVALS", "ALL", "SOME", "NONE", "FILES READ"}, rows)
 }
 
 func showCauses(term *cli.Terminal, s stats.Summary) {

@@ -1,0 +1,49 @@
+package tally
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"humangate/gate"
+	"humangate/internal/stats"
+)
+
+func TestARequestForChangesIsAnAnswer(t *testing.T) {
+	a := newTrail(t)
+	mass, unasked := opened(gate.CauseThreshold, "src/"), opened(gate.CauseHold, "src/")
+	unasked.Command = gate.Changes
+	further := gate.Event{Type: gate.EventChangesRequested, From: gate.ChangesRequested}
+
+	a.write(site, 1, mass, answered(gate.EventApproved, 10))
+	a.write(site, 2, mass, answered(gate.EventChangesRequested, 30), further)
+	a.write(site, 3, mass, answered(gate.EventApproved, 20), gate.Event{Type: gate.EventChangesRequested, From: gate.Approved})
+	a.write(site, 4, mass, answered(gate.EventChangesRequested, 40), gate.Event{Type: gate.EventDenied, From: gate.ChangesRequested})
+	a.write(site, 5, unasked, answered(gate.EventChangesRequested, 0))
+	a.write(site, 6, mass, answered(gate.EventExpired, 9000), gate.Event{Type: gate.EventMergeCancelled, From: gate.Expired})
+	a.write(site, 7, mass, answered(gate.EventApproved, 50))
+	a.write(site, 8, mass, answered(gate.EventDenied, 60))
+
+	want := stats.Figures{PullRequests: 8, Gated: 8, GatedShare: new(1.0), Gates: 8, Approved: 2, ChangesRequested: 3, Denied: 2, Expired: 1,
+		ApprovalRate: new(0.25), Median: new(gate.Seconds(30)), P90: new(gate.Seconds(60))}
+	if diff := cmp.Diff(want, a.compute(Query{}).Figures); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestOnlyApprovalsThatSayWhatWasReadAreCounted(t *testing.T) {
+	a := newTrail(t)
+	read := func(what gate.EventType, from gate.State, marked int) gate.Event {
+		return gate.Event{Type: what, From: from, Read: &gate.FilesRead{Marked: marked, Of: 10}}
+	}
+	a.write(tools, 1, answered(gate.EventApproved, 10))
+	a.write(site, 1, read(gate.EventVoted, gate.Waiting, 10), read(gate.EventApproved, gate.Waiting, 0))
+	a.write(site, 2, read(gate.EventNarrowed, gate.Waiting, 4), read(gate.EventApproved, gate.Narrowed, 4))
+	a.write(site, 3, read(gate.EventApproved, gate.Waiting, 10))
+
+	got, want := a.compute(Query{}), stats.Reading{Approvals: 4, All: 2, Some: 1, None: 1, Marked: 24, Of: 40, Share: new(0.6)}
+	if diff := cmp.Diff([]stats.Reading{want, want, want, {}},
+		[]stats.Reading{got.Reading, got.Days[0].Reading, got.Repositories[0].Reading, got.Repositories[1].Reading}); diff != "" {
+		t.Error(diff)
+	}
+}
