@@ -28,6 +28,8 @@ const (
 func answerPath(g *shownGate, f form) string {
 	path := g.Path() + "?answer=" + url.QueryEscape(f.Ticket)
 	switch {
+	case len(f.With) > 0:
+		return g.Path() + "/answers?" + url.Values{"answer": {f.Ticket}, "with": f.otherIDs()}.Encode()
 	case f.Action == actionRegate && !g.Ended():
 		return path + "&then=" + thenFresh
 	case f.tightens():
@@ -38,16 +40,20 @@ func answerPath(g *shownGate, f form) string {
 
 // inputID names the command that a ticket, the random value in ?answer=, stands for. It depends
 // on the session and the pull request, so a link can't show someone the answer to another's command.
-func inputID(r *request, g *shownGate, ticket string) string {
-	return "page-" + r.visitor.Proof(g.place.String()+" "+ticket)
+func inputID(r *request, pull records.PullID, ticket string) string {
+	return "page-" + r.visitor.Proof(pull.String()+" "+ticket)
 }
 
 // awaitAnswer returns nil if the answer doesn't come soon.
 func awaitAnswer(r *request, s store.Store, g *shownGate, ticket string) (*gate.Answer, error) {
-	id := inputID(r, g, ticket)
-	for giveUp := time.Now().Add(answerTimeout); time.Now().Before(giveUp) && r.ctx.Err() == nil; time.Sleep(answerPoll) {
+	return awaitAnswerUntil(r, s, g.place.PullID, ticket, time.Now().Add(answerTimeout))
+}
+
+// awaitAnswerUntil looks at least once, however late it is.
+func awaitAnswerUntil(r *request, s store.Store, pull records.PullID, ticket string, giveUp time.Time) (*gate.Answer, error) {
+	for id := inputID(r, pull, ticket); ; time.Sleep(answerPoll) {
 		// The inbox first: a command leaves it in the transaction that stores its answer.
-		notes, err := g.place.Inbox().Range(r.ctx, s, store.Span{})
+		notes, err := pull.Inbox().Range(r.ctx, s, store.Span{})
 		if err != nil {
 			return nil, err
 		}
@@ -58,8 +64,10 @@ func awaitAnswer(r *request, s store.Store, g *shownGate, ticket string) (*gate.
 		if !slices.ContainsFunc(notes, func(n records.Item[records.Note]) bool { return n.Value.Input != nil && n.Value.Input.ID == id }) {
 			return nil, errNoCommand
 		}
+		if time.Now().After(giveUp) || r.ctx.Err() != nil {
+			return nil, nil
+		}
 	}
-	return nil, nil
 }
 
 // errNoCommand says that a ticket is old, or someone else's.

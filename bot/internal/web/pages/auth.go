@@ -82,7 +82,8 @@ func (h *authHandler) offerSignIn(r *request) error {
 	return r.render(http.StatusUnauthorized, "signin", "Sign in", struct {
 		Offers         []signInOffer
 		Posted, Resend bool
-	}{offers, posted, r.resend})
+		Unheld         string
+	}{offers, posted, r.resend, r.unheld})
 }
 
 var errNoProvider = refuse(http.StatusNotFound, "No such sign-in", "This bot signs nobody in with that forge.")
@@ -146,6 +147,6 @@ func (h *authHandler) signOut(r *request) error {
 		return err
 	}
 	r.cookies.clear(r, sessionCookie)
-	r.cookies.clear(r, formCookie)
+	forms{}.keep(r)
 	return r.redirect("/")
 }

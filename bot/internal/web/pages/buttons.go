@@ -10,20 +10,40 @@ import (
 
 // buttons is the decisions that the page offers the visitor. They grant nothing: the rules judge each press.
 type buttons struct {
-	Approve, Narrow, Delegate, Deny, Regate bool
+	Approve, Narrow, Delegate, Changes, Deny, Regate bool
 
 	Passkey bool   // approving and delegating need a passkey
 	Why     string // what keeps the visitor from approving
+	Group   *group // the other gates with the same change, if there are any
 }
 
-// rightsUnknown still offers Deny, which is stored now and judged when the forge is back.
+// ForGroup reports whether the page has boxes for other gates, and so the one form of a group.
+func (b buttons) ForGroup() bool { return b.Group.Together() && (b.Approve || b.Deny) }
+
+// MostText is how many bytes a request for changes can have.
+func (buttons) MostText() int { return gate.MaxRequestBytes }
+
+// rightsUnknown still offers a no, which is stored now and judged when the forge is back.
 func rightsUnknown(r *request, now gate.Record, err error) buttons {
 	r.warn("a visitor's rights could not be read", err)
 	return buttons{Deny: now.State != gate.Denied, Why: "The forge didn't tell the bot what your rights are. Reload in a moment."}
 }
 
 // buttons takes the pull request's record as it is now, which is g's unless that gate has ended.
-func (h gateHandler) buttons(r *request, g *shownGate, now gate.Record) (b buttons, err error) {
+func (h gateHandler) buttons(r *request, g *shownGate, now gate.Record) (buttons, error) {
+	b, err := h.ownButtons(r, g, now)
+	if err != nil {
+		return b, err
+	}
+	b.Changes = b.Deny && !now.Pull.Closed
+	if b.Group, err = h.group(r, g); b.Group.Together() {
+		b.Narrow, b.Delegate = false, false
+	}
+	return b, err
+}
+
+// ownButtons returns what the visitor can do on g alone.
+func (h gateHandler) ownButtons(r *request, g *shownGate, now gate.Record) (b buttons, err error) {
 	if now.Pull.Merged {
 		return b, nil
 	}
@@ -53,7 +73,7 @@ func (h gateHandler) buttons(r *request, g *shownGate, now gate.Record) (b butto
 	case g.CannotTell(me):
 		b.Why = "The bot can't read your role or teams, so it can't tell whether you are an approver. Its operator can run `humangate doctor` to see why."
 	case !votes && b.Deny:
-		b.Why = "Only the approvers above can approve this change. You can deny it."
+		b.Why = "Only the approvers above can approve this change. You can deny it, or ask for changes."
 	case !votes:
 		b.Why = "You are not an approver of this change."
 	default:

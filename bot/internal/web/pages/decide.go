@@ -1,16 +1,12 @@
 package pages
 
 import (
-	"context"
-	"crypto/rand"
 	"errors"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/samber/lo"
 
-	"humangate/bot/internal/intake"
 	"humangate/bot/internal/passkeys"
 	"humangate/bot/internal/store"
 	"humangate/gate"
@@ -47,6 +43,10 @@ func readCommand(f form, g *shownGate) (gate.Command, error) {
 		typed, _ := gate.ParseCommand("/delegate " + strings.TrimSpace(f.To))
 		if c.Verb, c.To = gate.Delegate, typed.To; c.To == "" {
 			return c, malformed("That is no login. Name one writer of this repository.")
+		}
+	case actionChanges:
+		if c.Verb, c.Reason = gate.Changes, f.Text; c.Reason == "" {
+			return c, malformed("A request for changes needs a text. Go back, and say what should change.")
 		}
 	case actionDeny:
 		c.Verb, c.Reason, c.Seen = gate.Deny, strings.TrimSpace(f.Reason), gate.DenialKey(g.Pull.Target, g.Change)
@@ -87,52 +87,4 @@ func (h decisionHandler) resend(r *request) error {
 	_, final := errors.AsType[*problem](err)
 	r.resend = !final
 	return err
-}
-
-// send posts a form's command, and has the browser wait for the answer.
-func (h decisionHandler) send(r *request, f form) error {
-	g, err := findGate(r, h.store, h.forges)
-	// A denial is stored even while the forge is down: the rules check its sender's rights later.
-	if err != nil && (g == nil || f.Action != actionDeny) {
-		return err
-	}
-	c, err := readCommand(f, g)
-	if err != nil {
-		return err
-	}
-	f.Ticket = rand.Text()
-	in := gate.Input{ID: inputID(r, g, f.Ticket), By: r.visitor.Person, Command: &c, Via: gate.ViaPage}
-	if signed := r.field("assertion"); signed != "" {
-		if in.Assertion, err = h.keys.Verify(r.ctx, r.visitor.Account, passkeys.Deciding(g.Gate, c), signed); err != nil {
-			return h.auditRefusal(r, g, in, err)
-		}
-	}
-	var tx store.Tx
-	in.At = time.Now()
-	g.place.PostInput(&tx, in)
-	ctx := context.WithoutCancel(r.ctx)
-	if err := intake.PutFirst(ctx, h.store, &tx, g.place.PullID, c); err != nil {
-		return err
-	}
-	if err := h.store.Commit(ctx, &tx); err != nil {
-		return err
-	}
-	f.keep(r)
-	return r.redirect(answerPath(g, f))
-}
-
-// auditRefusal records a signature that was turned away before the rules saw its command.
-func (h decisionHandler) auditRefusal(r *request, g *shownGate, in gate.Input, cause error) error {
-	refusal, ok := errors.AsType[passkeys.Refusal](cause)
-	if !ok {
-		return cause
-	}
-	e := gate.Event{At: time.Now(), Type: gate.EventRefused, From: g.State, To: g.State, GateID: g.Gate.ID, Hash: g.Gate.Hash,
-		Head: g.Pull.Head, Target: g.Pull.Target, Why: string(refusal), Actor: &in.By, Command: in.Command.Verb, Via: in.Via}
-	var tx store.Tx
-	g.place.Record(&tx, e.At, e)
-	if err := h.store.Commit(context.WithoutCancel(r.ctx), &tx); err != nil {
-		return err
-	}
-	return cause
 }

@@ -1,7 +1,6 @@
 package pages
 
 import (
-	"context"
 	"errors"
 	"net/http"
 	"net/url"
@@ -13,15 +12,12 @@ import (
 
 	"humangate/bot/internal/passkeys"
 	"humangate/bot/internal/records"
-	"humangate/bot/internal/signin"
 	"humangate/bot/internal/store"
 	"humangate/forge"
 	"humangate/gate"
 )
 
 const historyShown = 100
-
-var errNoGate = refuse(http.StatusNotFound, "No such gate", "There is no such gate, or you can't read its repository.")
 
 // shownGate is a gate that the visitor may see.
 type shownGate struct {
@@ -30,30 +26,6 @@ type shownGate struct {
 	place  records.Place
 	repo   forge.Repo
 	forge  Forge
-}
-
-// findGate returns the gate that the route names. One that the visitor can't
-// read looks like one that doesn't exist. If the forge can't say whether they
-// can, it returns the error and the gate, of which nothing may then be shown.
-func findGate(r *request, s store.Store, forges map[string]Forge) (*shownGate, error) {
-	if !records.IsGateID(r.Param("id")) {
-		return nil, errNoGate
-	}
-	stored, err := records.GateByID(r.Param("id")).Load(r.ctx, s)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(r.ctx, lookupTimeout)
-	defer cancel()
-	id := stored.Value.PullID
-	repo, ok, err := readable(ctx, s, forges, r.visitor, id.RepoID)
-	switch {
-	case errors.Is(err, signin.ErrSignedOut):
-		return nil, err
-	case err == nil && !ok:
-		return nil, errNoGate
-	}
-	return &shownGate{stored.Value.Record, stored, records.Place{PullID: id, Repository: repo.FullName()}, repo, forges[id.Forge]}, err
 }
 
 // withGate hands handle the gate that the route names, if the visitor can read it.

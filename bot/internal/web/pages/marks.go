@@ -38,6 +38,7 @@ func (h markHandler) mark(r *request, g *shownGate) error {
 	}
 	if r.Request().Header.Get("Accept") != echo.MIMEApplicationJSON {
 		keepTicks(r)
+		keepChoice(r)
 		return r.redirect(strings.TrimSuffix(g.Path()+"?"+r.QueryParams().Encode(), "?") + "#" + words[0])
 	}
 	count, err := filesRead(r, h.store, g)

@@ -24,6 +24,7 @@ type request struct {
 	ctx     context.Context
 	visitor *signin.Visitor // nil until someone is signed in
 	resend  bool            // its form could not be taken, and the browser holds it to be sent again
+	unheld  string          // the text of a form that could neither be taken nor held, for its writer to copy
 
 	cookies   cookies
 	base      string // the path of the public URL, which a proxy takes off
@@ -42,6 +43,7 @@ type problem struct {
 	Text   string `json:"message"`
 	Back   string `json:"-"` // the path that the page's link leads back to
 	Resend bool   `json:"-"` // that link sends the form again
+	Unheld string `json:"-"` // as in [request]
 }
 
 func (p *problem) Error() string { return p.Text }
@@ -56,7 +58,7 @@ func (r *request) answerError(err error, offerSignIn handler) error {
 		return nil // once the answer has begun, all that can fail is a browser that has left
 	}
 	trouble := r.explain(err)
-	trouble.Back, trouble.Resend = r.back(), r.resend
+	trouble.Back, trouble.Resend, trouble.Unheld = r.back(), r.resend, r.unheld
 	switch {
 	case r.Request().Header.Get("Accept") == echo.MIMEApplicationJSON:
 		return r.JSON(trouble.Status, trouble)
@@ -100,6 +102,8 @@ func (r *request) back() string {
 		return gatePath
 	case r.Request().Method != http.MethodPost, r.Path() == "/auth/signout":
 		return "/"
+	case r.Param("id") != "" && r.field(groupParam) != "":
+		return gatePath + groupQuery
 	case r.Param("id") != "":
 		return gatePath
 	}

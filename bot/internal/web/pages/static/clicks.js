@@ -37,7 +37,7 @@ addEventListener(
     if (event.detail === 0) return; // a key, and no page loads with a button in focus
     const target = event.target.closest("button") ?? event.target;
     const repeated = target !== clicked && (unseen || event.detail > 1 || isAt(event, lastClick()));
-    if (repeated && target.matches("#approve button[name=action]")) ask(true);
+    if (repeated && target.matches("[value=approve], [value=narrow]")) ask(true);
     [clicked, unseen] = [target, false];
     note(event);
   },

@@ -31,6 +31,18 @@ async function sign(url, fields) {
   if (options) fields.set("assertion", answer(await navigator.credentials.get(options)));
 }
 
+// signEach has each gate of a group that takes a passkey signed by itself, in the order in which the server checks them.
+async function signEach(url, fields, button) {
+  if (button.dataset.signEach === "this too") await sign(url, fields);
+  for (const box of button.form.elements) {
+    if (!box.dataset.signAt || !fields.getAll("with").includes(box.value)) continue;
+    const [id, digest] = box.value.split(":");
+    const its = new URLSearchParams({ csrf: fields.get("csrf"), action: button.value, digest });
+    await sign(box.dataset.signAt, its);
+    if (its.has("assertion")) fields.set(`assertion-${id}`, its.get("assertion"));
+  }
+}
+
 async function enrol(url, fields) {
   if (!fields.has("invite")) await sign(url, fields);
   fields.set("credential", answer(await navigator.credentials.create(await ask(`${url}/options`, fields))));
@@ -45,6 +57,12 @@ function send(url, fields) {
   document.body.appendChild(form).submit();
 }
 
+function ceremonyOf(form, button) {
+  if (button?.hasAttribute("formaction")) return null; // it only borrows the form's fields
+  if (button?.dataset.signEach) return signEach;
+  return "sign" in form.dataset ? sign : "enrol" in form.dataset ? enrol : null;
+}
+
 const causes = {
   NotAllowedError: "The passkey was cancelled, or none was found. Nothing was changed.",
   InvalidStateError: "This device holds one of your passkeys already. Use another.",
@@ -55,10 +73,10 @@ addEventListener("pageshow", () => (busy = false));
 
 addEventListener("submit", async (event) => {
   const form = event.target;
-  if (form.method !== "post") return;
+  if ((event.submitter?.formMethod || form.method) !== "post") return;
   if (busy || (form.dataset.confirm && !confirm(form.dataset.confirm))) return event.preventDefault();
   busy = true;
-  const ceremony = "sign" in form.dataset ? sign : "enrol" in form.dataset ? enrol : null;
+  const ceremony = ceremonyOf(form, event.submitter);
   if (!ceremony) return void setTimeout(() => (busy = false), 10_000); // in case the person stops the page
   event.preventDefault();
   const url = form.getAttribute("action");
@@ -66,7 +84,7 @@ addEventListener("submit", async (event) => {
   const trouble = form.querySelector("[role=alert]");
   trouble.hidden = true;
   try {
-    await ceremony(url, fields);
+    await ceremony(url, fields, event.submitter);
     send(url, fields);
   } catch (error) {
     trouble.textContent = causes[error.name] ?? error.message;

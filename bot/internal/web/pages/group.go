@@ -1,0 +1,107 @@
+package pages
+
+import (
+	"slices"
+
+	"humangate/bot/internal/records"
+	"humangate/gate"
+)
+
+const (
+	// maxGroup is how many gates one answer covers, the one that is read among them.
+	maxGroup = 50
+
+	// groupParam, in a gate's address and in its form, says that the other gates are listed.
+	groupParam = "group"
+	groupQuery = "?" + groupParam + "=1"
+)
+
+// emptyHash is that of every change in which nothing is hashed, whatever its files are.
+var emptyHash = gate.Change{}.WithFiles(nil).Hash
+
+// sameChange reports whether reading the hashed files of one gate is reading those of the other.
+func sameChange(a, b *gate.Gate) bool { return a.Hash == b.Hash && a.Hash != "" && a.Hash != emptyHash }
+
+// groupable reports whether a gate is offered with others that have the same change.
+func groupable(r gate.Record) bool {
+	return r.State == gate.Waiting && r.Gate.EndedAt.IsZero() && sameChange(r.Gate, r.Gate)
+}
+
+// group is the other waiting gates that have the change of the one on the page, and that the visitor can read.
+type group struct {
+	Size    int      // how many they are
+	Members []member // the first of them, if the page was asked to list them
+	Notice  *notice  // says why they may be incomplete
+}
+
+// Together reports whether the page lists other gates, so that its answer can cover them.
+func (g *group) Together() bool { return g != nil && len(g.Members) > 0 }
+
+// More returns how many gates are left for a further answer.
+func (g *group) More() int { return g.Size - len(g.Members) }
+
+// Passkeys reports whether approving a listed gate takes a signature.
+func (g *group) Passkeys() bool {
+	return slices.ContainsFunc(g.Members, func(m member) bool { return m.Passkey })
+}
+
+// member is a listed gate. It has no title: its page goes by the diff alone.
+type member struct {
+	records.Place
+	ID, Digest string
+	Pull       gate.Pull
+	Passkey    bool   // the visitor's approval must be signed
+	Why        string // why it isn't ticked at first
+	Extra      extras
+}
+
+func (m member) Name() namedGate { return namedGate(m.ID + ":" + m.Digest) }
+
+// Ticked goes by the last form, if that came from this list and was not accepted.
+func (m member) Ticked(last form) bool {
+	if last.Group {
+		return slices.Contains(last.With, m.Name())
+	}
+	return m.Why == ""
+}
+
+// group returns nil if there is nothing to say of other gates.
+func (h gateHandler) group(r *request, g *shownGate) (*group, error) {
+	if !groupable(g.Record) {
+		return nil, nil
+	}
+	overview := overviewHandler{h.store, map[string]Forge{g.place.Forge: g.forge}}
+	open, err := overview.openGates(r, func(s records.Summary) bool {
+		return groupable(s.Record) && sameChange(s.Record.Gate, g.Gate) && s.PullID != g.place.PullID
+	})
+	if err != nil {
+		return nil, err
+	}
+	all := slices.Concat(open.mine, open.others)
+	found := &group{Size: len(all)}
+	if r.QueryParam(groupParam) == "" {
+		return found, nil
+	}
+	found.Notice = open.notice
+	var unsignable string
+	for i, s := range all[:min(len(all), maxGroup-1)] {
+		whole, err := records.GateByID(s.Record.Gate.ID).Get(r.ctx, h.store)
+		if err != nil {
+			return nil, err
+		}
+		m := member{Place: s.Place, ID: s.Record.Gate.ID, Digest: s.Record.Gate.Digest, Pull: s.Record.Pull,
+			Passkey: s.Record.NeedsPasskey(r.visitor.Person), Extra: extrasOf(whole.Record, g.Record)}
+		if m.Passkey && !found.Passkeys() {
+			if unsignable, err = h.lacksPasskey(r); err != nil {
+				return nil, err
+			}
+		}
+		if i >= len(open.mine) {
+			m.Why = "It doesn't wait for your approval."
+		} else if m.Passkey {
+			m.Why = unsignable
+		}
+		found.Members = append(found.Members, m)
+	}
+	return found, nil
+}

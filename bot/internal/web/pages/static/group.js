@@ -1,0 +1,23 @@
+// Keeps, from page to page of a reading, which of its other gates are left out, and counts the rest on the buttons.
+
+const boxes = [...document.querySelectorAll("#group [name=with]")];
+const shelf = (box) => `ticked ${box.value} with ${document.getElementById("decide").dataset.pull}`;
+
+function count() {
+  const gates = 1 + boxes.filter((box) => box.checked).length;
+  for (const label of document.querySelectorAll("[data-gates]")) label.textContent = gates === 1 ? "this gate alone" : `${gates} gates`;
+}
+
+function recall() {
+  for (const box of boxes) box.checked = JSON.parse(sessionStorage.getItem(shelf(box))) ?? box.defaultChecked;
+  count();
+}
+
+for (const box of boxes) {
+  box.addEventListener("change", () => {
+    count();
+    sessionStorage.setItem(shelf(box), box.checked);
+  });
+}
+recall();
+addEventListener("pageshow", ({ persisted }) => persisted && recall()); // by Back or Forward
