@@ -24,6 +24,7 @@ var conformance = []struct {
 }{
 	{"site", conformSite},
 	{"pull requests", conformPulls},
+	{"titles", conformTitles},
 	{"statuses", conformStatuses},
 	{"comments", conformComments},
 	{"reviews", conformReviews},
