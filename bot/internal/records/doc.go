@@ -20,7 +20,9 @@
 //	logins/FORGE/USER-ID        []string: every login that an author has had
 //	seen/REPO/WHAT              Seen: a delivery or comment that has been taken in
 //	heard/PULL/USER-ID/VERB     time.Time: when a review or an edit last delivered that command
-//	told/CHANNEL/PULL           Told: what a channel has carried of the latest gate
+//	told/CHANNEL/PULL/GATE-ID   Told: what a channel has carried of a gate
+//	told/CHANNEL/PULL           Told: the same of the latest gate, by earlier releases
+//	sending/CHANNEL/ABOUT       Sending: a message that is under way
 //	answer/INPUT-ID             gate.Answer, to a command from a page
 //	nonce/FORGE/NONCE           Seen: an operator's request that has been used
 //	session/SUM                 Session: a browser's sign-in
@@ -39,10 +41,12 @@
 //	news/REPO                   RepoNote by arrival
 //	gates, gates/REPO           Summary by opening time
 //	live                        Summary by gate id, of the gates that have not ended
+//	owed/CHANNEL/ABOUT          Owed by when its message is due
 //	audit, audit/REPO, history/PULL    Event by time of writing
 //
 // The queue "work" has the jobs REPO/pull/NUMBER, REPO/news and REPO/sweep.
-// The queue "notify" has the jobs CHANNEL/PULL.
+// The queue "notify" has the jobs CHANNEL/about/ABOUT, where ABOUT is a hash or
+// PULL/GATE-ID, and from earlier releases CHANNEL/PULL.
 //
 // Package health has one record of its own, "health", which is never read.
 //

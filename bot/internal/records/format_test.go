@@ -64,6 +64,8 @@ func places() map[string]place {
 		"seen/gitea/7/comment/9":       record(repo.Seen("comment/9")),
 		"heard/gitea/7/3/5/deny":       record(pull.Heard(5, "deny")),
 		"told/mail/gitea/7/3":          record(Notice{"mail", pull}.Told()),
+		"sending/mail/abc":             record(Mailing{"mail", "abc"}.Sending()),
+		"owed/mail/abc":                list(Mailing{"mail", "abc"}.Owed()),
 		"answer/abc":                   record(Answer("abc")),
 		"nonce/gitea/abc":              record(Nonce("gitea", "abc")),
 		"session/abc":                  record(SessionBySum("abc")),
@@ -239,6 +241,9 @@ func TestJobsOfFormatOneAreUnderstood(t *testing.T) {
 			}
 			tasks[job.Task] = true
 		case NotifyQueue:
+			if mailing, ok := ParseMailing(s.Key); ok && mailing.String() == s.Key {
+				continue
+			}
 			if notice, err := ParseNotice(s.Key); err != nil || notice.String() != s.Key {
 				t.Errorf("%s is read as %+v: %v", s.Key, notice, err)
 			}
