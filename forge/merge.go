@@ -13,6 +13,7 @@ type MergeTrier interface {
 type DeclinedError struct {
 	Why     string // in Markdown, for the person who asked: what is in the way, and what to do
 	Passing bool   // it may be over in a moment, and Why is for when it isn't
+	Pending bool   // it lacks only what others have yet to give: a required check, or a review
 }
 
 func (e *DeclinedError) Error() string { return e.Why }

@@ -63,7 +63,7 @@ func (c card) over() string {
 	case c.Observing:
 		return "### Observing only\n\nThe policy has `mode: observe`, so no approval is needed."
 	}
-	return paragraphs("### ✅ No approval is needed any more", c.Change.Arithmetic()+".", c.twinWarning())
+	return paragraphs("### ✅ No approval is needed any more", c.Change.Arithmetic()+".", c.twinWarning(), c.mergeWish())
 }
 
 func (c card) twinWarning() string {
@@ -332,8 +332,8 @@ func (c card) options() string {
 		page = "[the gate's page](" + c.PageURL + ")"
 	}
 	switch {
-	case c.State == Approved && c.CanMerge && c.RedTwin == 0 && !c.Pull.Draft:
-		return "A writer can merge it with `/merge`. An approver can take the approval back with " + deny + "."
+	case c.State == Approved && c.offersMerge() && c.RedTwin == 0:
+		return "A writer can merge it with `/merge`, or with `/merge when green` if other checks still run. An approver can take the approval back with " + deny + "."
 	case c.State == Approved:
 		return "An approver can take the approval back with " + deny + "."
 	case c.State == Narrowed:
@@ -355,6 +355,9 @@ func (c card) options() string {
 		others += " · `/approve " + g.Digest + " only PATTERN...`"
 	}
 	others += " · `/delegate @login`"
+	if c.offersMerge() {
+		others += " · `/merge when green`"
+	}
 	if page != "" {
 		others += " · " + page
 		if g.Terms.SelfApproval == SelfWithPasskey {

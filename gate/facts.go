@@ -35,6 +35,8 @@ type Facts struct {
 	Denial  *Denial       // the latest under [DenialKey], on any pull request
 	Opinion Opinion       // the classifier's, on Change.Hash
 
+	Wish WishFacts // with [Record.Merge], Members must have its sender
+
 	// Seed is at least 128 random bits, fresh for every call of [Decide].
 	Seed string
 }

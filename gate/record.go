@@ -50,6 +50,8 @@ type Record struct {
 	Requests []Request  `json:"requests,omitempty"` // the latest round of them, until a change is approved
 	Merge    *MergeWish `json:"merge,omitempty"`
 
+	ContentAt time.Time `json:"content_at,omitzero"` // the [WishFacts.KnownSince] of Change
+
 	ApprovedBy []string `json:"approved_by,omitempty"` // the logins whose approval it was merged with
 	NoMaintain bool     `json:"no_maintain,omitempty"` // as in [Facts]
 }

@@ -41,10 +41,10 @@ var refusals = []struct {
 	{"already merged", forge.DeclinedError{Passing: true, Why: "Gitea says that it is merged already"}},
 	{"work in progress", forge.DeclinedError{Why: "it is a draft. Mark it as ready, and ask again"}},
 	{"user not allowed", forge.DeclinedError{Why: "the bot may not merge into this branch. An admin can add it to the branch's merge allow-list"}},
-	{"status checks", forge.DeclinedError{Why: "another required check has not passed. Ask again once it has"}},
-	{"enough approvals", forge.DeclinedError{Why: "the branch's protection wants more approving reviews. Ask again once it has them"}},
+	{"status checks", forge.DeclinedError{Pending: true, Why: "another required check has not passed. Ask again once it has"}},
+	{"enough approvals", forge.DeclinedError{Pending: true, Why: "the branch's protection wants more approving reviews. Ask again once it has them"}},
 	{"requested changes", forge.DeclinedError{Why: "a review asks for changes. Ask again once that is settled"}},
-	{"review requests", forge.DeclinedError{Why: "a requested review is missing. Ask again once it is there"}},
+	{"review requests", forge.DeclinedError{Pending: true, Why: "a requested review is missing. Ask again once it is there"}},
 	{"behind the base", forge.DeclinedError{Why: "the branch's protection wants it up to date with its target. " + updateBranch}},
 }
 

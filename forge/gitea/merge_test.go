@@ -43,5 +43,8 @@ func TestARefusedMergeIsPutInPlainWords(t *testing.T) {
 		if err == nil || ok != (c.words != "") || ok && (!strings.Contains(declined.Why, c.words) || declined.Passing != c.passing) {
 			t.Errorf("%d %q gives %v", c.status, c.message, err)
 		}
+		if awaited := c.words == "another required check" || c.words == "approving reviews"; ok && declined.Pending != awaited {
+			t.Errorf("%q: Pending is %t", c.message, declined.Pending)
+		}
 	}
 }

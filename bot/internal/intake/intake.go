@@ -91,6 +91,9 @@ func (r Receiver) file(ctx context.Context, tx *store.Tx, d delivery) error {
 		// Gitea tells nobody whether a test delivery arrived, so setup asks the bot.
 		records.Probe(d.id, d.Branch).PutFor(tx, records.Seen{}, probeMemory)
 	}
+	if err := r.wakeWishes(ctx, tx, d); err != nil {
+		return err
+	}
 	command := d.command()
 	if r.IsBot(d.Comment.Author.ID) {
 		command = nil // what others make of the bot's comments is tampering

@@ -57,12 +57,15 @@ func concerned(record gate.Record, inputs []gate.Input) (people []gate.Person) {
 			continue
 		}
 		add(in.By)
-		switch in.Command.Verb {
-		case gate.Delegate:
-			add(gate.Person{Login: in.Command.To})
-		case gate.Approve:
-			for _, witness := range record.Witnesses() {
-				add(witness)
+		for _, c := range in.Command.Sequence() {
+			switch {
+			case c.Unclear:
+			case c.Verb == gate.Delegate:
+				add(gate.Person{Login: c.To})
+			case c.Verb == gate.Approve:
+				for _, witness := range record.Witnesses() {
+					add(witness)
+				}
 			}
 		}
 	}

@@ -90,7 +90,7 @@ func (g *gatherer) gather(ctx context.Context, snap *snapshot) (f *facts, err er
 			"repository", f.repo.FullName(), "number", snap.id.Number, "by", late.By.Login, "what", late.Tamper)
 	}
 	rights := rightsReader{g.people, g.store}
-	for _, add := range []func(context.Context, *snapshot, *facts) error{g.readPull, g.awaitMerge, g.readQueue, g.inspector.inspect, rights.readRevoked, rights.completePeople, g.readDenial, g.consultClassifier, g.readBudget} {
+	for _, add := range []func(context.Context, *snapshot, *facts) error{g.readPull, g.awaitMerge, g.readQueue, g.readWish, g.inspector.inspect, rights.readRevoked, rights.completePeople, g.readDenial, g.consultClassifier, g.readBudget} {
 		if err := add(ctx, snap, f); err != nil {
 			return f, err
 		}

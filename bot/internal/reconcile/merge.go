@@ -43,26 +43,42 @@ func (p *publisher) merge(ctx context.Context, d *decision, head string, next *s
 		return fmt.Sprintf("its turn has not come in %.0f minutes. Ask again", mergeWait.Minutes()), nil
 	}
 	refusal, err = p.mergeInTurn(ctx, d, head)
-	job := d.snap.id.Job()
 	switch declined, isDeclined := errors.AsType[*forge.DeclinedError](err); {
 	case err == nil, errors.Is(err, comments.ErrLater):
-		job.Schedule(next, time.Now()) // whether or not the forge tells of the bot's own merge
+		d.snap.id.Job().Schedule(next, time.Now()) // whether or not the forge tells of the bot's own merge
 	case isDeclined:
-		if tip := d.facts.mirror.Tips[d.facts.Pull.Target]; tip != waiting.Tip {
-			waiting.Tip, waiting.DeclinedAt = tip, now
+		if waitOut(d, declined, waiting, next) {
+			return "", comments.ErrLater
+		} else if declined.Pending {
+			return declined.Why + ", or comment `/merge when green`", nil
 		}
-		age := now.Sub(waiting.DeclinedAt)
-		if !declined.Passing || age >= declineWait {
-			return declined.Why, nil
-		}
-		job.Schedule(next, time.Now().Add(retry.Backoff(age, firstRetry, declineWait)))
-		return "", comments.ErrLater
+		return declined.Why, nil
 	case retry.Hopeless(err):
-		return "the forge declined: " + gate.Code(err.Error()), nil
+		return declinedByForge(err), nil
 	case ctx.Err() == nil && !d.journal.Failing.Since.IsZero() && time.Since(d.journal.Failing.Since) >= lasting:
-		return "the forge keeps failing: " + gate.Code(describe(err)) + ". If it is not merged, ask again", nil
+		return keepsFailing(err), nil
 	}
 	return refusal, err
+}
+
+func declinedByForge(err error) string { return "the forge declined: " + gate.Code(err.Error()) }
+
+func keepsFailing(err error) string {
+	return "the forge keeps failing: " + gate.Code(describe(err)) + ". If it is not merged, ask again"
+}
+
+// waitOut reports whether a refusal may still pass by itself, and if so adds the next try to next.
+func waitOut(d *decision, declined *forge.DeclinedError, waiting *records.Merging, next *store.Tx) bool {
+	now := time.Now()
+	if tip := d.facts.mirror.Tips[d.facts.Pull.Target]; tip != waiting.Tip {
+		waiting.Tip, waiting.DeclinedAt = tip, now
+	}
+	age := now.Sub(waiting.DeclinedAt)
+	if !declined.Passing || age >= declineWait {
+		return false
+	}
+	d.snap.id.Job().Schedule(next, now.Add(retry.Backoff(age, firstRetry, declineWait)))
+	return true
 }
 
 // mergeInTurn takes the target's lock, and merges if all that the look has judged is still so.

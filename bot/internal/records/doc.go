@@ -37,6 +37,7 @@
 //	keyholders                  Account by FORGE/USER-ID, of those with a passkey
 //	repos                       Repo by REPO: what the sweep covers
 //	open/REPO                   Open by number
+//	wishes/REPO                 Wish by number: the heads that merge once their checks pass
 //	inbox/PULL                  Note by arrival
 //	news/REPO                   RepoNote by arrival
 //	gates, gates/REPO           Summary by opening time

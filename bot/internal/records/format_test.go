@@ -76,6 +76,7 @@ func places() map[string]place {
 		"keyholders":                   list(Keyholders),
 		"repos":                        list(Repos),
 		"open/gitea/7":                 list(repo.Open()),
+		"wishes/gitea/7":               list(repo.Wishes()),
 		"inbox/gitea/7/3":              list(pull.Inbox()),
 		"news/gitea/7":                 list(repo.RepoInbox()),
 		"gates":                        list(Gates),

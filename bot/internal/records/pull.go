@@ -35,6 +35,7 @@ type Published struct {
 	Failing   Failing         `json:"failing,omitzero"`
 	Traces    Traces          `json:"traces,omitzero"` // stored only with the decision that deals with them
 	Merging   Merging         `json:"merging,omitzero"`
+	Wishing   Wishing         `json:"wishing,omitzero"`
 	Reacting  time.Time       `json:"reacting,omitzero"` // since when a 👍 in the outbox has been failing
 	// Suspended is set from when its repository is archived or out of reach until
 	// the next decision. Meanwhile its [Gate] is stored as ended, and nobody is notified.
