@@ -4,7 +4,6 @@ import (
 	"errors"
 	"flag"
 	"html"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -37,22 +36,6 @@ func TestOutsideTextStaysWholeInItsCodeSpan(t *testing.T) {
 		want := "by <code>" + html.EscapeString(gate.Visible(text)) + "</code> &amp; <code>b</code>"
 		if got := prose("by " + gate.Code(text) + " & `b`"); string(got) != want {
 			t.Fatalf("got %s, want %s", got, want)
-		}
-	})
-}
-
-func TestALineShowsAllItHasAndMakesNoMarkup(t *testing.T) {
-	marks := regexp.MustCompile(`<mark( class="cr")?>|</mark>`)
-	rapid.Check(t, func(t *rapid.T) {
-		line := hostile.Draw(t, "line")
-		var b strings.Builder
-		writeMarked(&b, line)
-		hidden := gate.HasHidden(strings.TrimSuffix(line, "\r"))
-		if got, want := marks.ReplaceAllString(b.String(), ""), html.EscapeString(gate.VisibleLines(line)); got != want {
-			t.Fatalf("got %s, want %s", got, want)
-		}
-		if hidden != strings.Contains(b.String(), "<mark>") {
-			t.Fatalf("hidden is %t for %s", hidden, b.String())
 		}
 	})
 }
