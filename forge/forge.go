@@ -169,6 +169,8 @@ type Comment struct {
 	Edited  bool        `json:"edited,omitempty"` // false proves nothing: a quick edit leaves no trace
 	Place   Place       `json:"place,omitempty"`
 	Unsent  bool        `json:"-"` // the forge sends no delivery with its text
+	// RequestsChanges is set on the body of a review with that verdict, until it is dismissed.
+	RequestsChanges bool `json:"-"`
 }
 
 // Status is a status as it was posted.

@@ -19,7 +19,8 @@ const (
 // ReviewReader is a forge that shows what [Comments] leaves out.
 type ReviewReader interface {
 	// Reviews returns the bodies of submitted reviews, their comments on diff lines,
-	// and the messages that dismissed them, in no order and without empty ones.
+	// and the messages that dismissed them, in no order. An empty one is left
+	// out, unless it requests changes.
 	// What was drafted earlier counts as created when its review was submitted.
 	Reviews(ctx context.Context, repo Repo, number int) ([]Comment, error)
 }

@@ -102,6 +102,10 @@ func TestTheCardInEachState(t *testing.T) {
 			return r.open(author, few...)
 		},
 		"waiting-after-denial": func(r *repo) *pr { return small(r).say(maintainer, "/deny split this up").push(few[0]) },
+		"changes-requested": func(r *repo) *pr {
+			return small(r).say(maintainer, "/changes Keep `old.go`:\n- two callers still use it\n- say so in the guide")
+		},
+		"waiting-after-request": func(r *repo) *pr { return small(r).say(maintainer, "/changes Keep old.go").push(few[:2]...) },
 		"approved-draft": func(r *repo) *pr {
 			r.policy.Threshold = 3
 			return r.draft(author).push(few...).approve(maintainer)

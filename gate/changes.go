@@ -56,11 +56,15 @@ func (d *decision) requestChanges(who Member, text string) string {
 // reviewRequestsChanges takes the forge's own "Request changes". It was not said to
 // the bot, so where it doesn't count, as from anyone but an approver, it gets no reply.
 func (d *decision) reviewRequestsChanges(in Input) {
-	if d.Gate == nil || d.State == Expired {
+	g := d.Gate
+	if d.was.Gate != nil && d.was.State != Expired {
+		g = d.was.Gate // a push may have overtaken the review, and ended the gate that it was about
+	}
+	if g == nil || d.State == "" || d.State == Expired || d.Observing {
 		return
 	}
 	text := in.Command.Reason
-	if in.Via == ViaSweep && d.at.Before(d.Gate.OpenedAt.Truncate(time.Second)) {
+	if in.Via == ViaSweep && d.at.Before(g.OpenedAt.Truncate(time.Second)) {
 		return // it was about an earlier change, or one that needed nobody
 	} else if in.Edited {
 		text = "" // the words may be another writer's

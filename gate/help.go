@@ -12,7 +12,7 @@ func (d *decision) hint(in Input) string {
 	case d.Observing, d.State == "" && (verb != Deny || d.Change.Hash == "" || d.Pull.Merged):
 		return ""
 	case verb == Merge && d.facts.CanMerge:
-		return "nothing was merged. Write `/merge`" + alone
+		return "nothing was merged. Write `/merge` or `/merge when green`" + alone
 	case verb == Deny && d.State != Denied, verb == Regate:
 		return "that had no effect. Start a new comment with `/" + string(verb) + "`, without backticks; a reason may follow"
 	case verb == Changes && d.State != Denied:

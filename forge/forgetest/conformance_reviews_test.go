@@ -60,6 +60,16 @@ func conformReviews(t *testing.T, s *scene) {
 		in.take(t, forge.Event{Kind: forge.ReviewEdited, Repo: ref, Sender: s.Writer.Person, Pull: gate.Pull{Number: n}, Before: line.Body,
 			Comment: forge.Comment{Place: forge.OnLine, Author: line.Author, Body: "/deny", Edited: true}})
 	}
+
+	request := forge.Comment{Author: s.Maintainer.Person, Body: "4: two\nlines", RequestsChanges: true}
+	s.repo.(Objections).RequestChanges(t, s.Maintainer, n, request.Body)
+	in.take(t, forge.Event{Kind: forge.Reviewed, Repo: ref, Sender: request.Author, Pull: s.pull(t, n), Comment: request})
+	request.Place = forge.InReview
+	wantSame(t, "the requests for changes", slices.DeleteFunc(listed(), func(c forge.Comment) bool { return !c.RequestsChanges }), []forge.Comment{request})
+}
+
+func (r fakeRepo) RequestChanges(_ testing.TB, as Account, n int, body string) {
+	r.repo.RequestChanges(as.Person, n, body)
 }
 
 func (r fakeRepo) CommentOnLine(_ testing.TB, as Account, n int, _, body string) int64 {

@@ -7,6 +7,7 @@ import (
 
 	sdk "code.gitea.io/sdk/gitea"
 
+	"humangate/forge/forgetest/internal/standin"
 	"humangate/gate"
 )
 
@@ -21,10 +22,30 @@ type Reviews interface {
 	DismissReview(t testing.TB, as Account, number int, message string)
 }
 
+// Objections is the forge's own "Request changes". The repositories of both hosts have it.
+type Objections interface {
+	// RequestChanges submits such a review.
+	RequestChanges(t testing.TB, as Account, number int, body string)
+}
+
+// RequestChanges implements [Objections].
+func (r *GitHubRepo) RequestChanges(t testing.TB, as Account, number int, body string) {
+	t.Helper()
+	_, err := r.repo.ReviewLines(as.Person, number, body, standin.ChangesRequested, "")
+	githubMust(t, err)
+}
+
+// RequestChanges implements [Objections].
+func (r *GiteaRepo) RequestChanges(t testing.TB, as Account, number int, body string) {
+	t.Helper()
+	review := sdk.CreatePullReviewOptions{State: sdk.ReviewStateRequestChanges, Body: body}
+	r.call(t, as, http.MethodPost, fmt.Sprintf("/pulls/%d/reviews", number), review, nil)
+}
+
 // CommentOnLine implements [Reviews].
 func (r *GitHubRepo) CommentOnLine(t testing.TB, as Account, number int, path, body string) int64 {
 	t.Helper()
-	ids, err := r.repo.ReviewLines(as.Person, number, "", false, path, body)
+	ids, err := r.repo.ReviewLines(as.Person, number, "", standin.Commented, path, body)
 	githubMust(t, err)
 	return ids[0]
 }

@@ -13,7 +13,7 @@ var readers = map[string]payload.Reader{
 	"pull_request":          payload.Pulls("opened", "synchronized", "edited", "reopened"),
 	"issue_comment":         payload.Comments,
 	"pull_request_approved": reviews(approved),
-	"pull_request_rejected": reviews("pull_request_review_rejected"),
+	"pull_request_rejected": reviews(rejected),
 	"pull_request_comment":  reviews("pull_request_review_comment"),
 	"push":                  payload.Pushes,
 	"delete":                deletions,
@@ -21,7 +21,10 @@ var readers = map[string]payload.Reader{
 	"repository":            payload.Actions(forge.RepoChanged, "deleted"),
 }
 
-const approved = "pull_request_review_approved"
+const (
+	approved = "pull_request_review_approved"
+	rejected = "pull_request_review_rejected"
+)
 
 // Parse verifies and reads a webhook. Gitea signs the JSON, also inside a form.
 func (f *Forge) Parse(header http.Header, body []byte) (forge.Event, error) {
@@ -40,7 +43,7 @@ func reviews(reviewType string) payload.Reader {
 			return forge.Event{}, payload.ErrShape
 		}
 		pull, err := d.PullRequest.Pull()
-		comment := forge.Comment{Author: d.Sender.Person(), Body: d.Review.Content}
+		comment := forge.Comment{Author: d.Sender.Person(), Body: d.Review.Content, RequestsChanges: reviewType == rejected}
 		return forge.Event{Kind: forge.Reviewed, Pull: pull, Comment: comment, Approves: reviewType == approved}, err
 	}
 }

@@ -28,7 +28,7 @@ func (f *Forge) Reviews(ctx context.Context, repo forge.Repo, number int) ([]for
 	if err != nil {
 		return nil, adapter.Failed("listing the reviews", err)
 	}
-	return slices.DeleteFunc(all, func(c forge.Comment) bool { return c.Body == "" }), nil
+	return slices.DeleteFunc(all, func(c forge.Comment) bool { return c.Body == "" && !c.RequestsChanges }), nil
 }
 
 func (f *Forge) reviews(ctx context.Context, repo forge.Repo, number int) (all []forge.Comment, err error) {
@@ -47,11 +47,14 @@ func (f *Forge) reviews(ctx context.Context, repo forge.Repo, number int) (all [
 	if err != nil {
 		return nil, err
 	}
-	submitted := map[int64]time.Time{}
+	submitted, rejecting := map[int64]time.Time{}, map[int64]bool{}
+	for _, review := range reviews {
+		rejecting[review.ID] = review.State == sdk.ReviewStateRequestChanges && !review.Dismissed
+	}
 	for _, entry := range timeline {
 		switch c := entry.Comment(); entry.Type {
 		case "review":
-			c.Place, submitted[entry.Review] = forge.InReview, c.Created
+			c.Place, c.RequestsChanges, submitted[entry.Review] = forge.InReview, rejecting[entry.Review], c.Created
 			all = append(all, c)
 		case "dismiss_review":
 			c.Place, c.Unsent = forge.InDismissal, true

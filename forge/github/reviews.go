@@ -94,7 +94,7 @@ func (f *Forge) Reviews(ctx context.Context, repo forge.Repo, number int) ([]for
 			submitted[r.review] = r.Created // zero while it is pending
 		}
 		for _, r := range slices.Concat(reviews, lines, dismissals) {
-			if at := submitted[r.review]; r.Body != "" && (r.review == 0 || !at.IsZero()) {
+			if at := submitted[r.review]; (r.Body != "" || r.RequestsChanges) && (r.review == 0 || !at.IsZero()) {
 				all = append(all, adapter.Submitted(r.Comment, at))
 			}
 		}

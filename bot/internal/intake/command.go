@@ -2,6 +2,7 @@ package intake
 
 import (
 	"reflect"
+	"slices"
 
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/store"
@@ -12,7 +13,9 @@ import (
 
 // command returns the command that the delivery's sender has just typed, if any.
 func (d delivery) command() *gate.Input {
-	command, ok := gate.ParseCommand(d.Comment.Body)
+	// An edit changes a review's words, and not its verdict.
+	d.Comment.RequestsChanges = d.Comment.RequestsChanges && d.Kind == forge.Reviewed
+	command, ok := tamper.ReadCommand(d.Comment)
 	switch {
 	case d.Kind == forge.CommentDeleted, !ok && !d.Approves:
 		return nil
@@ -39,10 +42,12 @@ func (d delivery) command() *gate.Input {
 	return &in
 }
 
-// sameRequest reports whether two commands differ at most in the reason that they give.
+// sameRequest reports whether two commands differ at most in the reasons that they give.
 func sameRequest(a, b gate.Command) bool {
-	a.Reason = b.Reason
-	return reflect.DeepEqual(a, b)
+	return slices.EqualFunc(a.Sequence(), b.Sequence(), func(a, b gate.Command) bool {
+		a.Reason = b.Reason
+		return reflect.DeepEqual(a, b)
+	})
 }
 
 // markDelivered keeps an inspection from taking the delivery's comment for a lost

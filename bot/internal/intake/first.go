@@ -2,6 +2,7 @@ package intake
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"humangate/bot/internal/records"
@@ -14,7 +15,7 @@ import (
 // may take a green back. After a sweep or a push to a busy target, the other jobs
 // can take minutes, since reads of GitHub are paced.
 func PutFirst(ctx context.Context, s store.Store, tx *store.Tx, pull records.PullID, command gate.Command) error {
-	if !tamper.Tightens(command) {
+	if !slices.ContainsFunc(command.Sequence(), tamper.Tightens) {
 		return nil
 	}
 	due, oldest, err := s.Backlog(ctx, records.WorkQueue, time.Now())

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"humangate/bot/internal/records"
@@ -74,7 +75,7 @@ func (i *inspector) lostInReviews(ctx context.Context, snap *snapshot, f *facts,
 // that decision has not merely overtaken it on its way to the bot.
 func (i *inspector) superseded(snap *snapshot, found tamper.Remark, patience time.Duration) bool {
 	decided := snap.decision.Value.DecidedAt
-	if found.Unsent && found.Command.Verb == gate.Deny { // it may have had to wait for a sweep
+	if found.Unsent && (found.Command.Verb == gate.Deny || found.Command.Verb == gate.Changes) { // it may have had to wait for a sweep
 		decided = decided.Add(-2 * i.sweep)
 	}
 	if at := snap.reviewed(); !at.IsZero() && decided.After(at.Add(-patience)) {
@@ -84,7 +85,7 @@ func (i *inspector) superseded(snap *snapshot, found tamper.Remark, patience tim
 }
 
 // applied reports whether the record shows the effect of in: as a vote on its gate,
-// or as the hold that its last decision set.
+// a request for changes, or the hold that its last decision set.
 func applied(record gate.Record, in gate.Input) bool {
 	held := func(kind gate.HoldKind) bool {
 		return !record.State.Green() && in.At.Before(record.DecidedAt.Add(clockDrift)) &&
@@ -93,6 +94,10 @@ func applied(record gate.Record, in gate.Input) bool {
 	switch in.Command.Verb {
 	case gate.Deny:
 		return held(gate.HoldDenied)
+	case gate.Changes:
+		return slices.ContainsFunc(record.Requests, func(r gate.Request) bool {
+			return r.By.ID == in.By.ID && r.At.Sub(in.At).Abs() < clockDrift && r.Text == strings.TrimSpace(in.Command.Reason)
+		})
 	case gate.Regate:
 		return held(gate.HoldGated)
 	}

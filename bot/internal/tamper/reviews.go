@@ -8,6 +8,20 @@ import (
 	"humangate/gate"
 )
 
+// ReadCommand returns what c asks of the bot, if anything. A review that requests
+// changes asks for them, unless its body starts with a command of its own.
+func ReadCommand(c forge.Comment) (gate.Command, bool) {
+	typed, ok := gate.ParseCommand(c.Body)
+	if !c.RequestsChanges || ok && !typed.Unclear {
+		return typed, ok
+	}
+	implied := gate.Command{Verb: gate.Changes, Implied: true, Reason: c.Body}
+	if ok && typed.Verb != gate.Changes {
+		implied.Then = []gate.Command{typed} // which gets its hint
+	}
+	return implied, true
+}
+
 // CommandIn returns the input for a command, as an inspection would find it in c.
 func CommandIn(c forge.Comment, command gate.Command) gate.Input {
 	in := gate.Input{ID: records.InputID(c), At: c.Created, By: c.Author, Command: &command, Via: gate.ViaSweep}
@@ -42,7 +56,7 @@ func (f *Findings) OverdueInReviews(written, comments []forge.Comment, patience 
 		}
 	}
 	for _, c := range written {
-		command, ok := gate.ParseCommand(c.Body)
+		command, ok := ReadCommand(c)
 		// A deleted account has lost the id by which its delivery is known, and can't be answered.
 		if !ok || c.Author.ID == f.bot || c.Author.ID <= 0 {
 			continue

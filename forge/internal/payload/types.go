@@ -203,5 +203,6 @@ type Review struct {
 
 // Comment converts the body of a GitHub review.
 func (r Review) Comment() forge.Comment {
-	return forge.Comment{ID: r.ID, Author: r.Author(), Body: r.Body, Created: r.Submitted.UTC()}
+	return forge.Comment{ID: r.ID, Author: r.Author(), Body: r.Body, Created: r.Submitted.UTC(),
+		RequestsChanges: strings.EqualFold(r.State, "changes_requested")}
 }

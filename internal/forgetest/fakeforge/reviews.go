@@ -13,13 +13,19 @@ import (
 // Review submits a review, with or without the forge's own approval.
 func (r *Repo) Review(as gate.Person, number int, body string, approve bool) {
 	defer r.forge.lock()()
-	r.review(as, r.pulls[number-1], body, approve)
+	r.review(as, r.pulls[number-1], body, approve, false)
 }
 
-func (r *Repo) review(as gate.Person, p *pull, body string, approve bool) {
-	id, sent := r.addRemark(as, p, forge.InReview, body).ID, forge.Comment{Author: as, Body: body}
-	if r.forge.reviewIDs {
-		sent.ID = id
+// RequestChanges submits a review with the forge's own "Request changes".
+func (r *Repo) RequestChanges(as gate.Person, number int, body string) {
+	defer r.forge.lock()()
+	r.review(as, r.pulls[number-1], body, false, true)
+}
+
+func (r *Repo) review(as gate.Person, p *pull, body string, approve, requestChanges bool) {
+	kept, sent := r.addRemark(as, p, forge.InReview, body), forge.Comment{Author: as, Body: body, RequestsChanges: requestChanges}
+	if kept.RequestsChanges = requestChanges; r.forge.reviewIDs {
+		sent.ID = kept.ID
 	}
 	r.send(as, forge.Event{Kind: forge.Reviewed, Pull: p.Pull, Comment: sent, Approves: approve})
 }
@@ -29,7 +35,7 @@ func (r *Repo) CommentOnLine(as gate.Person, number int, body string) int64 {
 	defer r.forge.lock()()
 	p := r.pulls[number-1]
 	c := r.addRemark(as, p, forge.OnLine, body)
-	r.review(as, p, "", false)
+	r.review(as, p, "", false, false)
 	if r.forge.reviewIDs {
 		r.sendComment(forge.LineCommented, as, c)
 	} else {
@@ -71,7 +77,7 @@ func (c Client) Reviews(ctx context.Context, ref forge.Repo, number int) ([]forg
 			}
 		}
 		_, err = r.findPull(number)
-		return slices.DeleteFunc(all, func(written forge.Comment) bool { return written.Body == "" }), err
+		return slices.DeleteFunc(all, func(written forge.Comment) bool { return written.Body == "" && !written.RequestsChanges }), err
 	})
 }
 

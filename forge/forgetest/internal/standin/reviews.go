@@ -21,6 +21,13 @@ type review struct {
 	dismissal *comment // who dismissed it, when and with which message
 }
 
+// The verdicts of a review.
+const (
+	Commented        = "commented"
+	Approved         = "approved"
+	ChangesRequested = "changes_requested"
+)
+
 // lineComment is a comment on the first line of a file.
 type lineComment struct {
 	comment
@@ -30,24 +37,26 @@ type lineComment struct {
 
 // Review submits a review.
 func (r *Repo) Review(who gate.Person, number int, body string, approve bool) error {
-	_, err := r.ReviewLines(who, number, body, approve, "")
+	verdict := Commented
+	if approve {
+		verdict = Approved
+	}
+	_, err := r.ReviewLines(who, number, body, verdict, "")
 	return err
 }
 
 // ReviewLines submits a review with comments on a file's diff, and returns their ids.
-func (r *Repo) ReviewLines(who gate.Person, number int, body string, approve bool, path string, lines ...string) (ids []int64, err error) {
+func (r *Repo) ReviewLines(who gate.Person, number int, body, verdict, path string, lines ...string) (ids []int64, err error) {
 	err = r.act(who, gate.RoleRead, func(as *account) error {
 		p, err := r.pull(number)
 		if err != nil {
 			return err
 		}
-		v := &review{pull: p, id: r.s.nextID(), author: as, state: "commented", body: body, commit: p.head, submitted: now()}
+		v := &review{pull: p, id: r.s.nextID(), author: as, state: verdict, body: body, commit: p.head, submitted: now()}
 		switch {
-		case approve && as == p.author:
-			return invalid("can not approve your own pull request")
-		case approve:
-			v.state = "approved"
-		case body == "" && len(lines) == 0:
+		case verdict != Commented && as == p.author:
+			return invalid("can not approve or request changes on your own pull request")
+		case verdict != Approved && body == "" && len(lines) == 0:
 			return invalid("a review needs a comment or a verdict")
 		}
 		p.reviews = append(p.reviews, v)
@@ -86,7 +95,7 @@ func (r *Repo) EditReview(who gate.Person, number int, body string) error {
 // DismissReview dismisses the latest review. Its delivery lacks the message.
 func (r *Repo) DismissReview(who gate.Person, number int, message string) error {
 	return r.changeReview(who, number, func(as *account, v *review) error {
-		if v.state != "approved" {
+		if v.state != Approved {
 			return invalid("can not dismiss a %s pull request review", v.state)
 		}
 		v.state, v.dismissal = "dismissed", &comment{id: r.s.nextID(), author: as, body: message, created: now()}
