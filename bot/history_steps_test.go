@@ -165,8 +165,17 @@ func (h *history) approveWrongly(p *pull) bool {
 	return h.command(p, pick(h, p.Author, h.Writer, h.Stranger, app), "/approve "+h.digest(p))
 }
 
+// knownSeeds is how many histories have been shown to catch the faults that docs/testing.md lists.
+// New kinds of step come after them, so that they stay as they are.
+const knownSeeds = 300
+
+// deny says no, or else asks for changes.
 func (h *history) deny(p *pull) bool {
-	return h.command(p, pick(h, h.Maintainer, h.Maintainer, h.Second, h.Writer), "/deny")
+	body := "/deny"
+	if h.seed > knownSeeds && h.chance(60) {
+		body = "/changes please"
+	}
+	return h.command(p, pick(h, h.Maintainer, h.Maintainer, h.Second, h.Writer), body)
 }
 
 func (h *history) regate(p *pull) bool {

@@ -17,7 +17,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first random history")
-	histories = flag.Uint64("histories", 300, "how many random histories to play; 1 also prints it")
+	histories = flag.Uint64("histories", 400, "how many random histories to play; 1 also prints it")
 	shard     = flag.Uint64("shard", 0, "which share of the histories this process plays, from 0")
 	shards    = flag.Uint64("shards", 1, "how many processes share the histories")
 )
@@ -38,9 +38,9 @@ func TestRandomHistories(t *testing.T) {
 	}
 }
 
-// It plays one in fifteen of the histories twice.
+// It plays one in twenty of the histories twice.
 func TestAHistoryReplaysToTheNanosecond(t *testing.T) {
-	for seed := *firstSeed; seed < *firstSeed+*histories/15; seed++ {
+	for seed := *firstSeed; seed < *firstSeed+*histories/20; seed++ {
 		if first, again := playHistory(t, seed), playHistory(t, seed); first != again {
 			t.Errorf("the seed %d made other calls, or at other times, when it was played again", seed)
 		}
@@ -53,6 +53,7 @@ const sweep = 45 * time.Second
 // history is a story that dice make up.
 type history struct {
 	*story
+	seed uint64
 	rand *rand.Rand
 
 	pulls   []*pull
@@ -80,7 +81,7 @@ func playHistory(t *testing.T, seed uint64) (trace uint64) {
 	synctest.Test(t, func(t *testing.T) {
 		dice := rand.New(rand.NewPCG(seed, 0))
 		kind := []fakeforge.Kind{fakeforge.Gitea, fakeforge.GitHub}[dice.IntN(2)]
-		h := &history{story: newStory(t, kind, seed, nil), rand: dice, said: map[[2]int64]int{}}
+		h := &history{story: newStory(t, kind, seed, nil), seed: seed, rand: dice, said: map[[2]int64]int{}}
 		h.Settings.Sweep, h.Settings.PolicyFile, h.silent = sweep, "testdata/server-policy.yml", *histories > 1
 		h.play()
 		h.settle()
@@ -182,7 +183,7 @@ func (h *history) approveAll(o *oracle) {
 	}
 	for _, p := range open {
 		cards := p.Cards()
-		if len(cards) > 0 && cards[0].State == "denied" {
+		if len(cards) > 0 && (cards[0].State == "denied" || cards[0].State == "changes_requested") {
 			p.Accepted(h.Admin, "/gate")
 			cards[0] = p.WaitNewGate(cards[0])
 		}

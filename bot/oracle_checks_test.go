@@ -93,7 +93,7 @@ func (o *oracle) checkAnswers() {
 		}
 		views := o.believed(n, e.at, e.taken)
 		open := all(views, view.sure)
-		tightens := e.verb == "/deny" || e.verb == "/gate"
+		tightens := e.wouldTighten()
 		// A late delivery of a command that a sweep has found is no reason to look, so it cuts no pause short.
 		due := latest(e.taken, o.calm(e.at, prompt))
 		switch {
@@ -103,7 +103,7 @@ func (o *oracle) checkAnswers() {
 			o.t.Errorf("lost command: the comment %d was acknowledged, and had no answer by %s", id, o.clock(due))
 		case accepted:
 		case len(e.replies) > 0:
-			if tightens && open && o.isApprover(e.Sender, n, span{e.at, e.taken}, true) {
+			if tightens && open && o.isApprover(e.Sender, n, span{e.at, e.taken}, true) && !o.meetsAnEarlierNo(e) {
 				o.t.Errorf("lost command: an approver's %s in the comment %d was refused", e.verb, id)
 			}
 		case !e.acked.IsZero() && (tightens || e.acked.Sub(e.at) < sweep):
@@ -113,6 +113,15 @@ func (o *oracle) checkAnswers() {
 			o.t.Errorf("lost command: no sweep found the %s in the comment %d", e.verb, id)
 		}
 	}
+}
+
+// meetsAnEarlierNo reports whether a command may rightly be refused since it would soften what the
+// bot had accepted by then: /changes after a denial, or a /gate that the sweep finds after a later /changes.
+func (o *oracle) meetsAnEarlierNo(refused *event) bool {
+	return slices.ContainsFunc(o.events, func(e *event) bool {
+		return e.Pull.Number == refused.Pull.Number && e.tightens() && e.at.Before(refused.replies[0]) &&
+			(refused.verb == "/changes" && e.verb == "/deny" || refused.verb == "/gate" && e.verb == "/changes" && e.at.After(refused.at))
+	})
 }
 
 func (o *oracle) mayAccept(e *event) bool {
@@ -127,7 +136,7 @@ func (o *oracle) mayAccept(e *event) bool {
 	case "/merge":
 		return e.Sender.ID != o.Reader.ID && o.final(n).Merged
 	}
-	return approver && e.verb == "/deny"
+	return approver && (e.verb == "/deny" || e.verb == "/changes")
 }
 
 // mayLive is false if the bot must know at a time that a gate is over, whatever terms it was opened on.
@@ -162,13 +171,21 @@ func (o *oracle) checkGates() {
 				return false
 			}
 			before, after := o.viewIn(e.before, g.number), o.viewIn(e.after, g.number)
-			return o.mayHold(e, g.number) || before.terms() != after.terms() || before.trips != after.trips ||
+			return o.mayHold(e, g.number) || before.terms() != after.terms() || before.trips != after.trips || o.answersRequest(e, g) ||
 				before.denial != after.denial && slices.ContainsFunc(o.events, (*event).tightens)
 		}
 		if !slices.ContainsFunc(o.events, causes) {
 			o.t.Errorf("needless question: nothing explains the gate %s of #%d at %s", g.digest, g.number, o.clock(g.at))
 		}
 	}
+}
+
+// answersRequest reports whether an event may be the push that a request for changes waits for, which can be to a scratch file.
+func (o *oracle) answersRequest(e *event, g shownGate) bool {
+	return e.moves() && e.Pull.Number == g.number && e.Pull.Head != e.before.pulls[g.number].Head &&
+		slices.ContainsFunc(o.events, func(asked *event) bool {
+			return asked.verb == "/changes" && asked.Pull.Number == g.number && asked.tightens() && asked.at.Before(g.at)
+		})
 }
 
 // stands reports whether an event is a forged status that was still there just before a time. The
@@ -275,21 +292,22 @@ func (o *oracle) checkCard(p *pull, v view) bool {
 		}
 	}
 	green, g := c.State == "clear" || c.State == "approved", o.gate(p.Number, c.Digest)
-	denies := func(after time.Time) bool {
+	said := func(verb string, after time.Time) bool {
 		return slices.ContainsFunc(o.events, func(e *event) bool {
-			return e.Pull.Number == p.Number && e.verb == "/deny" && e.tightens() && e.at.After(after)
+			return e.Pull.Number == p.Number && e.verb == verb && e.tightens() && e.at.After(after)
 		})
 	}
+	answer := map[string]string{"denied": "/deny", "changes_requested": "/changes"}[c.State]
 	switch why := o.whyRed(v, time.Now()); {
 	case green && why != "":
 		o.t.Errorf("wrong card: it is %s, but %s", c.State, why)
 	case c.State == "clear":
-	case g == nil || !green && c.State != "waiting" && (c.State != "denied" || !denies(o.began)):
+	case g == nil || !green && c.State != "waiting" && !said(answer, o.began):
 		o.t.Errorf("wrong card: nothing explains that #%d is %s", p.Number, c.State)
 	case !v.trips && !slices.ContainsFunc(o.events, func(e *event) bool { return o.mayHold(e, p.Number) }):
 		o.t.Errorf("needless question: #%d is %s, and trips no rule", p.Number, c.State)
-	case c.State != "denied" && denies(g.at):
-		o.t.Errorf("lost command: #%d is %s after an accepted /deny", p.Number, c.State)
+	case c.State != "denied" && said("/deny", g.at), answer == "" && said("/changes", g.at):
+		o.t.Errorf("lost command: #%d is %s after an accepted /deny or /changes", p.Number, c.State)
 	case c.State == "waiting" && v.policy.valid && o.voters(*g, time.Now()) >= v.policy.approvals && (v.policy.approvals == 1 || len(o.demoted) == 0):
 		o.t.Errorf("lost command: #%d waits, though its approvals were accepted", p.Number)
 	}

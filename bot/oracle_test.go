@@ -113,7 +113,11 @@ func (e *event) tampers() bool {
 }
 
 func (e *event) tightens() bool {
-	return !e.accepted.IsZero() && (e.verb == "/deny" || e.verb == "/gate")
+	return !e.accepted.IsZero() && e.wouldTighten()
+}
+
+func (e *event) wouldTighten() bool {
+	return e.verb == "/deny" || e.verb == "/gate" || e.verb == "/changes"
 }
 
 // shownGate is a gate, from the first card that had its digest.

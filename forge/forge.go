@@ -170,7 +170,7 @@ type Comment struct {
 	Place   Place       `json:"place,omitempty"`
 	Unsent  bool        `json:"-"` // the forge sends no delivery with its text
 	// RequestsChanges is set on the body of a review with that verdict, until it is dismissed.
-	RequestsChanges bool `json:"-"`
+	RequestsChanges bool `json:"requests_changes,omitempty"`
 }
 
 // Status is a status as it was posted.

@@ -40,7 +40,7 @@ func TestRandomHistoriesKeepThePromises(t *testing.T) {
 	t.Log(seen)
 	for _, want := range []gate.EventType{
 		gate.EventCleared, gate.EventApproved, gate.EventVoted, gate.EventNarrowed, gate.EventDenied, gate.EventDelegated,
-		gate.EventExpired, gate.EventEnded, gate.EventLeft, gate.EventHeld, gate.EventTampered, gate.EventRefused,
+		gate.EventExpired, gate.EventEnded, gate.EventLeft, gate.EventHeld, gate.EventTampered, gate.EventRefused, gate.EventChangesRequested,
 	} {
 		if seen[want] == 0 {
 			t.Errorf("no history had a %s event, so the test says nothing of it", want)
@@ -193,6 +193,9 @@ func (w *world) checkNeedless(p *pull, out gate.Outcome, see sight) {
 	if was != see || w.invalid || !old.Gate.ExpiresAt.IsZero() && !w.now.Before(old.Gate.ExpiresAt) {
 		return
 	}
+	if p.ask.sentBack && old.Pull.Head != r.Pull.Head {
+		return // a push to any file answers a request
+	}
 	replaced := r.Gate == nil || r.Gate.ID != old.Gate.ID
 	if p.mayBeOver && old.State == gate.Waiting && (replaced || see.opinion.Escalate) && r.Budget != nil && !r.Budget.Over {
 		return // another pull request gave budget back, which checkBudget judges; only then is the classifier heard
@@ -241,7 +244,8 @@ func (w *world) follow(p *pull, out gate.Outcome, see sight) {
 		p.ask = nil
 	case p.ask != nil && p.ask.digest == g.Digest:
 		w.require(!p.ask.denied || out.Record.State == gate.Denied, "a denial was undone")
-		w.require(!p.ask.void || p.ask.denied || out.Record.State == gate.Expired, "a gate outlived tampering")
+		w.require(!p.ask.sentBack || p.ask.denied || out.Record.State == gate.ChangesRequested, "a request for changes was undone")
+		w.require(!p.ask.void || p.ask.denied || p.ask.sentBack || out.Record.State == gate.Expired, "a gate outlived tampering")
 		p.ask.content = see.content
 	default:
 		w.require(!w.digests[g.Digest], "a gate outlived its change, target or terms, or a digest came back")
@@ -249,6 +253,7 @@ func (w *world) follow(p *pull, out gate.Outcome, see sight) {
 		p.ask = &ask{
 			digest: g.Digest, content: see.content, target: p.Target, under: w.settings, openedAt: g.OpenedAt,
 			top: see.trips || p.held || w.invalid || !w.settings.touchesRule(see.content), denied: out.Record.State == gate.Denied,
+			sentBack: out.Record.State == gate.ChangesRequested,
 		}
 	}
 	if old := p.record.Gate; old != nil && (g == nil || g.ID != old.ID) {
@@ -273,8 +278,13 @@ func (w *world) obey(p *pull, in gate.Input) {
 		if p.ask != nil {
 			p.ask.denied, p.ask.part = true, nil
 		}
+	case gate.Changes:
+		w.require(w.settings.fit(by, p.Author), "someone asked for changes without the right to")
+		if p.held = true; p.ask != nil {
+			p.ask.sentBack, p.ask.part = true, nil
+		}
 	case gate.Regate:
-		w.require(w.settings.fit(by, p.Author) || by.ID == p.Author.ID && (p.ask == nil || !p.ask.denied), "someone opened a gate without the right to")
+		w.require(w.settings.fit(by, p.Author) || by.ID == p.Author.ID && (p.ask == nil || !p.ask.denied && !p.ask.sentBack), "someone opened a gate without the right to")
 		p.held, p.ask = true, nil
 	case gate.Delegate:
 		to := w.members[slices.IndexFunc(w.members, func(m gate.Member) bool { return m.Login == in.Command.To })]

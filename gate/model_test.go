@@ -141,6 +141,7 @@ type ask struct {
 	target   string
 	under    settings // as they were when it opened
 	denied   bool
+	sentBack bool // changes were asked for
 	void     bool // by tampering
 	top      bool // something other than the rule asked for it
 	openedAt time.Time
@@ -204,7 +205,7 @@ func (a *ask) reaches(w *world, p *pull, qs []quorum) bool {
 func (a *ask) vote(w *world, p *pull, in gate.Input) error {
 	s := w.settings
 	switch {
-	case a == nil || a.void || a.denied || in.Command.Digest != a.digest:
+	case a == nil || a.void || a.denied || a.sentBack || in.Command.Digest != a.digest:
 		return fmt.Errorf("digest %s worked, though it names no living gate of this pull request", in.Command.Digest)
 	case in.Via == gate.ViaSweep || in.Command.Unclear:
 		return fmt.Errorf("an unsigned or unclear comment approved")
@@ -248,7 +249,7 @@ func (a *ask) survives(w *world, p *pull) bool {
 	sameRule := s.touchesRule(c) == a.under.touchesRule(c) && (!s.touchesRule(c) || s.ruleApprovals == a.under.ruleApprovals)
 	whole := a.part == nil || *a.part == a.content && !p.held
 	return w.judged(p) && (!s.observe || w.invalid) && same && p.Target == a.target && s.terms(p.Author) == a.under.terms(p.Author) &&
-		(a.denied || a.void || sameRule && (sameTop || !a.top || !whole)) // a gate that can never be green rests on no quorum
+		(a.denied || a.sentBack || a.void || sameRule && (sameTop || !a.top || !whole)) // a gate that can never be green rests on no quorum
 }
 
 // justifies says why the gate can't be green, if it can't.

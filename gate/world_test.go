@@ -241,7 +241,7 @@ func (w *world) command(p *pull) {
 	case 7:
 		in.Via = gate.ViaSweep
 	}
-	switch c, n := in.Command, w.pick(16); {
+	switch c, n := in.Command, w.pick(18); {
 	case n < 10:
 		c.Digest, c.Unclear = w.someDigest(p), w.oneIn(20)
 		if n >= 7 {
@@ -250,7 +250,7 @@ func (w *world) command(p *pull) {
 	case n < 12:
 		c.Verb, c.To = gate.Delegate, w.members[[]int{5, 5, 4, 0, 1}[w.pick(5)]].Login
 	default:
-		c.Verb = []gate.Verb{gate.Deny, gate.Regate, gate.Merge, gate.Button}[n-12]
+		c.Verb = []gate.Verb{gate.Deny, gate.Regate, gate.Merge, gate.Button, gate.Changes, gate.Changes}[n-12]
 	}
 	w.send(p, in)
 }
