@@ -63,7 +63,7 @@ func findDepartures(drafts []*draft) {
 			p = patternOf(holders[d.pattern])
 			patterns[d.pattern] = p
 		}
-		d.lacks = slices.DeleteFunc(slices.Clone(p.expected), func(e *edit) bool { return d.folded[e] > 0 })
+		d.lacks = d.lacking(p.expected)
 		if p.settled {
 			d.extra = p.beyond(d) - p.usual
 		}
@@ -82,6 +82,9 @@ func (d *draft) tally() {
 			d.edits = append(d.edits, p.edit)
 		}
 		d.folded[p.edit] += p.edit.size
+		if p.lines == nil {
+			p.lines = lo.Uniq(lo.Map(slices.Collect(p.all), func(i, _ int) *usage { return d.usages[i] }))
+		}
 		for i := range p.all {
 			if u := d.usages[i]; u.fold == nil || widerFirst(p.edit, u.fold) < 0 {
 				u.fold = p.edit
@@ -116,6 +119,18 @@ func (d *draft) variants() (edits []*edit) {
 		}
 	}
 	return lo.Uniq(edits)
+}
+
+// lacking returns those of edits that the file doesn't make, be it by itself or as a part of a larger one.
+func (d *draft) lacking(edits []*edit) []*edit {
+	edits = slices.DeleteFunc(slices.Clone(edits), func(e *edit) bool { return d.folded[e] > 0 })
+	if len(edits) == 0 {
+		return nil
+	}
+	has := lo.Keyify(d.usages)
+	return slices.DeleteFunc(edits, func(e *edit) bool {
+		return lo.EveryBy(e.lines, func(u *usage) bool { return lo.HasKey(has, u) })
+	})
 }
 
 // pattern is what some fellows have in common.

@@ -149,3 +149,17 @@ func tokens(text string) iter.Seq[string] {
 		}
 	}
 }
+
+func (r run) first() int {
+	if len(r.removed) > 0 {
+		return r.removed[0]
+	}
+	return r.added[0]
+}
+
+func (r run) last() int {
+	if len(r.added) > 0 {
+		return r.added[len(r.added)-1]
+	}
+	return r.removed[len(r.removed)-1]
+}

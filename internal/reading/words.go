@@ -3,6 +3,9 @@ package reading
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff/lcs"
 )
 
 // Words returns, for each of lines, the words in which it differs from the line that it
@@ -24,23 +27,73 @@ func Words(lines []Line) [][]Span {
 	return spans
 }
 
+// longestCompared is the most bytes that a line may have between its first and its last change, for the
+// words there to be compared. Past it, all of them are marked.
+const longestCompared = 32 << 10
+
 func changedWords(before, after string) (removed, added []Span) {
-	a, b := slices.Collect(tokens(before)), slices.Collect(tokens(after))
-	start, end := 0, 0
-	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
-		start, a, b = start+len(a[0]), a[1:], b[1:]
+	start, end := commonEnds(before, after)
+	a, b := before[start:len(before)-end], after[start:len(after)-end]
+	wordsA, wordsB := []string{a}, []string{b}
+	if max(len(a), len(b)) <= longestCompared {
+		wordsA, wordsB = slices.Collect(tokens(a)), slices.Collect(tokens(b))
 	}
-	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
-		end, a, b = end+len(a[len(a)-1]), a[:len(a)-1], b[:len(b)-1]
+	atA, atB := offsets(start, wordsA), offsets(start, wordsB)
+	for _, d := range lcs.DiffLines(wordsA, wordsB) {
+		removed = join(removed, Span{atA[d.Start], atA[d.End]})
+		added = join(added, Span{atB[d.ReplStart], atB[d.ReplEnd]})
 	}
-	if 4*len(strings.TrimSpace(before[:start]+before[len(before)-end:])) < min(len(strings.TrimSpace(before)), len(strings.TrimSpace(after))) {
+	// A quarter of the shorter line must be left.
+	kept, shorter := visibleBytes(before), min(visibleBytes(before), visibleBytes(after))
+	for _, s := range removed {
+		kept -= visibleBytes(before[s.Start:s.End])
+	}
+	if 4*kept < shorter {
 		return nil, nil
-	}
-	if len(a) > 0 {
-		removed = []Span{{start, len(before) - end}}
-	}
-	if len(b) > 0 {
-		added = []Span{{start, len(after) - end}}
 	}
 	return removed, added
 }
+
+// commonEnds returns how many bytes at the start and at the end of two lines are the same, in whole words.
+func commonEnds(a, b string) (start, end int) {
+	for start < min(len(a), len(b)) && a[start] == b[start] {
+		start++
+	}
+	for start > 0 && !endsToken(a[start-1]) {
+		start--
+	}
+	for end < min(len(a), len(b))-start && a[len(a)-1-end] == b[len(b)-1-end] {
+		end++
+	}
+	for end > 0 && !endsToken(a[len(a)-end]) {
+		end--
+	}
+	return start, end
+}
+
+// endsToken reports whether no word or character can reach across the byte c.
+func endsToken(c byte) bool { return c < utf8.RuneSelf && !inWord(rune(c)) }
+
+// offsets returns where each of words starts, and where the last ends.
+func offsets(start int, words []string) []int {
+	at := append(make([]int, 0, len(words)+1), start)
+	for _, word := range words {
+		start += len(word)
+		at = append(at, start)
+	}
+	return at
+}
+
+// join adds next to spans, as one with the last if only one byte lies between them.
+func join(spans []Span, next Span) []Span {
+	switch last := len(spans) - 1; {
+	case next.Start == next.End:
+		return spans
+	case last >= 0 && next.Start-spans[last].End <= 1:
+		spans[last].End = next.End
+		return spans
+	}
+	return append(spans, next)
+}
+
+func visibleBytes(s string) int { return len(s) - strings.Count(s, " ") - strings.Count(s, "\t") }
