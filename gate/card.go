@@ -18,11 +18,12 @@ const partBytes = 6_000
 type card struct {
 	Record
 	View
+	places map[Path]int // of the files in [View.Reading]
 }
 
 // Card returns the comment that shows the record.
 func (r Record) Card(v View) string {
-	c := card{r, v}
+	c := card{r, v, placesIn(v.Reading)}
 	marker := writeMark(cardMark, r.marker())
 	if r.Gate == nil {
 		return marker + "\n" + c.over()

@@ -92,12 +92,14 @@ func sumUp(files []File) string {
 
 // areaSums is one line for each of the first areas, and one for all the rest.
 // They are no hunk headers, which Gitea draws too pale to decide from.
-func areaSums(areas []Area) string {
+func (c card) areaSums(areas []Area) string {
 	line := func(name string, files []File) string {
 		return MarkOrder("  " + name + "  " + sumUp(files) + opCounts(files))
 	}
+	first := min(listedAreas, len(areas))
+	areas = append(c.sortAreas(areas[:first]), areas[first:]...)
 	var lines []string
-	for _, a := range areas[:min(listedAreas, len(areas))] {
+	for _, a := range areas[:first] {
 		lines = append(lines, line(a.name(), a.Files))
 	}
 	_, n := fitBlock(lines, partBytes)
@@ -124,9 +126,9 @@ func opCounts(files []File) string {
 
 // listAreas lists every counted file under its area, which has the shape of a
 // hunk's header, so that both forges set it apart.
-func listAreas(areas []Area) []string {
+func (c card) listAreas(areas []Area) []string {
 	var lines []string
-	for _, a := range areas {
+	for _, a := range c.sortAreas(areas) {
 		lines = append(append(lines, MarkOrder("@@ "+a.name()+"  "+sumUp(a.Files)+" @@")), fileLines(a.Files)...)
 	}
 	return lines
@@ -137,7 +139,7 @@ func (c card) wholeList(areas []Area) (string, bool) {
 	if c.Change.Counts().Counted > listedFiles {
 		return "", false
 	}
-	lines := listAreas(areas)
+	lines := c.listAreas(areas)
 	text, n := fitBlock(lines, partBytes)
 	return text, n == len(lines)
 }
@@ -153,10 +155,11 @@ func (c card) overview(areas []Area) string {
 		notable = append(notable, slices.DeleteFunc(slices.Clone(a.Files), func(f File) bool { return f.rank() > rankDeleted && len(f.cautions()) == 0 })...)
 	}
 	if len(notable) == 0 {
-		return areaSums(areas)
+		return c.areaSums(areas)
 	}
 	slices.SortStableFunc(notable, func(a, b File) int { return cmp.Compare(a.rank(), b.rank()) })
-	return paragraphs(few(fileLines(notable), listedFew), areaSums(areas))
+	notable = c.sortFiles(notable)
+	return paragraphs(few(fileLines(notable), listedFew), c.areaSums(areas))
 }
 
 func (c card) mustGo() string {
@@ -164,108 +167,4 @@ func (c card) mustGo() string {
 		return ""
 	}
 	return paragraphs("**Not approved, and must go:**", few(fileLines(c.MustGo()), listedFiles), "**The whole change:**")
-}
-
-// folded writes the collapsed sections into room. They get it in the order in
-// which they matter: the patches with findings, counted paths, other paths, what
-// is new, the rest of the patch.
-func (c card) folded(areas []Area, room int) string {
-	rest := "the diff"
-	if c.DiffURL != "" {
-		rest = "[the whole diff](" + c.DiffURL + ")"
-	}
-	// Every section needs its frame, even if nothing else of it fits.
-	room -= 4 * (300 + len(rest))
-	section := func(title string, items []string, isFile func(item string) bool, total int) string {
-		if total == 0 {
-			return ""
-		}
-		text, n := fitBlock(items, room)
-		room -= len(text)
-		for _, item := range items[:n] {
-			if isFile(item) {
-				total--
-			}
-		}
-		note := ""
-		switch {
-		case n == 0:
-			note = "Not shown here; see " + rest + " for " + agree(total, "this file.", "these "+number(total)+" files.")
-		case total > 0:
-			note = plural(total, "more file") + agree(total, " is", " are") + " in " + rest + "."
-		}
-		return paragraphs("<details><summary>"+title+"</summary>", text, note, "</details>")
-	}
-	always := func(string) bool { return true }
-
-	files := c.Change.InOrder()
-	withFindings, order := c.findingPatches(files, room/2)
-	sections, patchTitle := []string{withFindings}, "The patch"
-	if room -= len(withFindings); withFindings != "" {
-		patchTitle = "The rest of the patch"
-	}
-	n := c.Change.Counts()
-	if _, shown := c.wholeList(areas); !shown {
-		sections = append(sections, section("The "+plural(n.Counted, "counted file"), listAreas(areas),
-			func(line string) bool { return line[0] != '@' }, n.Counted))
-	}
-	var uncounted []string
-	for _, f := range files {
-		if !f.Counted() {
-			uncounted = append(uncounted, fileLine(f, string(f.Op))+"  ("+string(f.Class)+")")
-		}
-	}
-	sections = append(sections, section(plural(len(uncounted), "file")+" in the change but not counted", uncounted, always, len(uncounted)))
-	if since := c.SinceChange().Files; c.State == Waiting {
-		sections = append(sections, section("The patch since that version", patches(since, c.SincePatch, room), always, len(since)))
-	}
-	sections = append(sections, section(patchTitle, patches(order, c.Patch, room), always, len(order)))
-	if c.DiffURL != "" {
-		sections = append(sections, "Read "+rest+", pinned to this commit.")
-	}
-	return paragraphs(sections...)
-}
-
-// findingPatches returns a section with the patches of the files with findings
-// that fit into room, unfolded if it is short, and all files that it doesn't show.
-func (c card) findingPatches(files []File, room int) (section string, rest []File) {
-	const unfoldedLines = 60
-	var texts []string
-	for _, f := range files {
-		if len(f.Findings) > 0 {
-			if text := patches([]File{f}, c.Patch, room); len(text) > 0 {
-				texts, room = append(texts, text[0]), room-len(text[0])-1
-				continue
-			}
-		}
-		rest = append(rest, f)
-	}
-	if len(texts) == 0 {
-		return "", rest
-	}
-	text, tag := block(texts), "<details>"
-	if strings.Count(text, "\n") <= unfoldedLines {
-		tag = "<details open>"
-	}
-	return paragraphs(tag+"<summary>The patch of "+plural(len(texts), "file")+" with findings</summary>", text, "</details>"), rest
-}
-
-// patches returns the patches of files that fit into room, each below its file's
-// findings. It passes over any that is too large.
-func patches(files []File, patch map[Path]string, room int) []string {
-	var texts []string
-	for _, f := range files {
-		if patch[f.Path] == "" {
-			continue
-		}
-		var lines []string
-		for _, finding := range f.Findings {
-			lines = append(lines, "! "+shortPath(finding.Place())+" "+finding.Text)
-		}
-		lines = append(lines, strings.TrimSuffix(patch[f.Path], "\n"))
-		if text := breakTicks(MarkOrder(VisibleLines(strings.Join(lines, "\n")))); len(text) < room {
-			texts, room = append(texts, text), room-len(text)-1
-		}
-	}
-	return texts
 }

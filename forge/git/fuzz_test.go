@@ -13,7 +13,7 @@ import (
 	"humangate/gate"
 )
 
-func reading(text string) *bufio.Reader { return bufio.NewReader(strings.NewReader(text)) }
+func readerOf(text string) *bufio.Reader { return bufio.NewReader(strings.NewReader(text)) }
 
 func FuzzReadRows(f *testing.F) {
 	row := ":000000 100644 " + strings.Repeat("0", 40) + " " + strings.Repeat("a", 40) + " A\x00"
@@ -22,7 +22,7 @@ func FuzzReadRows(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, raw string) {
 		var again strings.Builder
-		err := readRows(reading(raw), func(r gate.Row) error {
+		err := readRows(readerOf(raw), func(r gate.Row) error {
 			noError(t, checkIDs(r.OldID, r.NewID))
 			about := fmt.Sprintf(":%s %s %s %s ", r.OldMode, r.NewMode, r.OldID, r.NewID)
 			fmt.Fprintf(&again, "%s%s\x00%s\x00", about, raw[again.Len()+len(about):][:1], string(r.Path))
@@ -42,12 +42,12 @@ func FuzzReadSteps(f *testing.F) {
 	f.Add(about, id)
 	f.Add("", "\n"+about)
 	f.Fuzz(func(t *testing.T, subject, path string) {
-		_, _ = readSteps(reading(subject+"\x00"+path), func() {}) // whatever it is, without a panic
+		_, _ = readSteps(readerOf(subject+"\x00"+path), func() {}) // whatever it is, without a panic
 		if path == "" || strings.Contains(subject+path, "\x00") || len(subject+path) > 4000 {
 			return
 		}
 		empty := id + "\x00" + id + "\x00" + subject + "\x00"
-		steps, err := readSteps(reading(empty+empty+"\n"+about+"\x00"+path+"\x00"+empty), func() {})
+		steps, err := readSteps(readerOf(empty+empty+"\n"+about+"\x00"+path+"\x00"+empty), func() {})
 		noError(t, err)
 		var rows [][]gate.Row
 		for _, s := range steps {
@@ -65,10 +65,10 @@ func FuzzReadDiff(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content string, room int) {
 		header := "diff --git a/" + pairName(0) + " b/" + pairName(0) + "\n"
 		var d diff
-		_ = d.read(reading(header+content), 0, room) // whatever it is, without a panic
+		_ = d.read(readerOf(header+content), 0, room) // whatever it is, without a panic
 
 		hunks := "@@ -0,0 +1 @@\n+" + strings.ReplaceAll(content, "\n", "\n+") + "\n"
-		out := reading(header + "--- /dev/null\n+++ b/x\n" + hunks + "diff next")
+		out := readerOf(header + "--- /dev/null\n+++ b/x\n" + hunks + "diff next")
 		noError(t, d.read(out, 0, room))
 		wantSame(t, d.lines, gate.Lines{Added: strings.Count(content, "\n") + 1,
 			Hidden: gate.HasHidden(strings.ReplaceAll(hunks, "\r\n", "\n")), RightToLeft: gate.HasRightToLeft(hunks)})
@@ -87,7 +87,7 @@ func FuzzReadPack(f *testing.F) {
 	f.Fuzz(func(t *testing.T, reply string, most uint16) {
 		r := remote{Remote: forge.Remote{Password: "s3cr3t"}}
 		var pack bytes.Buffer
-		err := r.readPack(reading(reply), &pack, int64(most))
+		err := r.readPack(readerOf(reply), &pack, int64(most))
 		switch {
 		case pack.Len() > int(most):
 			t.Errorf("wrote %d bytes", pack.Len())

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"humangate/gate"
+	"humangate/internal/reading"
 )
 
 // Patch is the text of a change.
@@ -21,9 +22,9 @@ type Patch struct {
 }
 
 // Patch reads the blobs of a change, and returns up to limit bytes of diffs:
-// whole files only, in the order of [gate.Change.InOrder]. A file that doesn't
-// fit is passed over. Lines are counted for all but
-// those whose blobs are too large to read.
+// whole files only, in the order in which they are read, from those with findings to
+// the generated ones. A file that doesn't fit is passed over. Lines are counted for all
+// but those whose blobs are too large to read.
 //
 // It goes by the files' rows alone, so c may hold any of a change's files, or
 // rows that the caller has made up from two blobs.
@@ -69,8 +70,10 @@ func inOrder(c gate.Change) []int {
 		index[f.Path] = i
 	}
 	var order []int
-	for _, f := range c.InOrder() {
-		order = append(order, index[f.Path])
+	for _, section := range reading.Order(c) {
+		for _, f := range section.Files {
+			order = append(order, index[f.Path])
+		}
 	}
 	return order
 }

@@ -70,11 +70,12 @@ func (c *Card) addDiffs(ctx context.Context) error {
 	if c.Record.Gate == nil {
 		return nil
 	}
-	patch, err := c.Git.Patch(ctx, c.Record.Change, gate.MaxCardBytes)
+	patch, err := c.readPatch(ctx, c.Record.Change)
 	if err != nil {
 		return fmt.Errorf("reading the patch: %w", err)
 	}
 	c.View.Patch, c.View.Oversize, c.View.Lines = patch.Files, patch.Change.Oversize, map[gate.Path]gate.Lines{}
+	c.View.Reading = passages(patch)
 	for _, f := range patch.Change.Files {
 		if f.Lines != nil {
 			c.View.Lines[f.Path] = *f.Lines
@@ -82,8 +83,8 @@ func (c *Card) addDiffs(ctx context.Context) error {
 	}
 	if since := c.Record.SinceChange(); c.Record.State == gate.Waiting && len(since.Files) > 0 {
 		// The forge may have dropped the earlier blobs for good. The card then lists the files alone.
-		if patch, err := c.Git.Patch(ctx, since, gate.MaxCardBytes); err == nil {
-			c.View.SincePatch = patch.Files
+		if patch, err := c.readPatch(ctx, since); err == nil {
+			c.View.SinceReading = passages(patch)
 		}
 	}
 	return nil
