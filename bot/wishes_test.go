@@ -109,7 +109,7 @@ func TestTheSweepFulfilsAWishWithNoStatusEvent(t *testing.T) {
 
 func TestAnApprovalAndAMergeInOneComment(t *testing.T) {
 	for _, command := range []string{"/merge", whenGreen} {
-		merging(t, func(t *testing.T, s *story) {
+		merging(t, func(_ *testing.T, s *story) {
 			s.SetPolicy("approvals: 2")
 			pull := s.Open(files("src", 12))
 			approve := "/approve " + pull.WaitState("waiting").Digest
@@ -121,7 +121,7 @@ func TestAnApprovalAndAMergeInOneComment(t *testing.T) {
 }
 
 func TestAWishThatComesWithItsPullRequest(t *testing.T) {
-	merging(t, func(t *testing.T, s *story) {
+	merging(t, func(_ *testing.T, s *story) {
 		s.InjectOnce("Pull", fault{Stall: 5 * time.Second, Fail: true})
 		pull := s.Open(files("src", 1))
 		time.Sleep(time.Second)
@@ -165,7 +165,6 @@ func TestWhatEndsAWishIsToldOnce(t *testing.T) {
 	}{
 		"a lost push": {func(s *story, p *pull, _ int64) {
 			unheard(s, func() { p.Push(files("more", 1)) })
-			s.Repo.PostStatus(s.Second, p.Head(), "lint", gate.Success)
 		}, "the content changed"},
 		"a lost denial": {func(s *story, p *pull, _ int64) { unheard(s, func() { p.Say(s.Maintainer, "/deny") }) }, "was denied"},
 		"a lost forgery": {func(s *story, p *pull, _ int64) {

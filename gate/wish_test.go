@@ -29,7 +29,7 @@ func (p *pr) cancellations() []gate.Answer {
 }
 
 // cancelled wants one reply and one event that say so, and then silence.
-func (p *pr) cancelled(words string) *pr {
+func (p *pr) cancelled(words string) {
 	p.t.Helper()
 	replies := p.cancellations()
 	if p.Record.Merge != nil || len(replies) != 1 {
@@ -40,7 +40,7 @@ func (p *pr) cancelled(words string) *pr {
 	last := p.Events[len(p.Events)-1]
 	same(p.t, last.Type, gate.EventMergeCancelled)
 	same(p.t, last.Actor, nil)
-	return p.look().silent().audits()
+	p.look().silent().audits()
 }
 
 func TestAWishOutlastsWhatLeavesItsChangeAlone(t *testing.T) {
@@ -79,7 +79,7 @@ func TestWhatCancelsAWish(t *testing.T) {
 		"a denial, taken back":   {func(p *pr) { p.look(p.comment(maintainer, "/deny"), p.comment(maintainer, "/gate")) }, "was denied"},
 		"a denial elsewhere":     {func(p *pr) { p.open(agent, p.rows...).say(maintainer, "/deny"); p.look() }, "a hold was set"},
 		"a request for changes":  {func(p *pr) { p.say(maintainer, "/changes Add a test") }, "asked for changes"},
-		"tampering":              {func(p *pr) { p.tamper() }, "tampered"},
+		"tampering":              {func(p *pr) { p.tamper().is(gate.Waiting) }, "tampered"},
 		"a fresh gate":           {func(p *pr) { p.say(maintainer, "/gate") }, "a fresh gate opened"},
 		"a report":               {func(p *pr) { p.report(gate.Report{Source: "scan", Escalate: true}) }, "a hold was set"},
 		"a draft":                {func(p *pr) { p.facts.Pull.Draft = true; p.look() }, "is a draft"},
