@@ -24,9 +24,11 @@ type adapter interface {
 	Status(ctx context.Context, repo forge.Repo, commit, name string) (forge.Status, error)
 	Comments(ctx context.Context, repo forge.Repo, number int) ([]forge.Comment, error)
 	CreateComment(ctx context.Context, repo forge.Repo, number int, body string) (int64, error)
+	Member(ctx context.Context, repo forge.Repo, who gate.Person) (gate.Member, error)
+	Team(ctx context.Context, repo forge.Repo, team string) ([]gate.Person, error)
 }
 
-// client is a forge as the user sees it: an adapter, and the three reads that
+// client is a forge as the user sees it: an adapter, and the reads that
 // the bot has no need of.
 type client struct {
 	adapter
@@ -54,34 +56,57 @@ func connect(ctx context.Context, s server) (c *client, err error) {
 
 // list reads one page of a list below a repository, given by its present name.
 func list[T any](ctx context.Context, c *client, repo, path string) (items []T, more bool, err error) {
-	items, header, err := rest.Get[[]T](ctx, c.api, "/repos/"+repo+"/"+path)
+	return page[[]T](ctx, c, "/repos/"+repo+"/"+path)
+}
+
+// page reads one reply, and reports whether another follows it.
+func page[T any](ctx context.Context, c *client, path string) (reply T, more bool, err error) {
+	reply, header, err := rest.Get[T](ctx, c.api, path)
 	if refusal, ok := errors.AsType[*rest.Error](err); ok && lasting(err) {
 		err = refusal.Unwrap() // advise says the rest
 	}
-	return items, strings.Contains(header.Get("Link"), `rel="next"`), err
+	return reply, strings.Contains(header.Get("Link"), `rel="next"`), err
 }
 
 // opened is an open pull request, in the JSON that both forges use.
 type opened struct {
-	Number int `json:"number"`
-	Head   struct {
-		Ref  string `json:"ref"`
-		SHA  string `json:"sha"`
-		Repo struct {
-			FullName string `json:"full_name"`
-		} `json:"repo"`
-	} `json:"head"`
+	Number int         `json:"number"`
+	Title  string      `json:"title"`
+	Draft  bool        `json:"draft"`
+	User   gate.Person `json:"user"`
+	Head   side        `json:"head"`
+	Base   side        `json:"base"`
+	Stack  struct {
+		Base side `json:"base"`
+	} `json:"stack"` // GitHub only
+}
+
+// side is one end of a pull request.
+type side struct {
+	Ref  string `json:"ref"`
+	SHA  string `json:"sha"`
+	Repo struct {
+		FullName string `json:"full_name"`
+	} `json:"repo"`
+}
+
+// openPulls reads all pages of a repository's open pull requests.
+func (c *client) openPulls(ctx context.Context, repo forge.Repo, filter string) ([]opened, error) {
+	pulls, err := rest.Pages(func(n int) ([]opened, bool, error) {
+		return list[opened](ctx, c, repo.FullName(), fmt.Sprintf("pulls?state=open&%s%s&page=%d", c.server.kind.largestPage, filter, n))
+	})
+	if err != nil {
+		return nil, fmt.Errorf("listing the pull requests: %w", err)
+	}
+	return pulls, nil
 }
 
 // pullsFrom returns the open pull requests from a branch of source. One opened
 // by AGit has no branch, and is known by its head commit.
 func (c *client) pullsFrom(ctx context.Context, repo, source forge.Repo, branch, head string) (numbers []int, err error) {
-	query := c.server.kind.pullsQuery(source.Owner, branch)
-	pulls, err := rest.Pages(func(page int) ([]opened, bool, error) {
-		return list[opened](ctx, c, repo.FullName(), fmt.Sprintf("pulls?state=open&%s&page=%d", query, page))
-	})
+	pulls, err := c.openPulls(ctx, repo, c.server.kind.fromBranch(source.Owner, branch))
 	if err != nil {
-		return nil, fmt.Errorf("listing the pull requests: %w", err)
+		return nil, err
 	}
 	for _, p := range pulls {
 		agit := p.Head.Ref == fmt.Sprintf("refs/pull/%d/head", p.Number)

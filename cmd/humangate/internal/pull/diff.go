@@ -3,14 +3,14 @@ package pull
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"slices"
 	"sync/atomic"
 
-	"humangate/cmd/humangate/internal/interrupt"
+	"github.com/samber/lo"
+
 	"humangate/config"
 	"humangate/forge/git"
+	"humangate/gate"
 )
 
 // patchBytes is more than the files that git will read for one patch can give.
@@ -30,52 +30,44 @@ type Diff struct {
 // Diff computes the change at v's head, in the checkout if it is of this
 // repository, and else in a temporary mirror. It changes nothing in the checkout.
 func (r *Request) Diff(ctx context.Context, v Verdict) (d Diff, err error) {
-	if r.remote.Name == "" || r.here.Shallow {
-		return r.diffInMirror(ctx, v)
-	}
-	from := r.remote.Branch(v.Pull.Target)
-	live, err := r.here.Branches(ctx, from)
-	if err != nil {
-		return d, err
-	}
-	q := git.Query{Head: v.Pull.Head, Target: live.Tips[v.Pull.Target], Rules: live.Tips[v.Repo.DefaultBranch]}
-	if q.Target == "" || q.Rules == "" {
-		return d, fmt.Errorf("%s lacks the branch %s or its default branch", from.URL, v.Pull.Target)
-	}
-	if err := r.here.Fetch(ctx, from, q.Head, q.Target, q.Rules); err != nil {
-		return d, err
-	}
-	if err := r.here.NeedTrees(ctx, q.Head, q.Target, q.Rules); err != nil {
-		return d, err
-	}
-	return diff(ctx, r.here.Repo, q, v)
+	err = r.inGit(ctx, v, func(repo *git.Repo, q git.Query) error {
+		if d, err = compare(ctx, repo, q, v); err == nil {
+			d.Patch, err = repo.Patch(ctx, d.Change, patchBytes)
+		}
+		return err
+	})
+	return d, err
 }
 
-func (r *Request) diffInMirror(ctx context.Context, v Verdict) (d Diff, err error) {
-	remote, err := r.client.Remote(ctx, v.Repo)
-	if err != nil {
-		return d, err
-	}
-	dir, err := interrupt.TempDir()
-	if err != nil {
-		return d, err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	mirrors, err := git.OpenMirrors(dir)
-	if err != nil {
-		return d, err
-	}
-	defer mirrors.Close()
-	mirror, err := mirrors.Fetch(ctx, git.Want{Key: "review", Remote: remote,
-		Commits: []string{v.Pull.Head}, Branches: slices.Compact([]string{v.Repo.DefaultBranch, v.Pull.Target})})
-	if err != nil {
-		return d, r.client.advise(fmt.Errorf("fetching the change: %w", err))
-	}
-	defer mirror.Release()
-	return diff(ctx, mirror.Repo, git.Query{Head: v.Pull.Head, Target: mirror.Tips[v.Pull.Target], Rules: mirror.Tips[v.Repo.DefaultBranch]}, v)
+// Beyond confirms from git that the change at v's head has the hash of shown, which is
+// another pull request's. It returns the files, outside that hash, that shown doesn't
+// have in just that way. Only their blobs are fetched, and those that the hash rests on.
+func (r *Request) Beyond(ctx context.Context, v Verdict, shown gate.Change) (p git.Patch, err error) {
+	err = r.inGit(ctx, v, func(repo *git.Repo, q git.Query) error {
+		d, err := compare(ctx, repo, q, v)
+		if err != nil {
+			return err
+		}
+		if d.Change.Hash != shown.Hash || !HashesContent(shown.Hash) {
+			return errors.New("git does not show the same change")
+		}
+		seen := lo.Keyify(lo.FlatMap(shown.Files, func(f gate.File, _ int) []gate.Row { return f.Rows }))
+		d.Change.Files = slices.DeleteFunc(d.Change.Files, func(f gate.File) bool {
+			return lo.EveryBy(f.Rows, func(row gate.Row) bool { return lo.HasKey(seen, row) })
+		})
+		if len(d.Change.Files) > 0 {
+			p, err = repo.Patch(ctx, d.Change, patchBytes)
+		}
+		return err
+	})
+	return p, err
 }
 
-func diff(ctx context.Context, repo *git.Repo, q git.Query, v Verdict) (d Diff, err error) {
+// HashesContent is false of the one hash that all changes with no hashed file share.
+func HashesContent(hash string) bool { return hash != gate.Change{}.WithFiles(nil).Hash }
+
+// compare returns a Diff without its text.
+func compare(ctx context.Context, repo *git.Repo, q git.Query, v Verdict) (d Diff, err error) {
 	file, err := repo.Policy(ctx, q.Rules)
 	if err != nil {
 		return d, err
@@ -86,14 +78,13 @@ func diff(ctx context.Context, repo *git.Repo, q git.Query, v Verdict) (d Diff, 
 		hasPins.Store(true)
 		return errors.New("only the bot looks tags up")
 	}
-	change, err := repo.Change(ctx, q)
-	if err != nil {
+	q.Policy.Lines = 0 // counting them would fetch every blob, and a patch counts its own
+	if d.Change, err = repo.Change(ctx, q); err != nil {
 		return d, err
 	}
 	d.HasPins = hasPins.Load()
-	if d.Unconfirmed = change.Hash != v.Marker.Hash; d.Unconfirmed && rules.Own {
+	if d.Unconfirmed = d.Change.Hash != v.Marker.Hash; d.Unconfirmed && rules.Own {
 		return d, errors.New("the change that git shows is not the one that the card names: a branch has just moved, or the card was edited; try again in a moment")
 	}
-	d.Patch, err = repo.Patch(ctx, change, patchBytes)
-	return d, err
+	return d, nil
 }

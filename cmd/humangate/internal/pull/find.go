@@ -33,6 +33,7 @@ type Request struct {
 
 	here   *checkout.Checkout // nil outside a checkout
 	remote checkout.Remote    // of here, for this repository; zero if it has none
+	stores *stores
 }
 
 // URL returns the pull request's page.
@@ -61,7 +62,8 @@ func With(ctx context.Context, term *cli.Terminal, name string, bot *config.Clie
 
 // withFinder reads the environment and the checkout, which stays open while use runs.
 func withFinder(ctx context.Context, term *cli.Terminal, use func(*finder) error) (err error) {
-	f := finder{term: term}
+	f := finder{term: term, stores: &stores{}}
+	defer func() { err = errors.Join(err, f.stores.close()) }()
 	if f.named, err = configured(os.Getenv); err != nil {
 		return err
 	}
@@ -82,6 +84,7 @@ type finder struct {
 	servers servers // those, and own
 	here    *checkout.Checkout
 	outside error // why there is no checkout
+	stores  *stores
 
 	tracking checkout.Tracking
 	own      server   // that of the checkout's own remote
@@ -174,7 +177,7 @@ func (f *finder) byFullName(ctx context.Context, name string) (*Request, error) 
 }
 
 func (f *finder) request(c *client, repo forge.Repo, number int) *Request {
-	r := &Request{client: c, repo: repo, number: number, here: f.here}
+	r := &Request{client: c, repo: repo, number: number, here: f.here, stores: f.stores}
 	for _, t := range f.targets {
 		if c.server.origin == f.own.origin && strings.EqualFold(t.repo.FullName(), repo.FullName()) {
 			r.remote = t.remote
@@ -240,7 +243,7 @@ func (f *finder) byBranch(ctx context.Context, c *client) (*Request, error) {
 		case err != nil:
 			return nil, c.advise(err)
 		case len(numbers) == 1:
-			return &Request{client: c, repo: repo, number: numbers[0], here: f.here, remote: t.remote}, nil
+			return &Request{client: c, repo: repo, number: numbers[0], here: f.here, remote: t.remote, stores: f.stores}, nil
 		case len(numbers) > 1:
 			return nil, fmt.Errorf("the branch %s has several open pull requests, %v; give the number of one", branch, numbers)
 		}

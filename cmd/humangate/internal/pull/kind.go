@@ -16,13 +16,27 @@ import (
 type kind struct {
 	api     func(address string) string
 	adapter func(address, token string) (adapter, error)
-	// pullsQuery asks for the largest page, and where it can, for one branch's pull requests alone.
-	pullsQuery func(owner, branch string) string
-	headLags   bool // a pull request shows its old head for a moment after a push
-	ghTokens   bool // GH_TOKEN, GITHUB_TOKEN and the token of gh may go there
+
+	largestPage string // as a query
+	// fromBranch adds to a query, where it can, that only one branch's pull requests are wanted.
+	fromBranch func(owner, branch string) string
+	// repos reads a page of the user's repositories.
+	repos func(ctx context.Context, c *client, user account, page int) (_ []repository, more bool, err error)
+	// guessUser finds out whose a token is that may not ask. It may be nil.
+	guessUser func(ctx context.Context, c *client) account
+	// ownTeams returns all of the user's teams, as org/team. It is nil where each team's members can be read instead.
+	ownTeams func(ctx context.Context, c *client) ([]string, error)
+
+	headLags bool // a pull request shows its old head for a moment after a push
+	ghTokens bool // GH_TOKEN, GITHUB_TOKEN and the token of gh may go there
 }
 
 func (k kind) known() bool { return k.api != nil }
+
+const (
+	giteaPage  = "limit=50"
+	githubPage = "per_page=100"
+)
 
 var (
 	kindGitea = kind{
@@ -30,16 +44,22 @@ var (
 		adapter: func(address, token string) (adapter, error) {
 			return gitea.New(gitea.Options{URL: address, Token: token})
 		},
-		pullsQuery: func(string, string) string { return "limit=50" },
+		largestPage: giteaPage,
+		fromBranch:  func(string, string) string { return "" },
+		repos:       giteaRepos,
+		guessUser:   giteaAuthor,
+		ownTeams:    giteaTeams,
 	}
 	kindGitHub = kind{
 		api: rest.GitHubAPI,
 		adapter: func(address, token string) (adapter, error) {
 			return github.New(github.Options{URL: address, Token: token})
 		},
-		pullsQuery: func(owner, branch string) string { return "per_page=100&head=" + url.QueryEscape(owner+":"+branch) },
-		headLags:   true,
-		ghTokens:   true,
+		largestPage: githubPage,
+		repos:       githubRepos,
+		fromBranch:  func(owner, branch string) string { return "&head=" + url.QueryEscape(owner+":"+branch) },
+		headLags:    true,
+		ghTokens:    true,
 	}
 )
 
