@@ -37,6 +37,7 @@ func parseTemplates(base string) (*template.Template, error) {
 		"asset":   func(name string) string { return assets["static/"+name] },
 		"join":    strings.Join,
 		"visible": gate.Visible,
+		"inLines": gate.VisibleLines,
 		"spaced":  spaced,
 		"prose":   prose,
 		"number":  number,
