@@ -32,6 +32,7 @@ type diffView struct {
 	Back      string // where one file is shown alone, the address of the page that lists it
 	Failed    bool
 	Ticks     bool // its files have checkboxes
+	Boxes     bool // the approval's form has checkboxes, for files or for other gates
 
 	files []*fileView // all that it names
 	here  address
@@ -59,13 +60,14 @@ type subject struct {
 	ticks    bool
 }
 
-// view returns the part of the diff that the request asks for. With ticks, its files get checkboxes.
-func (d differ) view(r *request, g *shownGate, marks fileMarks, ticks bool) (*diffView, error) {
+// view returns the part of the diff that the request asks for. Its files get ticks if a part may be approved.
+func (d differ) view(r *request, g *shownGate, marks fileMarks, offered buttons) (*diffView, error) {
 	v := &diffView{here: address{path: r.base + g.Path(), group: switchParam(r, "group"), full: switchParam(r, "full")}}
 	if err := d.findEarlier(r, g, v); err != nil {
 		return nil, err
 	}
-	v.Ticks = ticks && !v.Since // a tick is for all that the change does to a file
+	v.Ticks = offered.Narrow && !v.Since // a tick is for all that the change does to a file
+	v.Boxes = v.Ticks || offered.ForGroup()
 	s := v.subjectOf(g, marks)
 	hide, shifted := s.marks.hiding(r.QueryParam("hide"), s.files)
 	if v.Since {

@@ -182,7 +182,7 @@ func (h gateHandler) fill(r *request, page *gatePage, answer *gate.Answer) error
 	if err != nil {
 		return err
 	}
-	if page.Diff, err = h.diffs.view(r, g, marks, page.Buttons.Narrow); err == nil && page.Buttons.Narrow {
+	if page.Diff, err = h.diffs.view(r, g, marks, page.Buttons); err == nil && page.Buttons.Narrow {
 		page.Ticks = newTicksView(g.Change, page.Diff, ticked)
 	}
 	return err

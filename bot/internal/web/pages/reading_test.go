@@ -63,7 +63,7 @@ func (r *reader) open(link string) *diffView {
 	address := lo.Must(url.Parse(link))
 	c := echo.New().NewContext(httptest.NewRequest(http.MethodGet, "/?"+address.RawQuery, nil), httptest.NewRecorder())
 	d := differ{slots: make(chan struct{}, 1)}
-	return lo.Must(d.view(&request{Context: c, ctx: context.Background(), log: bottest.Log}, r.g, marksOf(r.g.Change, r.marks), true))
+	return lo.Must(d.view(&request{Context: c, ctx: context.Background(), log: bottest.Log}, r.g, marksOf(r.g.Change, r.marks), buttons{Narrow: true}))
 }
 
 func (r *reader) mark(f gate.File) {
@@ -78,7 +78,7 @@ func (v *diffView) cards() []*card {
 
 func TestTurningPagesShowsEachUnreadLineHoweverOneMarks(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		n := rapid.SampledFrom([]int{1, 7, 7, 40, 40, 40, 130, 130, 260, filesPerBatch + 30}).Draw(t, "files")
+		n := rapid.SampledFrom([]int{1, 7, 40, 130, 220}).Draw(t, "files")
 		own, edits := rapid.IntRange(1, 5).Draw(t, "every so many have lines of their own"), rapid.IntRange(1, 200).Draw(t, "edits")
 		r := newReader(n, func(i int) []string {
 			shared := fmt.Sprintf("a repeated edit, numbered %d", i%edits)

@@ -100,7 +100,7 @@ type markButton struct {
 	Read  bool
 	What  string // for those who can't see where it stands
 
-	// Action is set where files have ticks. The button then sends the approval's form there,
+	// Action is set where the approval's form has checkboxes. The button then sends that form there,
 	// so that the ticks come back though no script keeps them.
 	Action string
 }
@@ -128,7 +128,7 @@ func (v *diffView) markButton(files []*fileView, what string) *markButton {
 	marks := lo.Map(files, func(f *fileView, _ int) string { return string(f.Mark) })
 	b := &markButton{Value: fileAnchor(files[0].Index) + " " + strings.Join(marks, " "), Count: len(files), What: what,
 		Read: lo.EveryBy(files, func(f *fileView) bool { return f.Read })}
-	if v.Ticks {
+	if v.Boxes {
 		b.Action = v.MarkURL()
 	}
 	return b
