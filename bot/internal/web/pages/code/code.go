@@ -97,7 +97,7 @@ func (t *table) writeLine(i int, attributes string) {
 	t.highest = max(t.highest, l.Old, l.New)
 	fmt.Fprintf(&t.rows, `<tr class="%s"%s><td>%s</td><td>%s</td><td>`, class, attributes, lineNumber(l.Old), lineNumber(l.New))
 	if l.Kind == reading.Folded {
-		fmt.Fprintf(&t.rows, `<a href="#fold-%d">Repeated edit %[1]d</a>`, l.Fold)
+		fmt.Fprintf(&t.rows, `<a href="#fold-%d">Fold %[1]d: a repeated edit</a>`, l.Fold)
 	} else {
 		writeText(&t.rows, l, t.colours[i], t.words[i])
 	}

@@ -13,13 +13,13 @@ import (
 	"humangate/internal/reading"
 )
 
-// A lexer takes 1 to 4 µs for a byte of ordinary code, and can take seconds over a few odd
-// lines. The limits on bytes decide what is coloured, and that on time is for the odd lines.
+// A lexer takes a few µs for a byte of ordinary code, and can take seconds over a few
+// odd lines. So there are limits on both bytes and time, and the first one reached ends the colour.
 const (
 	bytesPerLine = 1000
 	bytesPerFile = 64 << 10
 	bytesPerPage = 96 << 10
-	timePerPage  = 250 * time.Millisecond
+	timePerPage  = 200 * time.Millisecond
 )
 
 // lexing holds one value for each lexer that is running. One can't be stopped within

@@ -186,3 +186,16 @@ func TestALexerThatFailsOrHangsCostsOnlyTheColour(t *testing.T) {
 		t.Errorf("one that hangs gave %v", got)
 	}
 }
+
+func TestAFoldedEditIsALinkAndAFindingIsMarked(t *testing.T) {
+	f := &reading.File{File: gate.File{Findings: []gate.Finding{{Line: 2}, {}}}}
+	lines := append(added("one", "two"), reading.Line{Kind: reading.Removed, Old: 1, Text: "three"}, reading.Line{Kind: reading.Folded, New: 3, Fold: 7})
+	var got []string
+	for _, row := range anyRow.FindAllStringSubmatch(string(patient().Table(f, lines)), -1) {
+		got = append(got, strings.Join(row[1:], "|"))
+	}
+	want := []string{"add||1|one", "add found||2|two", "del|1||three", `folded|||<a href="#fold-7">Fold 7: a repeated edit</a>`}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
