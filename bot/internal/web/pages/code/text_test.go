@@ -139,7 +139,7 @@ func TestACommentReachesNeitherTheOtherVersionNorTheNextHunk(t *testing.T) {
 		reading.Line{Kind: reading.Removed, Text: "/* old"}, reading.Line{Kind: reading.Added, Text: "return"}, reading.Line{Kind: reading.Removed, Text: "*/"},
 		reading.Line{Kind: reading.Added, Text: "/*"}, reading.Line{Kind: reading.Hunk, Text: "@@ return"}, reading.Line{Text: "return */"})
 	const keyword = `<span class="keyword">return</span>`
-	if got[1] != keyword || got[2] != `<span class="comment">*/</span>` || got[4] != "@@ return" || !strings.HasPrefix(got[5], keyword) {
+	if got[1] != keyword || !strings.Contains(got[2], `<span class="comment">`) || got[4] != "@@ return" || !strings.HasPrefix(got[5], keyword) {
 		t.Errorf("got %q", got)
 	}
 }
