@@ -40,7 +40,8 @@ func runs(lines []Line) iter.Seq[run] {
 			}
 			if line.Kind == Removed {
 				r.removed = append(r.removed, i)
-			} else if line.Kind == Added {
+			}
+			if line.Kind == Added {
 				r.added = append(r.added, i)
 			}
 		}
