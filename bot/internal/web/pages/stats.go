@@ -32,7 +32,7 @@ type statsPage struct {
 	Repo    int64          // the one that is chosen, or 0
 	Notice  *notice
 
-	Charts          []chart
+	Charts          [][]chart // in rows
 	Reasons, Places []ranked
 	Rows            []statsRow
 }
@@ -89,15 +89,17 @@ func (s *statsPage) draw() {
 	if s.P90 != nil {
 		waited = "Median; 90% within " + span(s.P90.Duration())
 	}
-	s.Charts = []chart{
+	charts := []chart{
 		newChart(s.Stats, s.Period, gatedShare, "Share gated", number(s.Gated)+" of "+plural(s.PullRequests, "pull request")),
 		newChart(s.Stats, s.Period, approvalRate, "Approval rate", fmt.Sprintf("%s approved, %s narrowed, %s with changes requested, %s denied, %s expired",
 			number(s.Approved), number(s.Narrowed), number(s.ChangesRequested), number(s.Denied), number(s.Expired))),
 		newChart(s.Stats, s.Period, timeToDecision, "Time to decision", waited),
 	}
+	s.Charts = [][]chart{charts}
 	if r := s.Reading; r.Approvals > 0 {
-		s.Charts = append(s.Charts, newChart(s.Stats, s.Period, readShare, "Files marked as read", fmt.Sprintf("Of %s from a page, %s had all files marked, %s some and %s none",
-			plural(r.Approvals, "approval"), number(r.All), number(r.Some), number(r.None))))
+		detail := fmt.Sprintf("Of %s from a page, %s had all files marked, %s some and %s none",
+			plural(r.Approvals, "approval"), number(r.All), number(r.Some), number(r.None))
+		s.Charts = lo.Chunk(append(charts, newChart(s.Stats, s.Period, readShare, "Files marked as read", detail)), 2)
 	}
 	for _, c := range s.Causes {
 		s.Reasons = append(s.Reasons, ranked{cmp.Or(causeNames[c.Cause], string(c.Cause)), "", c.Gates, s.Causes[0].Gates})
