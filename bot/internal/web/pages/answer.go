@@ -64,8 +64,8 @@ func awaitAnswerUntil(r *request, s store.Store, pull records.PullID, ticket str
 		if !slices.ContainsFunc(notes, func(n records.Item[records.Note]) bool { return n.Value.Input != nil && n.Value.Input.ID == id }) {
 			return nil, errNoCommand
 		}
-		if time.Now().After(giveUp) || r.ctx.Err() != nil {
-			return nil, nil
+		if err := r.ctx.Err(); err != nil || time.Now().After(giveUp) {
+			return nil, err
 		}
 	}
 }

@@ -63,6 +63,16 @@ func TestAListedGateShowsWhatTheReadOneLacks(t *testing.T) {
 	}
 }
 
+func TestThePageSaysWhichApprovalsSetOffAMerge(t *testing.T) {
+	d := newDesk(t)
+	mergedBy := func(login string) func(*records.Gate) {
+		return func(g *records.Gate) { g.Record.Merge = &gate.MergeWish{By: gate.Person{Login: login}} }
+	}
+	read := d.open("one", adding("a"), mergedBy("writer"))
+	d.open("two", adding("a"), mergedBy("second"))
+	mustSay(t, d.page(read, groupQuery), "asked for by writer: the bot merges", "asked for by second: the bot merges")
+}
+
 func TestEachGateOfAGroupGetsItsOwnCommand(t *testing.T) {
 	for a, verb := range map[action]gate.Verb{actionApprove: gate.Approve, actionChanges: gate.Changes, actionDeny: gate.Deny} {
 		d := newDesk(t)

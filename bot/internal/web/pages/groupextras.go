@@ -18,6 +18,7 @@ type extras struct {
 	Findings sample[gate.Finding]
 	Requests []gate.Request
 	Reports  []gate.Report
+	Merge    *gate.MergeWish // which its approval would set off
 
 	Unseen  sample[gate.Path] // files outside the hash that the other lacks, or changes otherwise
 	Missing sample[gate.Path] // the other's files outside the hash that this one lacks
@@ -40,6 +41,7 @@ func (s sample[T]) More() int { return s.All - len(s.First) }
 func extrasOf(r, read gate.Record) extras {
 	asked := visibleRequests(read.Requests)
 	e := extras{
+		Merge: r.Merge,
 		// A guard's reason only sums up its findings.
 		Reasons:  lo.Reject(lo.Without(r.Reasons, read.Reasons...), func(reason gate.Reason, _ int) bool { return reason.Cause == gate.CauseGuard }),
 		Findings: sampleOf(lo.Without(r.Change.Findings(), read.Change.Findings()...)),

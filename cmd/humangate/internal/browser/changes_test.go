@@ -25,9 +25,9 @@ func (b *tab) tabTo(selector string) {
 	b.t.Fatalf("Tab doesn't reach %s", selector)
 }
 
-func (b *tab) fits(width int) {
+func (b *tab) fitsAPhone() {
 	b.t.Helper()
-	if wide := eval[[]string](b, fmt.Sprintf(spills, width)); len(wide) > 0 {
+	if wide := eval[[]string](b, fmt.Sprintf(spills, 320)); len(wide) > 0 {
 		b.t.Errorf("too wide on %s: %q", eval[string](b, "location.href"), wide)
 	}
 }
@@ -57,7 +57,7 @@ func TestChangesAreAskedForByKeyboardOnAPhone(t *testing.T) {
 	b.do(chromedp.KeyEvent(kb.Enter))
 	b.shows("Your decision is recorded", "Two things:\n\n- <b>one", "Ask for more changes")
 	b.until("an empty field", field+`.value === ""`)
-	b.fits(320)
+	b.fitsAPhone()
 	if fresh := b.box(`document.querySelector("[value=gate]")`); fresh[2] > ask[0] {
 		t.Errorf("a second click at %v can open a fresh gate at %v", ask, fresh)
 	}

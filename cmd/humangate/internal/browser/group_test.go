@@ -33,11 +33,11 @@ func TestAGroupIsAnsweredByKeyboardOnAPhone(t *testing.T) {
 	b.do(chromedp.EmulateViewport(320, 640))
 	b.visit(s.url)
 	b.shows("and 3 more gates", "Author's title:")
-	b.fits(320)
+	b.fitsAPhone()
 	b.tabTo("#mine a")
 	b.do(chromedp.KeyEvent(kb.Enter))
 	b.shows("Approve 4 gates", "protected")
-	b.fits(320)
+	b.fitsAPhone()
 
 	t.Log("a gate that is left out stays so, and Enter on its box sends nothing")
 	b.tabTo(boxOf(cards[3]))
@@ -48,7 +48,7 @@ func TestAGroupIsAnsweredByKeyboardOnAPhone(t *testing.T) {
 	b.tabTo("[value=approve]")
 	b.do(chromedp.KeyEvent(kb.Enter))
 	b.shows("2 accepted, 1 refused.", "came too soon")
-	b.fits(320)
+	b.fitsAPhone()
 	pulls[0].WaitSignal(gate.Success)
 	pulls[1].WaitSignal(gate.Success)
 	if approvals := s.audited(gate.EventApproved); len(approvals) != 2 || *approvals[0].Read != (gate.FilesRead{Of: 2}) {

@@ -164,7 +164,9 @@ type scripted struct {
 	next chroma.Iterator
 }
 
-func (s scripted) Tokenise(*chroma.TokeniseOptions, string) (chroma.Iterator, error) { return s.next, nil }
+func (s scripted) Tokenise(*chroma.TokeniseOptions, string) (chroma.Iterator, error) {
+	return s.next, nil
+}
 
 func TestALexerThatFailsOrHangsCostsOnlyTheColour(t *testing.T) {
 	lines, passages := added("if"), []passage{{0}}
