@@ -16,10 +16,16 @@ const (
 	plannedBytes = 4 << 20
 	plannedLines = 60_000
 	nameLines    = 30 // for the files of one fold
+
+	// crowdedFiles are so many that their list leaves a card no room for folds.
+	crowdedFiles = gate.MaxCardBytes / len("  modified +1 −1      a\n")
 )
 
 // readPatch returns as much of a change's patch as a card is planned from.
 func (c *Card) readPatch(ctx context.Context, change gate.Change) (git.Patch, error) {
+	if len(c.Record.Change.Files) > crowdedFiles {
+		return c.Git.Patch(ctx, change, gate.MaxCardBytes)
+	}
 	patch, err := c.Git.Patch(ctx, change, plannedBytes)
 	if err != nil {
 		return git.Patch{}, err
