@@ -14,7 +14,7 @@ import (
 // A batch is consecutive files, in the order of reading, that are planned together: folds don't
 // reach beyond it. A request reads one batch, so it is as quick at any size of change.
 const (
-	filesPerBatch = 1_000
+	filesPerBatch = 500
 	linesPerBatch = 200_000
 	maxPatch      = 8 << 20 // of a batch, and of a file on a page of its own
 

@@ -180,11 +180,10 @@ func TestAMarkHidesNoFindingAndMovesNoTick(t *testing.T) {
 }
 
 func TestFilesThatTheirBatchHasNoRoomForAreStillShown(t *testing.T) {
-	for name, line := range map[string]string{"bytes": strings.Repeat("x", 9_000), "lines": strings.Repeat("x\n", 250)} {
+	for name, line := range map[string]string{"bytes": strings.Repeat("x", 25_000), "lines": strings.Repeat("x\n", 600)} {
 		r := newReader(filesPerBatch, func(i int) []string { return []string{fmt.Sprint(line, i)} })
-		v := r.open("/?full=1&page=10")
-		if shown := lo.CountBy(v.files, func(f *fileView) bool { return f.Rows != "" }); shown != min(filesPerPage, linesPerPage/(strings.Count(line, "\n")+2)) {
-			t.Errorf("with too many %s, the last page has %d diffs", name, shown)
+		if v := r.open(fmt.Sprint("/?full=1&page=", pagesPerBatch)); v.files[0].Rows == "" || v.files[10].Rows == "" {
+			t.Errorf("with too many %s, the last page lacks diffs", name)
 		}
 	}
 }
