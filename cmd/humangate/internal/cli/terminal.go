@@ -125,26 +125,11 @@ func (t *Terminal) Section(title string, header []string, rows [][]string) {
 // of input is an empty answer.
 func (t *Terminal) Ask(ctx context.Context, question string) (string, error) {
 	fmt.Fprint(t.Err, gate.Visible(question), " ")
-	type answer struct {
-		line string
-		err  error
+	line, err := t.readLine(ctx)
+	if errors.Is(err, io.EOF) {
+		err = nil
 	}
-	answered := make(chan answer, 1)
-	go func() {
-		line, err := t.answers.ReadString('\n')
-		answered <- answer{line, err}
-	}()
-	select {
-	case <-ctx.Done():
-		fmt.Fprintln(t.Err)
-		return "", ctx.Err()
-	case a := <-answered:
-		if errors.Is(a.err, io.EOF) {
-			fmt.Fprintln(t.Err)
-			a.err = nil
-		}
-		return strings.TrimSpace(a.line), a.err
-	}
+	return strings.TrimSpace(line), err
 }
 
 // Confirm asks a question to which anything but "y" or "yes" means no. Check
