@@ -21,7 +21,7 @@ func (r Receiver) wakeWishes(ctx context.Context, tx *store.Tx, d delivery) erro
 	if d.Kind != forge.StatusPosted {
 		return nil
 	}
-	wishes, err := d.id.Wishes().Range(ctx, r.Store, store.Span{})
+	wishes, err := records.Wishes(d.id).Range(ctx, r.Store, store.Span{})
 	for _, wish := range wishes {
 		if wish.Value.Head == d.Commit {
 			d.id.Pull(wish.Value.Number).Job().Schedule(tx, d.at.Add(checksSettle))

@@ -119,9 +119,9 @@ func listWish(ctx context.Context, j *records.Journal, want records.Wishing) err
 	}
 	var tx store.Tx
 	if key := strconv.Itoa(j.ID.Number); want.Head == "" {
-		j.ID.Wishes().Remove(&tx, key)
+		records.Wishes(j.ID.RepoID).Remove(&tx, key)
 	} else {
-		j.ID.Wishes().Add(&tx, key, records.Wish{Number: j.ID.Number, Head: want.Head})
+		records.Wishes(j.ID.RepoID).Add(&tx, key, records.Wish{Number: j.ID.Number, Head: want.Head})
 	}
 	j.Wishing = want
 	err := j.Save(ctx, &tx)

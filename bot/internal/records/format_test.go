@@ -76,7 +76,7 @@ func places() map[string]place {
 		"keyholders":                   list(Keyholders),
 		"repos":                        list(Repos),
 		"open/gitea/7":                 list(repo.Open()),
-		"wishes/gitea/7":               list(repo.Wishes()),
+		"wishes/gitea/7":               list(Wishes(repo)),
 		"inbox/gitea/7/3":              list(pull.Inbox()),
 		"news/gitea/7":                 list(repo.RepoInbox()),
 		"gates":                        list(Gates),

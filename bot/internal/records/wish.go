@@ -7,10 +7,10 @@ type Wish struct {
 }
 
 // Wishes lists, by number, the pull requests that another check's status may get merged.
-func (r RepoID) Wishes() List[Wish] { return List[Wish]("wishes/" + r.String()) }
+func Wishes(r RepoID) List[Wish] { return List[Wish]("wishes/" + r.String()) }
 
 // Wishing is how the tries for a `/merge when green` have gone. It is zero unless
-// the pull request is in [RepoID.Wishes].
+// the pull request is in [Wishes].
 type Wishing struct {
 	Input   string  `json:"input"` // names the wish
 	Head    string  `json:"head"`

@@ -3,6 +3,7 @@ package stories
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"humangate/cmd/humangate/internal/rig"
@@ -22,12 +23,14 @@ func TestTheServersPolicyAppliesUntilARepositoryHasItsOwn(t *testing.T) {
 		// Only the default branch is gated.
 		release := s.Branch("main", map[string]string{"VERSION": "1\n"})
 		aside := s.OpenInto(release, rig.Files("aside", 10))
-		aside.Say(s.Maintainer, "/gate is another bot's word here")
+		if reply := aside.Refused(s.Maintainer, "/gate"); !strings.Contains(reply, "doesn't gate pull requests into") {
+			t.Errorf("the reply is %q", reply)
+		}
 
 		// The policy's one approver has no write access.
 		pull := s.Open(rig.Files("src", 2))
 		pull.WaitWords("waiting", "(threshold 2)", "Nobody could approve this", "change `approvers` in `.humangate.yml`")
-		if statuses, comments := s.Repo.Statuses(t, aside.Head()), s.Repo.Comments(t, aside.Number); len(statuses) != 0 || len(comments) != 1 {
+		if statuses, comments := s.Repo.Statuses(t, aside.Head()), s.Repo.Comments(t, aside.Number); len(statuses) != 0 || len(comments) != 2 {
 			t.Errorf("an ungated pull request has the statuses %+v and the comments %+v", statuses, comments)
 		}
 
