@@ -154,24 +154,19 @@ func TestAWishNeverTakesAPushThatFollowsIt(t *testing.T) {
 }
 
 func TestWhatEndsAWishIsToldOnce(t *testing.T) {
-	unheard := func(s *story, do func()) {
-		stop := s.LoseDeliveries()
-		do()
-		stop()
-	}
 	for name, c := range map[string]struct {
 		happen func(s *story, p *pull, wish int64)
 		words  string
 	}{
 		"a lost push": {func(s *story, p *pull, _ int64) {
-			unheard(s, func() { p.Push(files("more", 1)) })
+			s.unheard(func() { p.Push(files("more", 1)) })
 		}, "the content changed"},
-		"a lost denial": {func(s *story, p *pull, _ int64) { unheard(s, func() { p.Say(s.Maintainer, "/deny") }) }, "was denied"},
+		"a lost denial": {func(s *story, p *pull, _ int64) { s.unheard(func() { p.Say(s.Maintainer, "/deny") }) }, "was denied"},
 		"a lost forgery": {func(s *story, p *pull, _ int64) {
-			unheard(s, func() { s.Repo.PostStatus(s.Agent, p.Head(), "humangate", gate.Success) })
+			s.unheard(func() { s.Repo.PostStatus(s.Agent, p.Head(), "humangate", gate.Success) })
 		}, "tampered"},
 		"a lost right":      {func(s *story, _ *pull, _ int64) { s.Repo.SetRole(s.Writer, gate.RoleRead) }, "no longer have write access"},
-		"a deleted comment": {func(s *story, _ *pull, wish int64) { unheard(s, func() { s.Repo.DeleteComment(s.Writer, wish) }) }, "was deleted"},
+		"a deleted comment": {func(s *story, _ *pull, wish int64) { s.unheard(func() { s.Repo.DeleteComment(s.Writer, wish) }) }, "was deleted"},
 		"an edited comment": {func(s *story, _ *pull, wish int64) { s.Repo.EditComment(s.Writer, wish, "Not yet.") }, "no longer asks"},
 		"closing and reopening": {func(s *story, p *pull, _ int64) {
 			s.InjectOnce("Pull", fault{Stall: 5 * time.Second})

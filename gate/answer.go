@@ -20,19 +20,22 @@ func (d *decision) command(in Input) {
 	}
 	answer := Answer{Input: in.ID, Via: in.Via, Comment: in.Comment, Line: in.Line, Accepted: true}
 	var replies []string
+	ran := 0
 	for i, c := range commands {
 		reply, done := d.run(d.handling(in, c), &answer)
 		if done {
-			replies = append(replies, reply)
+			replies, ran = append(replies, reply), ran+1
 			continue
 		}
-		if i > 0 && reply == "" && c.Unclear {
+		if answer.Accepted = false; reply == "" && c.Unclear {
+			if ran == 0 {
+				continue // those below are unclear too, and one may be a no that needs its hint
+			}
 			reply = "the `/" + string(c.Verb) + "` further down had no effect. Commands count on consecutive lines at the top of a comment"
 		}
 		if replies = append(replies, reply); reply != "" {
-			replies = append(replies, neighbours(commands[:i], commands[i+1:])...)
+			replies = append(replies, neighbours(commands[:ran], commands[i+1:])...)
 		}
-		answer.Accepted = false
 		break
 	}
 	if replies = slices.DeleteFunc(replies, func(s string) bool { return s == "" }); len(replies) > 0 {
@@ -83,7 +86,7 @@ func (d *decision) run(in Input, answer *Answer) (reply string, done bool) {
 	case ungated:
 		return "the policy doesn't gate pull requests into " + codePath(Path(d.facts.Pull.Target)) + ", so commands have no effect on this one", false
 	case c.Verb == Help:
-		return d.help(), true
+		return d.help(), !c.Unclear
 	case c.Unclear || c.Verb == Button:
 		return d.hint(in), false
 	case d.facts.observing():
@@ -133,7 +136,7 @@ func (d *decision) apply(in Input, answer *Answer) string {
 	case Deny:
 		return d.deny(who, c)
 	case Changes:
-		return d.requestChanges(who, c.Reason)
+		return d.requestChanges(in, who, c.Reason)
 	case Regate:
 		return d.regate(who, c.Reason)
 	case Merge:

@@ -19,6 +19,8 @@ type Request struct {
 	Text   string    `json:"text,omitempty"` // its lines end in "\n" alone; empty for a review that has no body
 	GateID string    `json:"gate_id"`        // the gate on which it was made
 	Head   string    `json:"head"`
+	// Crossed says that it may have been meant for an earlier version than Head.
+	Crossed bool `json:"crossed,omitempty"`
 }
 
 // requestText returns text as it is kept. Applying it twice changes nothing more.
@@ -33,7 +35,7 @@ func requestText(text string) string {
 
 // requestChanges holds for the pull request as it is now, like a denial. It is no
 // decision in the sense of [decision.decided], since it must not bury a lost /deny.
-func (d *decision) requestChanges(who Member, text string) string {
+func (d *decision) requestChanges(in Input, who Member, text string) string {
 	if why := d.mayDeny(who); why != "" {
 		return why
 	}
@@ -43,33 +45,34 @@ func (d *decision) requestChanges(who Member, text string) string {
 	if d.State != ChangesRequested {
 		d.Requests = nil
 	}
+	seen := in.Command.Digest
+	crossed := d.crossed(in) || seen != "" && d.Gate != nil && seen != d.Gate.Digest
 	d.hold(Hold{Kind: HoldChanges, By: who.Login})
 	d.judge() // a clear pull request now has a gate
-	request := Request{Person{ID: who.ID, Login: who.Login}, d.at, requestText(text), d.Gate.ID, d.Pull.Head}
+	request := Request{Person{ID: who.ID, Login: who.Login}, d.at, requestText(text), d.Gate.ID, d.Pull.Head, crossed || d.facts.Forgotten}
 	d.Requests = slices.Concat(d.Requests[max(0, len(d.Requests)+1-maxRequests):], []Request{request})
 	d.move(EventChangesRequested, ChangesRequested, request.Text)
 	d.Gate.Part, d.Gate.Terms = nil, d.termsFor(d.Change, d.Gate.Terms.top())
 	d.setTimer()
+	if crossed { // the push may have been the fix, and then no other will come to tell them
+		d.tell("crossed/"+in.ID, []Request{request}, "your request for changes may be about an earlier version. It now stands on "+
+			short(d.Pull.Head)+". If that version settles it, comment `/gate`.")
+	}
 	return ""
 }
 
 // reviewRequestsChanges takes the forge's own "Request changes". It was not said to
 // the bot, so where it doesn't count, as from anyone but an approver, it gets no reply.
 func (d *decision) reviewRequestsChanges(in Input) {
-	g := d.Gate
-	if d.was.Gate != nil && d.was.State != Expired {
-		g = d.was.Gate // a push may have overtaken the review, and ended the gate that it was about
-	}
-	if g == nil || d.State == "" || d.State == Expired || d.Observing {
+	stopsMerge := d.Merge != nil && !in.sentBefore(d.Merge.At)
+	if d.State == "" || d.Observing || !d.metGate(in) && !stopsMerge {
 		return
 	}
 	text := in.Command.Reason
-	if in.Via == ViaSweep && d.at.Before(g.OpenedAt.Truncate(time.Second)) {
-		return // it was about an earlier change, or one that needed nobody
-	} else if in.Edited {
+	if in.Edited {
 		text = "" // the words may be another writer's
 	}
-	d.requestChanges(d.member(in.By), text)
+	d.requestChanges(in, d.member(in.By), text)
 }
 
 // answersRequest reports whether c is the push that a request for changes waits for. The
@@ -87,20 +90,27 @@ func (d *decision) answersRequest(c Change) bool {
 
 // tellRequesters mentions those who asked for changes, once a push has opened the next gate.
 func (d *decision) tellRequesters() {
+	if d.State != Waiting {
+		return
+	}
+	text := "you asked for changes, and there is a new push (" + short(d.Pull.Head) + "). The card shows what differs since."
+	if d.facts.Pages != "" {
+		text += " So does the gate's page: " + d.facts.Pages + d.Gate.ID + "?since=last"
+	}
+	d.tell("requested/"+d.Gate.ID, d.Requests, text)
+}
+
+// tell posts one comment, known by id, that mentions those who made requests.
+func (d *decision) tell(id string, requests []Request, text string) {
 	var mentions []string
-	for _, login := range requesters(d.Requests) {
+	for _, login := range requesters(requests) {
 		if loginOnly.MatchString(login) {
 			mentions = append(mentions, "@"+login)
 		}
 	}
-	if d.State != Waiting || len(mentions) == 0 {
-		return
+	if len(mentions) > 0 {
+		d.out.Answers = append(d.out.Answers, Answer{Input: id, Via: ViaComment, Text: strings.Join(mentions, ", ") + ": " + text})
 	}
-	text := strings.Join(mentions, ", ") + ": you asked for changes, and there is a new push (" + short(d.Pull.Head) + "). The card shows what differs since."
-	if d.facts.Pages != "" {
-		text += " So does the gate's page: " + d.facts.Pages + d.Gate.ID + "?since=last"
-	}
-	d.out.Answers = append(d.out.Answers, Answer{Input: "requested/" + d.Gate.ID, Via: ViaComment, Text: text})
 }
 
 // requesters returns the logins of those who made requests, each once.

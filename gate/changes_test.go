@@ -110,9 +110,26 @@ func TestAReviewThatAPushOvertookStillHolds(t *testing.T) {
 	p.look(review).is(gate.ChangesRequested)
 }
 
-func TestWhatTheSweepFindsKeepsItsOrder(t *testing.T) {
+func TestARequestFromAStalePageLeavesTheNewPushNew(t *testing.T) {
 	p := story(t).mass()
-	review, regate := p.requestByReview(maintainer, "about the first version"), p.comment(admin, "/gate")
+	shown := p.digest()
+	p.push(append(massRows(), add("unseen"))...)
+	p.look(p.input(gate.Input{By: maintainer.Person, Via: gate.ViaPage, Command: &gate.Command{Verb: gate.Changes, Reason: "no", Digest: shown}}))
+	p.is(gate.ChangesRequested).push(append(massRows(), add("unseen"), add("fix"))...)
+	same(t, len(p.Record.Since()), 2)
+}
+
+func TestALateCallForAGateUndoesNoLaterRequest(t *testing.T) {
+	p := story(t).mass()
+	regate := p.comment(admin, "/gate")
+	p.wait(time.Minute).say(maintainer, "/changes no").wait(time.Minute)
+	regate.Written, regate.At = regate.At, p.now
+	p.look(regate).refused("reached the bot late").is(gate.ChangesRequested)
+}
+
+func TestWhatTheSweepFindsKeepsItsOrder(t *testing.T) {
+	p := story(t).open(author, add("a"))
+	review, regate := p.requestByReview(maintainer, "before any gate"), p.comment(admin, "/gate")
 	review.Via, regate.Via = gate.ViaSweep, gate.ViaSweep
 	p.wait(time.Minute).push(pages("kb", 11)...).look(review).is(gate.Waiting)
 	p.say(maintainer, "/changes now").look(regate).refused("reached the bot late").is(gate.ChangesRequested)

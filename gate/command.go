@@ -72,7 +72,7 @@ var (
 // ParseCommand reads the commands in a comment or review body, and returns the first
 // with the others in its Then. Commands stand on consecutive lines at the top, and
 // /changes takes all that follows it as its text. One further down, or in backticks,
-// is Unclear, and the last that is read; one that is quoted, fenced or hidden is none.
+// is Unclear, as are all below it; one that is quoted, fenced or hidden is none.
 func ParseCommand(body string) (Command, bool) {
 	var found []Command
 	lines := strings.Split(lineEnds.Replace(body), "\n")
@@ -96,9 +96,10 @@ func ParseCommand(body string) (Command, bool) {
 		default:
 			commented = strings.LastIndex(line, "<!--") > strings.LastIndex(line, "-->")
 			if c, ok := parseLine(line, lines[i+1:], atTop && len(found) < maxCommands); ok {
-				if found = append(found, c); c.Unclear || c.Verb == Changes {
+				if found = append(found, c); len(found) > maxCommands || c.Verb == Changes && !c.Unclear {
 					return sequenceOf(found)
 				}
+				atTop = atTop && !c.Unclear
 				continue
 			}
 		}

@@ -227,6 +227,7 @@ func (d *decision) end(why string) {
 	d.out.Ended = append(d.out.Ended, last)
 	d.rememberVersion()
 	d.rememberAsked()
+	d.Gated = d.gated()
 	d.move(EventEnded, "", why)
 	d.Gate, d.Replied = nil, nil
 }

@@ -1,9 +1,6 @@
 package gate
 
-import (
-	"slices"
-	"time"
-)
+import "slices"
 
 // Asked is who had a say on a pull request's earlier gates, besides the top
 // level's approvers. They can still deny it, so that no push takes a no from them.
@@ -82,7 +79,7 @@ func (d *decision) regate(who Member, reason string) string {
 	t := d.termsFor(d.Change, true)
 	why := d.notAmong(who, t, t.Approvers()) // a shared vote doesn't undo a decision
 	switch {
-	case why == "" && d.State == ChangesRequested && d.input.Via == ViaSweep && d.at.Before(d.Requests[len(d.Requests)-1].At.Truncate(time.Second)):
+	case why == "" && d.State == ChangesRequested && d.input.sentBefore(d.Requests[len(d.Requests)-1].At):
 		return "it reached the bot late, and changes have been asked for since. If you still want a fresh gate, post it again"
 	case why == "":
 		d.decided()

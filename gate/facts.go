@@ -35,6 +35,9 @@ type Facts struct {
 	Denial  *Denial       // the latest under [DenialKey], on any pull request
 	Opinion Opinion       // the classifier's, on Change.Hash
 
+	// Forgotten says that the pull request has had a gate of which the store knows nothing.
+	Forgotten bool
+
 	Wish WishFacts // with [Record.Merge], Members must have its sender
 
 	// Seed is at least 128 random bits, fresh for every call of [Decide].
@@ -78,6 +81,10 @@ type Input struct {
 	Comment int64    `json:"comment,omitempty"` // the comment's id, if it was one
 	Line    int64    `json:"line,omitempty"`    // in its place, that of a comment on a diff line, where those have ids of their own
 	Edited  bool     `json:"edited,omitempty"`  // ViaSweep: someone else may have written it
+	// Written is the forge's time for a delivered command, and Head the pull request's
+	// head at that time. Each is zero if the delivery doesn't tell.
+	Written time.Time `json:"written,omitzero"`
+	Head    string    `json:"head,omitempty"`
 	// Assertion is a passkey's signature, which the caller has verified for
 	// this person, gate and command. It is kept in the audit event.
 	Assertion json.RawMessage `json:"assertion,omitempty"`

@@ -51,6 +51,7 @@ type Record struct {
 	Merge    *MergeWish `json:"merge,omitempty"`
 
 	ContentAt time.Time `json:"content_at,omitzero"` // the [WishFacts.KnownSince] of Change
+	Gated     Period    `json:"gated,omitzero"`      // from when its first gate opened until the last one ended or expired
 
 	ApprovedBy []string `json:"approved_by,omitempty"` // the logins whose approval it was merged with
 	NoMaintain bool     `json:"no_maintain,omitempty"` // as in [Facts]

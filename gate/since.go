@@ -16,7 +16,11 @@ type Version struct {
 
 // rememberVersion keeps what the ending gate was about, unless a version is known that
 // was approved or had changes asked for, and nobody has answered on this one in either way.
+// What a request has crossed with is not kept: it must still show as new to whoever asked.
 func (d *decision) rememberVersion() {
+	if d.State == ChangesRequested && slices.ContainsFunc(d.Requests, func(r Request) bool { return r.Crossed }) {
+		return
+	}
 	g := d.Gate
 	v := &Version{Head: d.Pull.Head, Target: d.Pull.Target, Rows: hashedRows(d.Change.Files)}
 	v.Requested = d.State == ChangesRequested

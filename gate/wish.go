@@ -34,7 +34,7 @@ func (d *decision) wishMerge(in Input, who Member) string {
 	if why := d.unwishable(); why != "" {
 		return why
 	}
-	if in.At.Before(d.ContentAt) || d.was.Change.Hash != "" && d.was.content() != d.content() {
+	if d.crossed(in) {
 		return "the change is new since just before or after your comment, so it may not be the one that you saw. Read it, and ask again"
 	}
 	d.Merge = &MergeWish{By: Person{ID: who.ID, Login: who.Login}, At: in.At, Input: in.ID, Comment: in.Comment, Content: d.content()}

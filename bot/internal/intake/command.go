@@ -24,6 +24,7 @@ func (d delivery) command() *gate.Input {
 	}
 	in := tamper.CommandIn(d.Comment, command)
 	in.At, in.Via, in.By.Bot = d.at, gate.ViaComment, in.By.Bot || d.Sender.Bot
+	in.Written, in.Head = d.Comment.Created, d.Pull.Head
 	switch d.Kind {
 	case forge.CommentCreated, forge.LineCommented:
 	case forge.Reviewed:
@@ -34,20 +35,27 @@ func (d delivery) command() *gate.Input {
 		}
 	default:
 		// An edit or a description can be anyone's work, so it gets a reply and has no effect.
-		if was, ok := gate.ParseCommand(d.Before); ok && sameRequest(was, command) {
+		verb, ok := added(d.Before, command)
+		if !ok {
 			return nil
 		}
-		in.ID, in.By, in.Command = "edit/"+d.sum, d.Sender, &gate.Command{Verb: command.Verb, Unclear: true}
+		in.ID, in.By, in.Command = "edit/"+d.sum, d.Sender, &gate.Command{Verb: verb, Unclear: true}
 	}
 	return &in
 }
 
-// sameRequest reports whether two commands differ at most in the reasons that they give.
-func sameRequest(a, b gate.Command) bool {
-	return slices.EqualFunc(a.Sequence(), b.Sequence(), func(a, b gate.Command) bool {
-		a.Reason = b.Reason
-		return reflect.DeepEqual(a, b)
-	})
+// added returns the first of command's sequence that the text before an edit lacks, reasons aside.
+func added(before string, command gate.Command) (verb gate.Verb, ok bool) {
+	was, _ := gate.ParseCommand(before)
+	for _, c := range command.Sequence() {
+		if !slices.ContainsFunc(was.Sequence(), func(old gate.Command) bool {
+			old.Reason = c.Reason
+			return reflect.DeepEqual(old, c)
+		}) {
+			return c.Verb, true
+		}
+	}
+	return "", false
 }
 
 // markDelivered keeps an inspection from taking the delivery's comment for a lost

@@ -56,6 +56,7 @@ func (i *inspector) inspect(ctx context.Context, snap *snapshot, f *facts) error
 	f.Members = append(f.Members, witnesses...)
 
 	unexplained, forgotten := found.AddComments(listed)
+	f.Forgotten = forgotten
 	if err := i.deleteDoubles(ctx, snap.job, f.repo, found.Doubles(listed)); err != nil {
 		return err
 	}

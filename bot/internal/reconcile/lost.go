@@ -96,7 +96,7 @@ func applied(record gate.Record, in gate.Input) bool {
 		return held(gate.HoldDenied)
 	case gate.Changes:
 		return slices.ContainsFunc(record.Requests, func(r gate.Request) bool {
-			return r.By.ID == in.By.ID && r.At.Sub(in.At).Abs() < clockDrift && r.Text == strings.TrimSpace(in.Command.Reason)
+			return r.By.ID == in.By.ID && r.At.Sub(in.At).Abs() < clockDrift && slices.Equal(strings.Fields(r.Text), strings.Fields(in.Command.Reason))
 		})
 	case gate.Regate:
 		return held(gate.HoldGated)

@@ -18,9 +18,10 @@ import (
 	"humangate/gate"
 )
 
-// readWish finds out what bears on a `/merge when green`, be it stored or about to come.
+// readWish finds out what bears on a `/merge when green`, be it stored or about to come,
+// and since when the change is known, which tells whether any command has crossed with a push.
 func (g *gatherer) readWish(ctx context.Context, snap *snapshot, f *facts) error {
-	if !f.CanMerge || !f.Judged() {
+	if !f.Judged() {
 		return nil
 	}
 	f.Wish.KnownSince = knownSince(snap, f.Pull)
@@ -65,11 +66,16 @@ func (g *gatherer) wishObstacle(ctx context.Context, snap *snapshot, repo forge.
 		return "the repository has been archived or out of the bot's reach. To have it merged all the same, ask again", nil
 	case tried.Input == wish.Input && tried.Refusal != "":
 		return tried.Refusal, nil
-	case wish.Comment == 0: // it came in a review
-		return "", nil
+	}
+	asks := func(c forge.Comment) bool {
+		inReview := wish.Comment == 0 && c.Place == forge.InReview && c.Author.ID == wish.By.ID // its delivery has no id
+		return (c.ID == wish.Comment || inReview) && tamper.WishesMerge(c.Body)
 	}
 	listed, err := g.inspector.forge.Comments(ctx, repo, snap.id.Number)
-	if err != nil || slices.ContainsFunc(listed, func(c forge.Comment) bool { return c.ID == wish.Comment && tamper.WishesMerge(c.Body) }) {
+	if reader, ok := g.inspector.forge.(forge.ReviewReader); ok && err == nil && !slices.ContainsFunc(listed, asks) {
+		listed, err = reader.Reviews(ctx, repo, snap.id.Number) // these have the replies on diff lines too
+	}
+	if err != nil || slices.ContainsFunc(listed, asks) {
 		return "", err
 	}
 	return "its comment was deleted, or no longer asks for it", nil
@@ -85,6 +91,10 @@ func (p *publisher) followWish(ctx context.Context, d *decision, redTwin int, ne
 	}
 	if err := listWish(ctx, d.journal, want); err != nil || want.Head == "" {
 		return err
+	}
+	if was := d.snap.decision.Value.Merge; was == nil || was.Input != want.Input {
+		id.Job().Schedule(next, time.Now()) // only a look that begins with the wish reads all that could end it
+		return nil
 	}
 	// A refusal that is no error comes of a retarget or a twin, and either has a look of its own.
 	refusal, err := p.mergeInTurn(ctx, d, want.Head)

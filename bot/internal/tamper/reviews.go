@@ -1,6 +1,7 @@
 package tamper
 
 import (
+	"slices"
 	"time"
 
 	"humangate/bot/internal/records"
@@ -16,8 +17,8 @@ func ReadCommand(c forge.Comment) (gate.Command, bool) {
 		return typed, ok
 	}
 	implied := gate.Command{Verb: gate.Changes, Implied: true, Reason: c.Body}
-	if ok && typed.Verb != gate.Changes {
-		implied.Then = []gate.Command{typed} // which gets its hint
+	if ok { // these get their hint
+		implied.Then = slices.DeleteFunc(typed.Sequence(), func(c gate.Command) bool { return c.Verb == gate.Changes })
 	}
 	return implied, true
 }
