@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"humangate/bot/internal/records"
 	"humangate/bot/internal/store"
 	"humangate/bot/internal/tamper"
 	"humangate/forge"
