@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // address names a view of a gate's diff. Links start from the page's own, and so keep what they don't change.
@@ -66,37 +68,33 @@ func foldAnchor(number int) string { return "fold-" + strconv.Itoa(number) }
 
 // The views that the page's switches lead to.
 
-func (v *diffView) WholeURL() string {
-	return address{path: v.here.path, group: v.here.group, full: v.here.full}.link("files")
-}
+func (a address) WholeURL() string { return a.SinceURL(&earlier{}) }
 
-func (v *diffView) SinceURL() string {
-	return address{path: v.here.path, group: v.here.group, full: v.here.full, since: v.Earlier.since}.link("files")
+func (a address) SinceURL(version *earlier) string {
+	return address{path: a.path, group: a.group, full: a.full, since: version.since}.link("files")
 }
 
 // UnreadURL differs from the address of any page, so that a browser asks again for what is unread by now.
-func (v *diffView) UnreadURL() string {
-	a := v.here.start()
+func (a address) UnreadURL() string {
 	a.hide = hideRead
-	return a.link("files")
+	return a.start().link("files")
 }
 
-func (v *diffView) AllURL() string {
-	a := v.here.start()
+func (a address) AllURL() string {
 	a.hide = hideNone
-	return a.link("files")
+	return a.start().link("files")
 }
 
-func (v *diffView) Unfolded() bool { return v.here.full != "" }
+func (a address) Unfolded() bool { return a.full != "" }
 
 // FoldingURL turns folds off, or on again.
-func (v *diffView) FoldingURL() string {
-	a := v.here.start()
-	if a.full = "1"; v.Unfolded() {
-		a.full = ""
-	}
-	return a.link("files")
+func (a address) FoldingURL() string {
+	a.full = lo.Ternary(a.Unfolded(), "", "1")
+	return a.start().link("files")
 }
+
+// MarkURL returns where read marks go. Its query names the page to come back to.
+func (a address) MarkURL() string { return a.path + "/read" + a.query() }
 
 // pager leads to the parts of something that is too long for one page.
 type pager struct {

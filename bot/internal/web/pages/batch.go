@@ -42,27 +42,29 @@ func (v *diffView) showPage(r *request, g *shownGate, s *subject, hide hiding) {
 	if len(read) == v.Total {
 		v.Lines = sumLines(read)
 	}
-	plan := reading.Make(gate.Change{Files: read}, withinLines(read, patches), reading.Options{Full: v.Unfolded()})
-	l := layOut(plan, firstPage, func(f *reading.File) *fileView { return s.fileView(f, v.here) })
+	plan := reading.Make(gate.Change{Files: read}, withinLines(read, patches), reading.Options{Full: v.Here.Unfolded()})
+	l := layOut(plan, firstPage, func(f *reading.File) *fileView { return s.fileView(f, v.Here) })
 	if page = min(page+1, l.lastPage); at >= 0 {
 		page = l.files[files[at].Path].page
 	}
-	v.here, v.Folds, v.Batched = v.here.onPage(page), len(l.folds), batches > 1
+	v.Here, v.Folds, v.Batched = v.Here.onPage(page), len(l.folds), batches > 1
 
 	cards := lo.Filter(l.cards, func(c *card, _ int) bool { return c.page == page })
 	v.files = lo.FlatMap(cards, func(c *card, _ int) []*fileView { return c.files() })
 	before := first + lo.CountBy(lo.Values(l.files), func(f *fileView) bool { return f.page < page })
 	v.Pager = pager{Noun: "Files", From: before + 1, To: before + len(v.files), Of: len(files)}
 	if page > 1 {
-		v.Pager.Previous = v.here.onPage(page - 1).link("files")
+		v.Pager.Previous = v.Here.onPage(page - 1).link("files")
 	}
 	if page < l.lastPage {
-		v.Pager.Next = v.here.onPage(page + 1).link("files")
+		v.Pager.Next = v.Here.onPage(page + 1).link("files")
 	} else if batch+1 < batches {
-		v.Pager.Next = v.here.onPage(firstPage + pagesPerBatch).link("files")
+		v.Pager.Next = v.Here.onPage(firstPage + pagesPerBatch).link("files")
 	}
 	v.readMissing(r, g, patches)
+	l.fit(page)
 	v.draw(cards, l, page)
+	v.Ending = l.endingOn(page)
 	v.arrange(cards, s)
 }
 
@@ -91,9 +93,7 @@ func withinLines(files []gate.File, patches map[gate.Path]string) map[gate.Path]
 
 // readMissing gives the page's files that their batch had no room for their diffs, unfolded.
 func (v *diffView) readMissing(r *request, g *shownGate, patches map[gate.Path]string) {
-	missing := lo.Filter(v.files, func(f *fileView, _ int) bool {
-		return f.planned.Missing && (f.Lines == nil || f.Lines.Added+f.Lines.Removed <= linesPerFile)
-	})
+	missing := lo.Filter(v.files, func(f *fileView, _ int) bool { return f.planned.Missing && f.mayShareAPage() })
 	if v.Failed || len(missing) == 0 {
 		return
 	}
@@ -110,6 +110,10 @@ func (v *diffView) readMissing(r *request, g *shownGate, patches map[gate.Path]s
 			f.planned.Shown, f.planned.Missing = f.planned.Lines, false
 		}
 	}
+}
+
+func (f *fileView) mayShareAPage() bool {
+	return f.Lines == nil || f.Lines.Added+f.Lines.Removed <= linesPerFile
 }
 
 // sumLines returns nil unless the lines of all files are known.

@@ -28,6 +28,7 @@ type card struct {
 
 	group reading.Group
 	page  int
+	fits  bool // its page has room for its rows
 }
 
 func (c *card) files() []*fileView {
@@ -50,6 +51,9 @@ type pageCard struct {
 
 func (p *gatePage) Within(c *card) pageCard { return pageCard{c, p} }
 
+// Ending lists [diffView.Ending] as a fold lists its files.
+func (p *gatePage) Ending() pageCard { return p.Within(&card{Covered: p.Diff.Ending}) }
+
 type fileView struct {
 	gate.File
 	Index   int // in the listing
@@ -65,10 +69,11 @@ type fileView struct {
 	OnForge bool   // the forge may show more
 	Folds   []foldLink
 
-	planned *reading.File
-	here    address
-	page    int
-	shown   bool // all its lines are on its page, or in folds before that
+	planned  *reading.File
+	here     address
+	page     int
+	lastPage int  // that has any of its lines
+	shown    bool // all its lines are on the page that is being drawn, or on those before it
 }
 
 // Remarks returns the file's marks that call for a look, but are no warnings.
@@ -81,8 +86,13 @@ func (f *fileView) Lighter() []string { return lo.Intersect(f.Marks(), []string{
 
 // Open reports whether its diff shows without a click. Findings always do.
 func (f *fileView) Open() bool {
-	return len(f.Findings) > 0 || f.here.file != "" || !f.Read && (f.Counted() || f.Differs != "" || len(f.Warnings()) > 0)
+	return len(f.Findings) > 0 || f.here.file != "" || !f.Read && f.needsALook()
 }
+
+func (f *fileView) needsALook() bool { return f.Counted() || f.Differs != "" || len(f.Warnings()) > 0 }
+
+// EndsLater reports whether its last fold is on a later page.
+func (f *fileView) EndsLater() bool { return f.lastPage > f.page }
 
 // AloneURL returns the address of its whole diff.
 func (f *fileView) AloneURL() string { return f.here.alone(f.Index).link("files") }
@@ -102,8 +112,8 @@ type foldView struct {
 	card *card
 }
 
-// Open reports whether some file that has the edit would show without a click.
-func (f *foldView) Open() bool { return lo.SomeBy(f.Files, (*fileView).Open) }
+// Open reports whether it shows without a click. Marks don't close it: its files may stand above it, and be marked first.
+func (f *foldView) Open() bool { return lo.SomeBy(f.Files, (*fileView).needsALook) }
 
 type foldLink struct {
 	Number int
@@ -165,7 +175,12 @@ func (l *layout) numberPages(first int) {
 	for _, c := range l.cards {
 		c.page, used = first+used/room, used+size(c)
 		for _, f := range c.files() {
-			f.page = c.page
+			f.page, f.lastPage = c.page, c.page
+		}
+		if c.Fold != nil {
+			for _, f := range c.Fold.Files {
+				f.lastPage = c.page
+			}
 		}
 		l.lastPage = c.page
 	}
@@ -178,6 +193,17 @@ type groupView struct {
 	Ticks   string // their ranges in the listing
 	MarkAll *markButton
 	Cards   []*card
+}
+
+// endingOn returns the files of earlier pages whose last fold is on this one, so that they can be marked there.
+func (l layout) endingOn(page int) (files []*fileView) {
+	for _, c := range l.cards {
+		if f := c.File; f != nil && f.page < page && f.lastPage == page && f.shown && f.Mark != "" {
+			f.Tick = false // its box is on its own page
+			files = append(files, f)
+		}
+	}
+	return files
 }
 
 // arrange puts cards under their groups' headings, with the controls for several files at once.
@@ -197,5 +223,5 @@ func (v *diffView) arrange(cards []*card, s *subject) {
 		group.MarkAll = v.markSeveral(lo.FlatMap(group.Cards, func(c *card, _ int) []*fileView { return c.files() }), string(group.Name))
 		v.Groups = append(v.Groups, group)
 	}
-	v.MarkAll = v.markSeveral(v.files, "this page")
+	v.MarkAll = v.markSeveral(slices.Concat(v.files, v.Ending), "this page")
 }

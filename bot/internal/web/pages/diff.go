@@ -16,6 +16,7 @@ const areasShown = 60
 
 // diffView is one page of a diff.
 type diffView struct {
+	Here      address
 	Earlier   *earlier // the version that can be compared with, if any
 	Since     bool     // only what differs from it is shown
 	Total     int      // files, on all pages and read or not
@@ -24,9 +25,10 @@ type diffView struct {
 	Areas     []areaView
 	MoreAreas int
 	Groups    []*groupView
-	Folds     int        // in the page's batch
-	Batched   bool       // there are other batches
-	Elsewhere []foldLink // the folds that its files have on other pages
+	Folds     int         // in the page's batch
+	Batched   bool        // there are other batches
+	Elsewhere []foldLink  // the folds that its files have on other pages
+	Ending    []*fileView // files of earlier pages, whose last folds it has
 	MarkAll   *markButton
 	Pager     pager
 	Back      string // where one file is shown alone, the address of the page that lists it
@@ -34,8 +36,7 @@ type diffView struct {
 	Ticks     bool // its files have checkboxes
 	Boxes     bool // the approval's form has checkboxes, for files or for other gates
 
-	files []*fileView // all that it names
-	here  address
+	files []*fileView // all that its cards name
 }
 
 type areaView struct {
@@ -62,7 +63,7 @@ type subject struct {
 
 // view returns the part of the diff that the request asks for. Its files get ticks if a part may be approved.
 func (d differ) view(r *request, g *shownGate, marks fileMarks, offered buttons) (*diffView, error) {
-	v := &diffView{here: address{path: r.base + g.Path(), group: switchParam(r, "group"), full: switchParam(r, "full")}}
+	v := &diffView{Here: address{path: r.base + g.Path(), group: switchParam(r, "group"), full: switchParam(r, "full")}}
 	if err := d.findEarlier(r, g, v); err != nil {
 		return nil, err
 	}
@@ -71,9 +72,9 @@ func (d differ) view(r *request, g *shownGate, marks fileMarks, offered buttons)
 	s := v.subjectOf(g, marks)
 	hide, shifted := s.marks.hiding(r.QueryParam("hide"), s.files)
 	if v.Since {
-		v.here.since, hide, shifted = v.Earlier.since, hiding{}, false
+		v.Here.since, hide, shifted = v.Earlier.since, hiding{}, false
 	} else {
-		v.here.hide = hide.String()
+		v.Here.hide = hide.String()
 	}
 	v.Total, v.Read = len(s.files), readView{FilesRead: s.marks.count, Hidden: len(hide.files), Shifted: shifted}
 	v.listAreas(s, hide)
@@ -143,7 +144,7 @@ func (s *subject) fileView(f *reading.File, here address) *fileView {
 func (v *diffView) listAreas(s *subject, hide hiding) {
 	v.MoreAreas = max(0, len(s.areas)-areasShown)
 	for _, a := range s.areas[:len(s.areas)-v.MoreAreas] {
-		there := v.here
+		there := v.Here
 		_, offset, found := lo.FindIndexOf(s.files[a.First:a.Last+1], func(f gate.File) bool { return !hide.files[f.Path] })
 		if !found {
 			there.hide, offset = hideNone, 0

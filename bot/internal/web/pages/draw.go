@@ -38,17 +38,45 @@ func (r *room) take(lines []reading.Line) bool {
 	return true
 }
 
+// fit works out which cards have room for their rows, on the pages up to last, and so which files have been shown in full by then.
+func (l layout) fit(last int) {
+	var forFiles, forFolds room
+	page := 0
+	for _, c := range l.cards {
+		if c.page > last {
+			break
+		} else if c.page != page {
+			page, forFiles, forFolds = c.page, room{linesPerPage, bytesPerPage}, room{linesPerPage, bytesPerPage}
+		}
+		switch {
+		case c.Fold != nil:
+			c.fits = forFolds.take(c.Fold.Lines)
+		case c.File != nil && !c.File.planned.Missing:
+			c.fits = forFiles.take(c.File.planned.Shown)
+		case c.File != nil && c.File.mayShareAPage() && page < last:
+			forFiles = room{} // its own page reads it late, so what room it leaves is not known here
+		}
+	}
+	for _, c := range l.cards {
+		for _, f := range c.files() {
+			f.shown = (c.fits || c.File == nil) && lo.EveryBy(f.planned.Folds, func(n int) bool { return l.folds[n].card.fits })
+		}
+	}
+}
+
 // draw gives the cards of a page their rows.
 func (v *diffView) draw(cards []*card, l layout, page int) {
-	painter := code.NewPage(v.here.path, v.here.since)
-	forFiles, fitting := room{linesPerPage, bytesPerPage}, fittingFolds(l, page)
+	painter := code.NewPage(v.Here.path, v.Here.since)
+	if v.Batched { // the time has gone into ordering its files
+		painter.ColourLess()
+	}
 	elsewhere := map[int]bool{}
 	for _, c := range cards {
 		switch f := c.File; {
-		case c.Fold != nil && fitting[c.Fold.Number]:
+		case c.Fold != nil && c.fits:
 			c.Fold.Rows = painter.Table(c.Fold.Files[0].planned, c.Fold.Lines)
 		case f == nil || v.Failed && f.planned.Missing:
-		case f.planned.Missing || !forFiles.take(f.planned.Shown):
+		case !c.fits:
 			f.Note, f.TooLong = "This diff doesn't fit beside the others.", true
 		default:
 			f.setRows(painter.Table(f.planned, f.planned.Shown), len(f.planned.Lines))
@@ -59,31 +87,13 @@ func (v *diffView) draw(cards []*card, l layout, page int) {
 				f.Folds = append(f.Folds, foldLink{n, "#" + foldAnchor(n)})
 			}
 		}
-		for _, f := range c.files() {
-			f.shown = !f.planned.Missing && !f.TooLong && lo.EveryBy(f.planned.Folds, func(n int) bool { return fitting[n] })
-		}
 	}
 	for _, n := range slices.Sorted(maps.Keys(elsewhere)) {
 		if elsewhere[n] {
-			v.Elsewhere = append(v.Elsewhere, foldLink{n, v.here.onPage(l.folds[n].card.page).link(foldAnchor(n))})
+			v.Elsewhere = append(v.Elsewhere, foldLink{n, v.Here.onPage(l.folds[n].card.page).link(foldAnchor(n))})
 		}
 	}
 	nameOthers(cards)
-}
-
-// fittingFolds returns the numbers of the folds that have room for their rows, on the pages up to last.
-func fittingFolds(l layout, last int) map[int]bool {
-	fitting, rooms := map[int]bool{}, map[int]*room{}
-	for _, c := range l.cards {
-		if c.Fold == nil || c.page > last {
-			continue
-		}
-		if rooms[c.page] == nil {
-			rooms[c.page] = &room{linesPerPage, bytesPerPage}
-		}
-		fitting[c.Fold.Number] = rooms[c.page].take(c.Fold.Lines)
-	}
-	return fitting
 }
 
 // nameOthers has each fold name the files that have it but are listed elsewhere. Many folds have the same ones.
@@ -123,9 +133,9 @@ func (f *fileView) setRows(rows template.HTML, size int) {
 
 // showAlone fills in the page that has one file, with nothing folded.
 func (v *diffView) showAlone(r *request, g *shownGate, s *subject, index int) {
-	v.Back, v.here = v.here.find(index), v.here.alone(index)
+	v.Back, v.Here = v.Here.find(index), v.Here.alone(index)
 	read, patches := v.readPatches(r, g, []gate.File{s.files[index]})
-	f := s.fileView(&reading.File{File: read[0]}, v.here)
+	f := s.fileView(&reading.File{File: read[0]}, v.Here)
 	v.files, v.Groups = []*fileView{f}, []*groupView{{Cards: []*card{{File: f}}}}
 	if v.Total == 1 {
 		v.Lines = sumLines(read)
@@ -134,6 +144,7 @@ func (v *diffView) showAlone(r *request, g *shownGate, s *subject, index int) {
 	if !fits {
 		if !v.Failed {
 			f.Note, f.OnForge = "This file is too large to show here.", true
+			f.shown = true // as far as it ever is here
 		}
 		return
 	}
@@ -144,16 +155,16 @@ func (v *diffView) showAlone(r *request, g *shownGate, s *subject, index int) {
 	part := askedNumber(r.QueryParam("part"), divideUp(size, linesPerPart))
 	v.Pager = pager{Noun: "Lines", From: (part-1)*linesPerPart + 1, To: min(part*linesPerPart, size), Of: size}
 	link := func(part int) string {
-		there := v.here
+		there := v.Here
 		there.part = strconv.Itoa(part)
 		return there.link("files")
 	}
 	if part > 1 {
-		v.Pager.Previous, v.here.part = link(part-1), strconv.Itoa(part)
+		v.Pager.Previous, v.Here.part = link(part-1), strconv.Itoa(part)
 	}
-	if v.Pager.To < size {
+	if f.shown = v.Pager.To == size; !f.shown {
 		v.Pager.Next = link(part + 1)
 	}
 	lines, _ := reading.ParsePart(text, v.Pager.From-1, v.Pager.To)
-	f.setRows(code.NewPage(v.here.path, v.here.since).Table(f.planned, lines), size)
+	f.setRows(code.NewPage(v.Here.path, v.Here.since).Table(f.planned, lines), size)
 }

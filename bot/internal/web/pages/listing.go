@@ -2,6 +2,7 @@ package pages
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/samber/lo"
 
@@ -35,18 +36,12 @@ func (l *listing) add(a area, files []gate.File) {
 
 // inOrder lists the files with findings, the other counted ones by area, and then the rest.
 func inOrder(c gate.Change) (l listing) {
-	hasFindings := func(f gate.File, _ int) bool { return len(f.Findings) > 0 }
-	l.add(area{Name: "with findings", InQuestion: true}, lo.Filter(c.InOrder(), hasFindings))
-	c.Files = lo.Reject(c.Files, hasFindings)
-	for _, a := range c.Areas() {
+	found, others := lo.FilterReject(c.Files, func(f gate.File, _ int) bool { return len(f.Findings) > 0 })
+	l.add(area{Name: "with findings", InQuestion: true}, gate.Change{Files: found}.InOrder())
+	for _, a := range (gate.Change{Files: others}).Areas() {
 		l.add(area{Name: cmp.Or(a.Folder, "/").String(), Folder: true, InQuestion: true}, a.Files)
 	}
-	var others []gate.File
-	for _, f := range c.Files {
-		if !f.Counted() {
-			others = append(others, f)
-		}
-	}
+	others = slices.DeleteFunc(others, gate.File.Counted)
 	// The hashed ones first, so that the rest can come and go under one gate and shift no tick.
 	hashed, rest := lo.FilterReject(others, func(f gate.File, _ int) bool { return f.Hashed })
 	l.add(area{Name: "not counted"}, append(hashed, rest...))

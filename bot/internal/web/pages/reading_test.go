@@ -207,3 +207,45 @@ func TestWhatDiffersSinceOffersAMarkOnlyIfTheRestIsRead(t *testing.T) {
 		t.Errorf("the switch reads %q", v.Earlier.Label)
 	}
 }
+
+// ownAndShared gives each file a line of its own, and an edit that all have.
+func ownAndShared(i int) []string { return append(ownLine(i), "the same line in all files") }
+
+func TestAFileIsMarkedOnThePageWhereItsLinesEnd(t *testing.T) {
+	r := newReader(160, ownAndShared) // over a page of source, and then docs
+	first := r.open("/")
+	if f := first.files[0]; first.MarkOne(f) != nil || first.MarkAll != nil {
+		t.Errorf("%s can be marked a page before its fold", f.Path)
+	}
+	second := r.open(first.Pager.Next)
+	if second.MarkAll == nil || len(second.Ending) != filesPerPage || second.MarkAll.Count != 160 {
+		t.Errorf("the page of the fold offers %+v", second.MarkAll)
+	}
+
+	r = newReader(1, func(int) []string { return []string{strings.Repeat("line\n", linesPerPart)} })
+	listed := r.open("/")
+	start := r.open(listed.files[0].AloneURL())
+	end := r.open(start.Pager.Next)
+	for v, offered := range map[*diffView]bool{listed: false, start: false, end: true} {
+		if got := v.MarkOne(v.files[0]) != nil; got != offered {
+			t.Errorf("a mark for the long file at %+v: %t", v.Here, got)
+		}
+	}
+
+	r.g.forge = namedForge{}
+	for _, link := range []string{"/", "/?file=0"} {
+		if v := r.open(link); !v.Failed || v.MarkOne(v.files[0]) != nil {
+			t.Errorf("%s offers a mark for a diff that git didn't give", link)
+		}
+	}
+}
+
+func TestMarkingTheFilesAboveAFoldLeavesItOpen(t *testing.T) {
+	r := newReader(2, ownAndShared)
+	for _, f := range r.g.Change.Files {
+		r.mark(f)
+	}
+	if cards := r.open("/?hide=none").cards(); cards[0].File.Open() || !cards[2].Fold.Open() {
+		t.Errorf("the file is open: %t; the fold: %t", cards[0].File.Open(), cards[2].Fold.Open())
+	}
+}

@@ -3,7 +3,6 @@ package pages
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/base64"
 	"fmt"
 	"slices"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 	"github.com/samber/lo"
 
 	"humangate/gate"
+	"humangate/internal/reading"
 )
 
 // tickable lists the files that can be ticked: those in the gate's hash, which
@@ -22,13 +22,7 @@ func tickable(c gate.Change) listing {
 
 // contentKey names what a change does to one file. A tick is kept under it, and
 // so carries over to a later gate only if the file is exactly as it was.
-func contentKey(f gate.File) string {
-	h := sha256.New()
-	for _, row := range f.Rows {
-		fmt.Fprintf(h, "%s %s %s %s %s\x00", row.OldMode, row.NewMode, row.OldID, row.NewID, string(row.Path))
-	}
-	return base64.RawURLEncoding.EncodeToString(h.Sum(nil)[:16])
-}
+func contentKey(f gate.File) string { return string(reading.MarkOf(f)) }
 
 // keys returns each file's content key, apart by spaces.
 func (l listing) keys() string {
@@ -36,7 +30,9 @@ func (l listing) keys() string {
 }
 
 // checksum goes with a form's ticks, because a new policy can reorder the files of one gate.
-func (l listing) checksum() string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(l.keys()))) }
+func (l listing) checksum() string { return checksumOf(l.keys()) }
+
+func checksumOf(keys string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(keys))) }
 
 // tickedPaths returns the paths that ticks name, each as "3" or "3-7". It
 // never returns none, which would approve everything.
@@ -122,7 +118,8 @@ type heldFile struct {
 
 func newTicksView(c gate.Change, shown *diffView, held map[string]bool) ticksView {
 	l := tickable(c)
-	v := ticksView{Listing: l.checksum(), Keys: l.keys(), Counted: len(c.InQuestion()), Held: map[int]bool{}}
+	keys := l.keys()
+	v := ticksView{Listing: checksumOf(keys), Keys: keys, Counted: len(c.InQuestion()), Held: map[int]bool{}}
 	boxes := lo.SliceToMap(shown.files, func(f *fileView) (int, bool) { return f.Index, f.Tick })
 	for i, key := range strings.Fields(v.Keys) {
 		if !held[key] {

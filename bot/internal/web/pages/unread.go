@@ -105,12 +105,9 @@ type markButton struct {
 	Action string
 }
 
-// MarkURL returns where read marks go. Its query names the page to come back to.
-func (v *diffView) MarkURL() string { return v.here.path + "/read" + v.here.query() }
-
-// MarkOne returns the button for one file, if it has one.
+// MarkOne returns the button for one file. No file is offered as read before all of it has been shown.
 func (v *diffView) MarkOne(f *fileView) *markButton {
-	if f.Mark == "" {
+	if f.Mark == "" || !f.shown && !f.Read {
 		return nil
 	}
 	return v.markButton([]*fileView{f}, f.Path.String())
@@ -129,7 +126,7 @@ func (v *diffView) markButton(files []*fileView, what string) *markButton {
 	b := &markButton{Value: fileAnchor(files[0].Index) + " " + strings.Join(marks, " "), Count: len(files), What: what,
 		Read: lo.EveryBy(files, func(f *fileView) bool { return f.Read })}
 	if v.Boxes {
-		b.Action = v.MarkURL()
+		b.Action = v.Here.MarkURL()
 	}
 	return b
 }

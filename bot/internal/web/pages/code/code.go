@@ -29,6 +29,9 @@ func NewPage(gateURL, since string) *Page {
 	return &Page{gateURL, since, budget{bytesPerPage, timePerPage}, map[*reading.File]outline{}}
 }
 
+// ColourLess cuts the budget to a quarter, for a page that is slow to make already.
+func (p *Page) ColourLess() { p.budget = budget{bytesPerPage / 4, timePerPage / 4} }
+
 // Table draws lines, which are some of f's: its Shown, a run of its Lines, or a fold whose first place is in f.
 func (p *Page) Table(f *reading.File, lines []reading.Line) template.HTML {
 	if len(lines) == 0 {
@@ -97,7 +100,7 @@ func (t *table) writeLine(i int, attributes string) {
 	t.highest = max(t.highest, l.Old, l.New)
 	fmt.Fprintf(&t.rows, `<tr class="%s"%s><td>%s</td><td>%s</td><td>`, class, attributes, lineNumber(l.Old), lineNumber(l.New))
 	if l.Kind == reading.Folded {
-		fmt.Fprintf(&t.rows, `<a href="#fold-%d">Fold %[1]d: a repeated edit</a>`, l.Fold)
+		fmt.Fprintf(&t.rows, `<a href="#fold-%d">Fold %[1]d is here</a>`, l.Fold)
 	} else {
 		writeText(&t.rows, l, t.colours[i], t.words[i])
 	}

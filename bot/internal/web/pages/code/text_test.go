@@ -196,7 +196,7 @@ func TestAFoldedEditIsALinkAndAFindingIsMarked(t *testing.T) {
 	for _, row := range anyRow.FindAllStringSubmatch(string(patient().Table(f, lines)), -1) {
 		got = append(got, strings.Join(row[1:], "|"))
 	}
-	want := []string{"add||1|one", "add found||2|two", "del|1||three", `folded|||<a href="#fold-7">Fold 7: a repeated edit</a>`}
+	want := []string{"add||1|one", "add found||2|two", "del|1||three", `folded|||<a href="#fold-7">Fold 7 is here</a>`}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
