@@ -33,17 +33,26 @@ func TestARequestForChangesIsAnAnswer(t *testing.T) {
 
 func TestOnlyApprovalsThatSayWhatWasReadAreCounted(t *testing.T) {
 	a := newTrail(t)
-	read := func(what gate.EventType, from gate.State, marked int) gate.Event {
-		return gate.Event{Type: what, From: from, Read: &gate.FilesRead{Marked: marked, Of: 10}}
-	}
 	a.write(tools, 1, answered(gate.EventApproved, 10))
-	a.write(site, 1, read(gate.EventVoted, gate.Waiting, 10), read(gate.EventApproved, gate.Waiting, 0))
-	a.write(site, 2, read(gate.EventNarrowed, gate.Waiting, 4), read(gate.EventApproved, gate.Narrowed, 4))
-	a.write(site, 3, read(gate.EventApproved, gate.Waiting, 10))
+	a.write(site, 1, readBy(1, gate.EventVoted, gate.Waiting, 10), readBy(2, gate.EventApproved, gate.Waiting, 0))
+	a.write(site, 2, readBy(1, gate.EventNarrowed, gate.Waiting, 4), readBy(1, gate.EventApproved, gate.Narrowed, 4))
+	a.write(site, 3, readBy(1, gate.EventApproved, gate.Waiting, 10))
 
 	got, want := a.compute(Query{}), stats.Reading{Approvals: 4, All: 2, Some: 1, None: 1, Marked: 24, Of: 40, Share: new(0.6)}
 	if diff := cmp.Diff([]stats.Reading{want, want, want, {}},
 		[]stats.Reading{got.Reading, got.Days[0].Reading, got.Repositories[0].Reading, got.Repositories[1].Reading}); diff != "" {
 		t.Error(diff)
 	}
+}
+
+func TestAPersonWhoVotesAndThenNarrowsHasReadOnce(t *testing.T) {
+	a := newTrail(t)
+	a.write(site, 1, readBy(1, gate.EventVoted, gate.Waiting, 0), readBy(1, gate.EventNarrowed, gate.Waiting, 4))
+	if diff := cmp.Diff(stats.Reading{Approvals: 1, Some: 1, Marked: 4, Of: 10, Share: new(0.4)}, a.compute(Query{}).Reading); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func readBy(person int64, what gate.EventType, from gate.State, marked int) gate.Event {
+	return gate.Event{Type: what, From: from, Actor: &gate.Person{ID: person}, Read: &gate.FilesRead{Marked: marked, Of: 10}}
 }

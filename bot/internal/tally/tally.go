@@ -26,9 +26,15 @@ type tally struct {
 	answers map[string]gate.EventType // by gate id
 	unasked map[string]bool           // the gates that a /deny or a /changes opened and answered at once
 	waits   []gate.Seconds
-	reading stats.Reading
+	read    map[approval]gate.FilesRead
 	causes  map[gate.Cause]int
 	folders map[area]int
+}
+
+// approval is one person's on one gate. They may vote, and later narrow.
+type approval struct {
+	gateID string
+	person int64
 }
 
 type area struct {
@@ -38,12 +44,12 @@ type area struct {
 
 func newTally() *tally {
 	return &tally{gated: map[records.PullID]bool{}, answers: map[string]gate.EventType{}, unasked: map[string]bool{},
-		causes: map[gate.Cause]int{}, folders: map[area]int{}}
+		read: map[approval]gate.FilesRead{}, causes: map[gate.Cause]int{}, folders: map[area]int{}}
 }
 
 func (t *tally) add(e records.Event) {
-	if e.Read != nil && e.From == gate.Waiting { // one approval can go on to take a gate from narrowed to approved
-		t.countRead(*e.Read)
+	if e.Read != nil {
+		t.read[approval{e.GateID, lo.FromPtr(e.Actor).ID}] = *e.Read
 	}
 	switch e.Type {
 	case gate.EventCleared:
@@ -80,22 +86,25 @@ func (t *tally) countGated(e records.Event) {
 	}
 }
 
-func (t *tally) countRead(files gate.FilesRead) {
-	r := &t.reading
-	r.Approvals, r.Marked, r.Of = r.Approvals+1, r.Marked+files.Marked, r.Of+files.Of
-	switch {
-	case files.Marked >= files.Of:
-		r.All++
-	case files.Marked > 0:
-		r.Some++
-	default:
-		r.None++
+func (t *tally) reading() stats.Reading {
+	r := stats.Reading{Approvals: len(t.read)}
+	for _, files := range t.read {
+		r.Marked, r.Of = r.Marked+files.Marked, r.Of+files.Of
+		switch {
+		case files.Marked >= files.Of:
+			r.All++
+		case files.Marked > 0:
+			r.Some++
+		default:
+			r.None++
+		}
 	}
 	r.Share = share(r.Marked, r.Of)
+	return r
 }
 
 func (t *tally) figures() stats.Figures {
-	f := stats.Figures{PullRequests: len(t.gated), Gated: lo.Count(lo.Values(t.gated), true), Gates: t.gates, Reading: t.reading}
+	f := stats.Figures{PullRequests: len(t.gated), Gated: lo.Count(lo.Values(t.gated), true), Gates: t.gates, Reading: t.reading()}
 	answers := lo.CountValues(lo.Values(t.answers))
 	f.Approved, f.Narrowed = answers[gate.EventApproved], answers[gate.EventNarrowed]
 	f.ChangesRequested, f.Denied, f.Expired = answers[gate.EventChangesRequested], answers[gate.EventDenied], answers[gate.EventExpired]
