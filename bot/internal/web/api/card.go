@@ -169,8 +169,8 @@ func riskOf(r gate.Record) risk {
 	return k
 }
 
-// optionsOf returns the decisions that a person can still make on the gate. Asking for
-// changes is not among them, since programs compare these lists whole.
+// optionsOf returns the decisions that a person can still make on the gate. The released description
+// allows these three alone, so a client that was generated from it would refuse a gate with a fourth.
 func optionsOf(r gate.Record) []string {
 	switch {
 	case stateOf(r) == ended || r.State == gate.Denied:
