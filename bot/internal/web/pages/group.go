@@ -45,6 +45,14 @@ func (g *group) Passkeys() bool {
 	return slices.ContainsFunc(g.Members, func(m member) bool { return m.Passkey })
 }
 
+// Approvable returns the first listed gate that the visitor can approve, or nil.
+func (g *group) Approvable() *member {
+	if i := slices.IndexFunc(g.Members, func(m member) bool { return m.Why == "" }); i >= 0 {
+		return &g.Members[i]
+	}
+	return nil
+}
+
 // member is a listed gate. It has no title: its page goes by the diff alone.
 type member struct {
 	records.Place

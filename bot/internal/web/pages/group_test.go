@@ -24,7 +24,7 @@ func TestTheInboxHasOneEntryForEachChange(t *testing.T) {
 	alone := []records.Gate{d.open("three", adding("b")), d.open("four", adding("tmp/a")), d.open("five", adding("tmp/a")),
 		d.open("six", adding("a"), func(g *records.Gate) { g.Record.State = gate.Narrowed })}
 	inbox := d.inbox()
-	mustSay(t, inbox, pathOf(first)+groupQuery+`"`, "and 1 more gate,", "org/two", "Author's title:", "&lt;b&gt;Bump `x`\\u202e", "Another title", `"count">5<`)
+	mustSay(t, inbox, pathOf(first)+groupQuery+`"`, "and 1 more gate,", `"one">org/two`, "Author's title:", "&lt;b&gt;Bump `x`\\u202e", "Another title", `"count">5<`)
 	mustNotSay(t, inbox, pathOf(second), "org/hidden", "secret")
 	for _, g := range alone {
 		mustSay(t, inbox, pathOf(g)+`"`)
@@ -164,4 +164,52 @@ func TestAGateStaysLeftOutWhenAFileIsMarkedWithoutScripts(t *testing.T) {
 	page := d.page(read, groupQuery)
 	mustSay(t, page, nameOf(left), `org/two #2" autocomplete="off" checked`)
 	mustNotSay(t, page, `org/three #3" autocomplete="off" checked`)
+}
+
+func TestAGateThatHasShrunkHoldsUpNoOther(t *testing.T) {
+	shrunk := func(g *records.Gate) { g.Record.State = gate.Narrowed } // it keeps its id and digest, but not its hash
+	for _, a := range []action{actionApprove, actionChanges, actionDeny} {
+		synctest.Test(t, func(t *testing.T) {
+			d := newDesk(t)
+			read, same, less := d.open("one", adding("a", "b")), d.open("two", adding("a", "b")), d.open("three", adding("a"), shrunk)
+			address := d.press(read, a, "Add a test", same, less).Header().Get("Location")
+			if len(d.sent(read)) != 1 || len(d.sent(same)) != 1 || len(d.sent(less)) == 0 != (a == actionApprove) {
+				t.Fatalf("%s: the gates got %v, %v and %v", a, d.sent(read), d.sent(same), d.sent(less))
+			}
+			if a == actionApprove {
+				mustSay(t, d.ask(d.decisions().answers, address, nil).Body.String(), "org/three #3</a> <p>Its change is no longer the same")
+			}
+
+			t.Log("nor is another approved through it")
+			whole := d.open("four", adding("a", "b"))
+			if d.press(less, a, "Add a test", whole); len(d.sent(whole)) == 0 != (a == actionApprove) {
+				t.Errorf("%s: the other gate got %v", a, d.sent(whole))
+			}
+		})
+	}
+}
+
+func TestAnAcceptedAnswerSaysWhatIsLeftToDo(t *testing.T) {
+	d := newDesk(t)
+	done, short, pushed := d.open("one", adding("a")), d.open("two", adding("a")), d.open("three", adding("a"))
+	address := d.press(done, actionApprove, "", short, pushed).Header().Get("Location")
+	next := d.open("three", adding("b"))
+	done.Record.State = gate.Approved
+	d.Commit(func(tx *store.Tx) {
+		for _, g := range []records.Gate{done, short, pushed} {
+			records.Answer(d.sent(g)[0].ID).Put(tx, gate.Answer{Accepted: true})
+		}
+		done.Decision().Put(tx, done.Record)
+		short.Decision().Put(tx, short.Record)
+		pushed.Decision().Put(tx, next.Record)
+	})
+	mustSay(t, d.ask(d.decisions().answers, address, nil).Body.String(), "org/one #1</a></li>", "org/two #2</a> <p>It needs other approvals too",
+		"org/three #3</a> <p>That gate has ended.", pathOf(next)+"?since="+pushed.Record.Gate.ID)
+}
+
+func TestAPageThatCannotApproveLeadsToAGateThatCan(t *testing.T) {
+	d := newDesk(t)
+	theirs, mine := d.open("theirs", adding("a")), d.open("two", adding("a"))
+	mustSay(t, d.page(theirs, groupQuery), pathOf(mine)+groupQuery+`">Approve the others`)
+	mustNotSay(t, d.page(mine, groupQuery), "Approve the others")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/samber/lo"
 
 	"humangate/bot/internal/records"
+	"humangate/bot/internal/store"
 	"humangate/gate"
 )
 
@@ -24,9 +25,28 @@ type answersPage struct {
 type outcome struct {
 	ID   string         // empty for a gate that the visitor can't read
 	Pull *records.Place // nil unless the forge has just said that they can
-	Why  string         // why it was refused
+	Why  string         // why it was refused, or what an accepted one has left to do
+	Next string         // the path of the gate that has taken its place, if any
 
 	pull records.PullID
+}
+
+// follow adds where the pull request stands now, if the visitor is known to be its reader.
+func (o *outcome) follow(r *request, s store.Store, accepted bool) error {
+	if o.Pull == nil {
+		return nil
+	}
+	switch now, err := o.pull.Decision().Get(r.ctx, s); {
+	case err != nil || now.Gate == nil:
+		return err
+	case now.Gate.ID != o.ID:
+		if o.Next = "/gates/" + now.Gate.ID + "?since=" + o.ID; accepted {
+			o.Why = "That gate has ended. The pull request's state is now `" + string(now.State) + "`."
+		}
+	case accepted && now.State == gate.Waiting:
+		o.Why = "It needs other approvals too."
+	}
+	return nil
 }
 
 // answers waits a moment for the answers to the form whose ticket is in ?answer=. ?with= has its other gates.
@@ -51,6 +71,9 @@ func (h decisionHandler) answers(r *request) error {
 		var answer *gate.Answer
 		if err = errNoCommand; o.ID != "" {
 			answer, err = awaitAnswerUntil(r, h.store, o.pull, ticket, giveUp)
+		}
+		if err == nil && answer != nil {
+			err = o.follow(r, h.store, answer.Accepted)
 		}
 		switch known = known || err == nil; {
 		case errors.Is(err, errNoCommand):

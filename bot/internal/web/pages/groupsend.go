@@ -14,7 +14,8 @@ const unsentMemory = time.Hour
 
 // forOthers returns the commands for the gates that a form names besides read, its own. It trusts the
 // form for nothing: each gate's stored hash and digest are compared here. A gate that the visitor can't
-// read gets no command. Nor does one get an approval while the forge can't say; tx then notes that.
+// read gets no command. Nor does one get an approval while the forge can't say, or if its change is no
+// longer that of read; tx then notes that. A no holds for a pull request as it is now, and is sent.
 func (h decisionHandler) forOthers(r *request, tx *store.Tx, f form, read *shownGate) ([]posting, error) {
 	switch {
 	case len(f.With) == 0:
@@ -24,10 +25,15 @@ func (h decisionHandler) forOthers(r *request, tx *store.Tx, f form, read *shown
 	case len(f.With) >= maxGroup:
 		return nil, malformed("One answer covers at most " + number(maxGroup) + " gates. Open the gate's page again.")
 	}
-	postings, unsure := make([]*posting, len(f.With)), make([]bool, len(f.With))
+	postings, doubts := make([]*posting, len(f.With)), make([]string, len(f.With))
 	err := findGates(r, h.store, h.forges, f.otherIDs(), func(i int, g *shownGate, sure bool) error {
-		if !sameChange(g.Gate, read.Gate) {
+		switch same := sameChange(g.Gate, read.Gate); {
+		case !same && g.State == gate.Waiting && read.State == gate.Waiting:
 			return malformed("The form names a gate whose change is not the one that you read. Open the gate's page again.")
+		case !same: // a gate keeps its digest, but not its hash, when it shrinks to a part that was approved
+			doubts[i] = "Its change is no longer the same as that of the gate that you read, so your approval was not sent. Open the gate, and decide again."
+		case !sure:
+			doubts[i] = "The forge didn't say whether you can read its repository, so your approval was not sent. Open the gate, and approve again."
 		}
 		its := f
 		its.Gate, its.Digest = f.With[i].parts()
@@ -36,7 +42,7 @@ func (h decisionHandler) forOthers(r *request, tx *store.Tx, f form, read *shown
 			// Its files were marked in the repository where they were read.
 			c.Read, err = filesRead(r, h.store, &shownGate{Record: g.Record, place: read.place})
 		}
-		postings[i], unsure[i] = new(newPosting(g, c, r.field("assertion-"+its.Gate))), !sure
+		postings[i] = new(newPosting(g, c, r.field("assertion-"+its.Gate)))
 		return err
 	})
 	if err != nil {
@@ -50,10 +56,9 @@ func (h decisionHandler) forOthers(r *request, tx *store.Tx, f form, read *shown
 			continue
 		case named[p.place.PullID]:
 			return nil, malformed("The form names one pull request twice. Open the gate's page again.")
-		case unsure[i] && !f.saysNo():
+		case doubts[i] != "" && !f.saysNo():
 			id := inputID(r, p.place.PullID, f.Ticket)
-			records.Answer(id).PutFor(tx, gate.Answer{Input: id, Via: gate.ViaPage,
-				Text: "The forge didn't say whether you can read its repository, so your approval was not sent. Open the gate, and approve again."}, unsentMemory)
+			records.Answer(id).PutFor(tx, gate.Answer{Input: id, Via: gate.ViaPage, Text: doubts[i]}, unsentMemory)
 		default:
 			sent = append(sent, *p)
 		}
