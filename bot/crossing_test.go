@@ -93,6 +93,17 @@ func TestALateWishNeverTakesAPushThatOvertookIt(t *testing.T) {
 	}
 }
 
+func TestAWishInAReviewIsFoundThereAgain(t *testing.T) {
+	merging(t, func(_ *testing.T, s *story) {
+		pull := s.Open(files("src", 12))
+		pull.WaitState("waiting")
+		s.Repo.Review(s.Writer, pull.Number, whenGreen, false)
+		pull.WaitWords("waiting", "A merge waits")
+		pull.Accepted(s.Maintainer, "/approve "+pull.WaitState("waiting").Digest)
+		pull.waitMerged()
+	})
+}
+
 func TestAWishIsNotTriedBeforeTheConversationIsRead(t *testing.T) {
 	for words, happen := range map[string]func(*story, *pull, int64){
 		"was deleted": func(s *story, _ *pull, wish int64) { s.Repo.DeleteComment(s.Writer, wish) },
