@@ -3,6 +3,8 @@ package pages
 import (
 	"slices"
 
+	"github.com/samber/lo"
+
 	"humangate/bot/internal/records"
 	"humangate/gate"
 )
@@ -10,6 +12,9 @@ import (
 const (
 	// maxGroup is how many gates one answer covers, the one that is read among them.
 	maxGroup = 50
+
+	// groupLookups is how many other gates a page asks the forge about, before it sees whether it has enough.
+	groupLookups = 100
 
 	// groupParam, in a gate's address and in its form, says that the other gates are listed.
 	groupParam = "group"
@@ -30,6 +35,7 @@ func groupable(r gate.Record) bool {
 // group is the other waiting gates that have the change of the one on the page, and that the visitor can read.
 type group struct {
 	Size    int      // how many they are
+	AtLeast bool     // there may be more
 	Members []member // the first of them, if the page was asked to list them
 	Notice  *notice  // says why they may be incomplete
 }
@@ -78,16 +84,15 @@ func (h gateHandler) group(r *request, g *shownGate) (*group, error) {
 	if !groupable(g.Record) {
 		return nil, nil
 	}
-	overview := overviewHandler{h.store, map[string]Forge{g.place.Forge: g.forge}}
-	open, err := overview.openGates(r, func(s records.Summary) bool {
-		return groupable(s.Record) && sameChange(s.Record.Gate, g.Gate) && s.PullID != g.place.PullID
-	})
+	listed := r.QueryParam(groupParam) != ""
+	open, cut, err := h.sameGates(r, g, lo.Ternary(listed, maxGroup-1, 0))
 	if err != nil {
 		return nil, err
 	}
 	all := slices.Concat(open.mine, open.others)
-	found := &group{Size: len(all)}
-	if r.QueryParam(groupParam) == "" {
+	// With fewer, it would tell of gates that the visitor can't read.
+	found := &group{Size: len(all), AtLeast: cut && len(all) >= maxGroup-1}
+	if !listed {
 		return found, nil
 	}
 	found.Notice = open.notice
@@ -112,4 +117,29 @@ func (h gateHandler) group(r *request, g *shownGate) (*group, error) {
 		found.Members = append(found.Members, m)
 	}
 	return found, nil
+}
+
+// sameGates finds the other gates with g's change, the most urgent first, and
+// stops once enough wait for the visitor. cut says that it left some unasked.
+func (h gateHandler) sameGates(r *request, g *shownGate, enough int) (found openGates, cut bool, _ error) {
+	stored, err := storedOpen(r.ctx, h.store)
+	if err != nil {
+		return found, false, err
+	}
+	stored = lo.Filter(stored, func(s records.Summary, _ int) bool {
+		return groupable(s.Record) && sameChange(s.Record.Gate, g.Gate) && s.Forge == g.place.Forge && s.PullID != g.place.PullID
+	})
+	slices.SortFunc(stored, byUrgency)
+	overview := overviewHandler{h.store, map[string]Forge{g.place.Forge: g.forge}}
+	for i, some := range lo.Chunk(stored, groupLookups) {
+		if i > 0 && (len(found.mine) >= enough || found.notice != nil) { // a forge that hangs is waited for once
+			return found, true, nil
+		}
+		open, err := overview.openGates(r, some)
+		if err != nil {
+			return found, false, err
+		}
+		found = openGates{append(found.mine, open.mine...), append(found.others, open.others...), open.notice}
+	}
+	return found, false, nil
 }

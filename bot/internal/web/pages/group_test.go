@@ -1,15 +1,21 @@
 package pages
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 
+	"github.com/samber/lo"
+
 	"humangate/bot/internal/bottest"
 	"humangate/bot/internal/records"
+	"humangate/bot/internal/signin"
 	"humangate/bot/internal/store"
+	"humangate/forge"
 	"humangate/gate"
 	"humangate/internal/reading"
 )
@@ -212,4 +218,34 @@ func TestAPageThatCannotApproveLeadsToAGateThatCan(t *testing.T) {
 	theirs, mine := d.open("theirs", adding("a")), d.open("two", adding("a"))
 	mustSay(t, d.page(theirs, groupQuery), pathOf(mine)+groupQuery+`">Approve the others`)
 	mustNotSay(t, d.page(mine, groupQuery), "Approve the others")
+}
+
+// countingForge counts the repositories that it is asked about.
+type countingForge struct {
+	namedForge
+	asked *atomic.Int64
+}
+
+func (f countingForge) CanRead(ctx context.Context, v *signin.Visitor, repo forge.Repo) (bool, error) {
+	f.asked.Add(1)
+	return f.namedForge.CanRead(ctx, v, repo)
+}
+
+func TestAGatesPageAsksTheForgeAboutNoMoreGatesThanItNeeds(t *testing.T) {
+	d, asked := newDesk(t), new(atomic.Int64)
+	d.forges[d.Known.Forge] = countingForge{asked: asked}
+	read := d.open("one", adding("a"))
+	for i := range 2*groupLookups + 1 {
+		d.open(lo.Ternary(i < 60, "theirs", "two"), adding("a"))
+	}
+	mustSay(t, d.page(read, ""), "waits in at least 100 other gates")
+	if n := asked.Swap(0); n != 1+groupLookups {
+		t.Errorf("the gate alone asked about %d", n)
+	}
+	page := d.page(read, groupQuery)
+	mustSay(t, page, "And at least 151 more")
+	mustNotSay(t, page, "org/theirs")
+	if n := asked.Load(); n != 1+2*groupLookups {
+		t.Errorf("the group asked about %d", n)
+	}
 }

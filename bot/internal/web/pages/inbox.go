@@ -58,7 +58,11 @@ type overviewHandler struct {
 
 // inbox lists the open gates, first those that wait for the visitor.
 func (h overviewHandler) inbox(r *request) error {
-	open, err := h.openGates(r, func(records.Summary) bool { return true })
+	stored, err := storedOpen(r.ctx, h.store)
+	if err != nil {
+		return err
+	}
+	open, err := h.openGates(r, stored)
 	if err != nil {
 		return err
 	}

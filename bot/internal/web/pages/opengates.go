@@ -25,18 +25,17 @@ type openGates struct {
 	notice       *notice           // says why they may be incomplete
 }
 
-// openGates returns the open gates that are wanted. It asks the forge about no others.
-func (h overviewHandler) openGates(r *request, wanted func(records.Summary) bool) (found openGates, _ error) {
-	live, err := records.LiveGates.Range(r.ctx, h.store, store.Span{})
-	if err != nil {
-		return found, err
-	}
-	open := map[records.RepoID][]records.Summary{}
-	for _, item := range live {
-		if g := item.Value; g.Record.State.Open() && wanted(g) {
-			open[g.RepoID] = append(open[g.RepoID], g)
-		}
-	}
+// storedOpen returns every open gate, whoever can read it.
+func storedOpen(ctx context.Context, s store.Store) ([]records.Summary, error) {
+	live, err := records.LiveGates.Range(ctx, s, store.Span{})
+	return lo.FilterMap(live, func(item records.Item[records.Summary], _ int) (records.Summary, bool) {
+		return item.Value, item.Value.Record.State.Open()
+	}), err
+}
+
+// openGates asks the forge which of stored the visitor can read, and which wait for them.
+func (h overviewHandler) openGates(r *request, stored []records.Summary) (found openGates, err error) {
+	open := lo.GroupBy(stored, func(g records.Summary) records.RepoID { return g.RepoID })
 	var mu sync.Mutex
 	var unsure bool
 	found.notice, err = h.eachReadable(r, slices.Collect(maps.Keys(open)), func(ctx context.Context, id records.RepoID, repo forge.Repo) error {
