@@ -11,8 +11,8 @@ import (
 
 type approveCmd struct {
 	PullName
-	Digest  string      `placeholder:"DIGEST" help:"Approve the gate with this digest, which you have read elsewhere, without asking."`
-	Only    []string    `placeholder:"PATTERN" sep:"none" help:"Approve only the files that match; the rest must go. It can be repeated."`
+	Digest string   `placeholder:"DIGEST" help:"Approve the gate with this digest, which you have read elsewhere, without asking."`
+	Only   []string `placeholder:"PATTERN" sep:"none" help:"Approve only the files that match; the rest must go. It can be repeated."`
 	review.ReadingOptions
 	Timeout cli.Timeout `placeholder:"D" help:"Wait this long for the bot's answer, instead of 30s."`
 }

@@ -11,8 +11,8 @@ import (
 
 type changesCmd struct {
 	PullName
-	Reason  string      `required:"" placeholder:"TEXT" help:"What the author should change. It keeps its lines."`
-	Read    string      `placeholder:"DIGEST" help:"You have read the gate with this digest: mark its files as read, so that the next gate opens on what differs."`
+	Reason  cli.Prose   `required:"" placeholder:"TEXT" help:"What the author should change. It keeps its lines."`
+	Read    string      `placeholder:"HASH" help:"You have read the change with this diff_sha256: mark its files as read, so that the next gate opens on what differs."`
 	Timeout cli.Timeout `placeholder:"D" help:"Wait this long for the bot's answer, instead of 30s."`
 }
 
@@ -21,7 +21,7 @@ func (*changesCmd) Help() string {
 }
 
 func (c *changesCmd) Run(ctx context.Context, term *cli.Terminal) error {
-	changes, err := review.NewChanges(c.Reason, c.Read, time.Duration(c.Timeout))
+	changes, err := review.NewChanges(string(c.Reason), c.Read, time.Duration(c.Timeout))
 	if err != nil {
 		return err
 	}

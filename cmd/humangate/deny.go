@@ -11,7 +11,7 @@ import (
 
 type denyCmd struct {
 	PullName
-	Reason  string      `required:"" placeholder:"TEXT" help:"Why, for the author to read."`
+	Reason  cli.Prose   `required:"" placeholder:"TEXT" help:"Why, for the author to read."`
 	Timeout cli.Timeout `placeholder:"D" help:"Wait this long for the bot's answer, instead of 30s."`
 }
 
@@ -20,7 +20,7 @@ func (*denyCmd) Help() string {
 }
 
 func (c *denyCmd) Run(ctx context.Context, term *cli.Terminal) error {
-	command, err := review.DenyCommand(c.Reason)
+	command, err := review.DenyCommand(string(c.Reason))
 	if err != nil {
 		return err
 	}

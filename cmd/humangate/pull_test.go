@@ -110,7 +110,7 @@ func (s *stage) policy(_ *testscript.TestScript, args []string) {
 	s.Advance("main", map[string]string{string(gate.PolicyPath): strings.ReplaceAll(args[0], `\n`, "\n")})
 }
 
-// await SIGNAL waits for that status. await STATE waits for that card, and sets $DIGEST and $GATE.
+// await SIGNAL waits for that status. await STATE waits for that card, and sets $DIGEST, $HASH and $GATE.
 func (s *stage) await(ts *testscript.TestScript, args []string) {
 	switch signal := gate.Signal(args[0]); signal {
 	case gate.Success, gate.Failure, gate.Error:
@@ -118,6 +118,7 @@ func (s *stage) await(ts *testscript.TestScript, args []string) {
 	default:
 		card := s.pull.WaitState(args[0])
 		ts.Setenv("DIGEST", card.Digest)
+		ts.Setenv("HASH", card.DiffSHA256)
 		ts.Setenv("GATE", card.GateID)
 	}
 }
@@ -177,6 +178,8 @@ func (s *stage) forge(ts *testscript.TestScript, args []string) {
 		s.pull.Say(s.Agent, strings.ReplaceAll(s.pull.Cards()[0].Body, args[1], args[2]))
 	case "green": // ROLE
 		s.Repo.PostStatus(s.t, s.account(args[1]), s.pull.Head(), "humangate", gate.Success)
+	case "request-changes": // ROLE; a review with no text
+		s.Repo.(forgetest.Objections).RequestChanges(s.t, s.account(args[1]), s.pull.Number, " ")
 	case "fork": // ROLE; sets $FORK
 		ts.Setenv("FORK", s.Repo.Fork(s.t, s.account(args[1])))
 	case "lag": // the API shows the head before the last push

@@ -22,7 +22,7 @@ type statusCmd struct {
 }
 
 func (*statusCmd) Help() string {
-	return "Speaks of the live head alone. Exits 0 if it is clear or approved, 42 if it waits for a person, 43 if it is denied, expired or narrowed, and 1 if there is no verdict. A reader's token in HUMANGATE_TOKEN is enough."
+	return "Speaks of the live head alone. Exits 0 if it is clear or approved, 42 if it waits for a person, 43 if it is denied, expired or narrowed or changes are requested, and 1 if there is no verdict. A reader's token in HUMANGATE_TOKEN is enough."
 }
 
 func (c *statusCmd) Run(ctx context.Context, term *cli.Terminal) error {

@@ -43,3 +43,18 @@ func (t *Timeout) Decode(ctx *kong.DecodeContext) error {
 	*t = Timeout(d)
 	return nil
 }
+
+// Prose is a flag's text. It may begin with a dash, as a list does, unless it could be a flag itself.
+type Prose string
+
+// Decode reads the text for kong.
+func (p *Prose) Decode(ctx *kong.DecodeContext) error {
+	if text, ok := ctx.Scan.Peek().Value.(string); ok && strings.HasPrefix(text, "- ") {
+		ctx.Scan.Pop()
+		*p = Prose(text)
+		return nil
+	}
+	token, err := ctx.Scan.PopValue("string")
+	*p = Prose(token.String())
+	return err
+}

@@ -46,7 +46,7 @@ func (t *Terminal) readLine(ctx context.Context) (string, error) {
 		a.err = ctx.Err()
 	case a = <-answered:
 	}
-	if a.err != nil {
+	if t.ended = errors.Is(a.err, io.EOF); a.err != nil {
 		fmt.Fprintln(t.Err)
 	}
 	return a.line, a.err

@@ -31,6 +31,7 @@ type Terminal struct {
 
 	colour  bool
 	answers *bufio.Reader
+	ended   bool // the last answer met the end of input
 	failed  error
 }
 
@@ -131,6 +132,9 @@ func (t *Terminal) Ask(ctx context.Context, question string) (string, error) {
 	}
 	return strings.TrimSpace(line), err
 }
+
+// Ended reports whether the last answer met the end of input, as after Ctrl-D.
+func (t *Terminal) Ended() bool { return t.ended }
 
 // Confirm asks a question to which anything but "y" or "yes" means no. Check
 // Interactive first where the answer must be a person's.

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"humangate/forge"
 	"humangate/gate"
 )
 
@@ -40,9 +41,10 @@ func Blocks(card string) (blocks []Block) {
 
 // Asked is a request for changes, as a card has it.
 type Asked struct {
-	By   string `json:"by"`
-	Head string `json:"head"` // its first digits
-	Text string `json:"text"` // empty for a review that has none
+	By    string `json:"by"`
+	Head  string `json:"head"` // its first digits
+	Text  string `json:"-"`    // with hidden characters spelled out; empty for a review that has none
+	Words string `json:"text"` // Text as it was typed, where a [Verdict] has found that
 }
 
 var askedLine = regexp.MustCompile("^[*][*]`([^`]+)` asked for changes[*][*] at `([0-9a-f]+)`")
@@ -64,6 +66,26 @@ func AskedOn(card string) (asked []Asked) {
 	return asked
 }
 
+// inOwnWords fills in Words. Writers can edit a comment, and the bot doesn't put that
+// right, so one counts only if a card would show it just as this card has it.
+func inOwnWords(asked []Asked, comments []forge.Comment) []Asked {
+	for i, a := range asked {
+		asked[i].Words = a.Text
+		for _, comment := range comments {
+			if comment.Author.Login != a.By {
+				continue
+			}
+			first, _ := gate.ParseCommand(comment.Body)
+			for _, c := range append([]gate.Command{first}, first.Then...) {
+				if c.Verb == gate.Changes && gate.MarkOrder(gate.VisibleLines(c.Reason)) == a.Text {
+					asked[i].Words = c.Reason
+				}
+			}
+		}
+	}
+	return asked
+}
+
 // askedOfTwin returns the requests on the card of the twin whose verdict v shows.
 // It has none while that card is behind the status.
 func (r *Request) askedOfTwin(ctx context.Context, v Verdict) ([]Asked, error) {
@@ -72,5 +94,5 @@ func (r *Request) askedOfTwin(ctx context.Context, v Verdict) ([]Asked, error) {
 		return nil, fmt.Errorf("reading the card of #%d: %w", v.Twin, err)
 	}
 	twin := Verdict{State: gate.ChangesRequested, Pull: v.Pull, Bot: v.Bot}
-	return AskedOn(twin.withCard(comments).Card), nil
+	return twin.withCard(comments).Asked, nil
 }

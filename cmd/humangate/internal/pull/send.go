@@ -70,7 +70,7 @@ func (s *sent) see(v Verdict, comments []forge.Comment) {
 
 // requestsOn counts the user's requests for changes on v's card.
 func (s *sent) requestsOn(v Verdict) int {
-	return lo.CountBy(AskedOn(v.Card), func(a Asked) bool { return a.By == s.user.Login })
+	return lo.CountBy(v.Asked, func(a Asked) bool { return a.By == s.user.Login })
 }
 
 // Send posts a command, waits for the bot, and returns whose account posted

@@ -35,6 +35,7 @@ type Verdict struct {
 
 	Card   string      // without its marker; empty unless it shows a gate for the live head
 	Marker gate.Marker // of Card
+	Asked  []Asked     // the requests for changes on Card
 
 	TwinAsked []Asked // the requests for changes on Twin's card, if that is its state
 
@@ -156,7 +157,7 @@ func (v Verdict) withCard(comments []forge.Comment) Verdict {
 	}
 	if marker.Digest != "" {
 		_, v.Card, _ = strings.Cut(cards[0], "\n")
-		v.Marker = marker
+		v.Marker, v.Asked = marker, inOwnWords(AskedOn(v.Card), comments)
 	}
 	return v
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // approve approves e under its own digest, unless it is no longer what was read.
-func approve(ctx context.Context, reading *review.Reading, e *entry) outcome {
+func approve(ctx context.Context, e *entry) outcome {
 	// The bot would refuse an old digest too, but not a push that changed only files outside the hash.
 	now, err := e.live(ctx)
 	switch read := e.seen; {
@@ -25,7 +25,6 @@ func approve(ctx context.Context, reading *review.Reading, e *entry) outcome {
 	if err != nil {
 		return failure(err)
 	}
-	reading.Approved(ctx, e.Request)
 	after, err := e.Verdict(ctx, pull.Brief, func(v pull.Verdict) bool { return pull.Settled(v) && v.Credits(user) != "" || v.Pull.Closed })
 	switch {
 	case err != nil:

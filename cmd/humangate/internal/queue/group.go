@@ -117,7 +117,7 @@ func (g group) describe(term *cli.Terminal) {
 		for _, reason := range lo.Without(review.Reasons(v.Card), review.Reasons(shown.Card)...) {
 			warn("Also: " + reason)
 		}
-		for _, asked := range lo.Without(pull.AskedOn(v.Card), pull.AskedOn(shown.Card)...) {
+		for _, asked := range lo.Without(v.Asked, shown.Asked...) {
 			warn(asked.By + " asked for changes at " + asked.Head)
 			review.Quote(term, strings.Split(asked.Text, "\n"))
 		}

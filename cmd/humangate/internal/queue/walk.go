@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/samber/lo"
 
@@ -19,7 +20,6 @@ type walk struct {
 	options review.ReadingOptions
 
 	left    []*entry // not yet answered, the oldest first
-	asked   bool     // a gate has been put to the person
 	summary summary
 }
 
@@ -62,30 +62,30 @@ func (w *walk) open(ctx context.Context, e *entry) (g group, err error) {
 		w.term.Notef("%v", err)
 	}
 	g.members = append([]member{{entry: e}}, others...)
+	for _, m := range others {
+		g.reading.ShareMarks(ctx, m.Request)
+	}
 	g.reading.After = g.writeBeyond
 	return g, nil
 }
 
 // decide asks until it has an answer, and acts on it.
 func (w *walk) decide(ctx context.Context, g group) (quit bool, err error) {
-	if w.asked {
-		if err := w.term.DropTypeAhead(); err != nil {
-			return false, fmt.Errorf("clearing the terminal's input: %w", err)
-		}
-	}
-	w.asked = true
 	question := "[a]pprove, ask for [c]hanges, [d]eny, [s]kip or [q]uit?"
 	if len(g.members) > 1 {
 		question = fmt.Sprintf("For all %d: [a]pprove, ask for [c]hanges, [d]eny, [s]kip, take them [o]ne by one, or [q]uit?", len(g.members))
 	}
 	for done := false; !done && err == nil; {
+		if err := w.term.DropTypeAhead(); err != nil {
+			return false, fmt.Errorf("clearing the terminal's input: %w", err)
+		}
 		var answer string
-		if answer, err = g.reading.Ask(ctx, question); err != nil {
-			break
+		if answer, err = g.reading.Ask(ctx, question); err != nil || w.term.Ended() {
+			return true, err
 		}
 		switch strings.ToLower(answer) {
 		case "a", "approve":
-			done, err = true, w.answer(ctx, g, func(e *entry) outcome { return approve(ctx, g.reading, e) })
+			done, err = true, w.approve(ctx, g)
 		case "c", "changes":
 			done, err = w.askForChanges(ctx, g)
 		case "d", "deny":
@@ -102,6 +102,18 @@ func (w *walk) decide(ctx context.Context, g group) (quit bool, err error) {
 		}
 	}
 	return false, err
+}
+
+// approve marks what was shown as read once the bot has taken an approval.
+func (w *walk) approve(ctx context.Context, g group) error {
+	markSeen := sync.OnceFunc(g.reading.MarkSeen)
+	return w.answer(ctx, g, func(e *entry) outcome {
+		o := approve(ctx, e)
+		if o.kind == approved || o.kind == voted {
+			markSeen()
+		}
+		return o
+	})
 }
 
 // askForChanges is not done if the person gives no text that can be sent.

@@ -15,12 +15,13 @@ func TestEachAnswer(t *testing.T) {
 	moved, passkey, skipped := open(s, rig.Files("d", 2)), open(repos[1], rig.Files("e", 2)), open(s, rig.Files("f", 2))
 	taken, last := open(s, rig.Files("g", 2)), open(s, rig.Files("h", 2))
 	screen := person{t, s.Host, s.Maintainer.Token}.reviewIn("")
+	screen.types("d\nBefore any gate was shown\n")
 
 	has(t, screen.upTo("Next: "+yes.name), 1, "Merge "+last.Branch)
 	shown := screen.question()
 	has(t, shown, 1, "+a/file-01.txt")
 	has(t, shown, 0, "Merge "+yes.Branch)
-	screen.types("y\n")
+	screen.types("y\ns\n")
 	has(t, screen.question(), 1, "Nothing was sent")
 	screen.types(" A \na\na") // all but the first is typed ahead
 
@@ -120,4 +121,25 @@ func TestOtherContentNeverJoins(t *testing.T) {
 	alone(pair)
 	alone(ofPair)
 	screen.ends("6 gates: 5 skipped, 1 refused or failed.", 1)
+}
+
+func TestAGroupSharesItsMarksAndCtrlDQuits(t *testing.T) {
+	t.Parallel()
+	repos := standIns(t, "", "")
+	bump := rig.Files("bump", 2)
+	open(repos[0], bump)
+	second := open(repos[1], bump)
+	screen := person{t, repos[0].Host, repos[0].Maintainer.Token}.reviewIn("")
+
+	screen.question()
+	screen.types("m\n")
+	screen.question()
+	screen.types("o\n")
+	screen.upTo("Next: ")
+	screen.question()
+	screen.types("s\n")
+	screen.upTo("Next: " + second.name)
+	has(t, screen.question(), 0, "+bump/file-01.txt")
+	screen.types("a\x04\x04")
+	screen.ends("2 gates: 1 skipped, 1 left.", 0)
 }

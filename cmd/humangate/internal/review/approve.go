@@ -50,7 +50,7 @@ func Approve(ctx context.Context, term *cli.Terminal, r *pull.Request, a Approva
 		return err
 	}
 	if read != nil {
-		read.markApproved(ctx, r, a)
+		read.marks.set(lo.Filter(read.seen(), func(f gate.File, _ int) bool { return a.covers(f) }), true)
 	}
 	return a.outcome(ctx, term, r, user)
 }
@@ -87,7 +87,7 @@ func (a Approval) ask(ctx context.Context, read *Reading) error {
 	term.Println("Nothing was approved. To say no: humangate deny", r.URL(), "--reason TEXT")
 	term.Println("To ask for changes: humangate changes", r.URL(), "--reason TEXT")
 	if len(read.unmarked()) > 0 {
-		term.Println("If you have read it all, add --read " + v.Marker.Digest + " to that, and the next gate shows only the files that differ.")
+		term.Println("If you have read it all, add this, and the next gate shows only the files that differ: --read", read.Diff.Change.Hash)
 	}
 	return cli.ExitNeedsPerson
 }

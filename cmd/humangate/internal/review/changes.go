@@ -2,6 +2,7 @@ package review
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"strings"
 	"time"
@@ -20,6 +21,7 @@ const longestFence = 255
 var (
 	// plainWords is text in which a forge finds no mention, reference or markup, and no line is a command.
 	plainWords = regexp.MustCompile(`^(?:[\pL\pN][\pL\pN .,;'"?!()/-]*(?:\n+|$))+$`)
+	hashForm   = regexp.MustCompile(`^[0-9a-f]{64}$`)
 	lineEnds   = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 )
 
@@ -48,16 +50,16 @@ func ChangesCommand(text string) (string, error) {
 // Changes is the flags of "humangate changes", checked.
 type Changes struct {
 	command  string
-	read     string // the digest of the gate whose files are to be marked as read
+	read     string // the hash of the change whose files are to be marked as read
 	patience time.Duration
 }
 
 // NewChanges returns a usage error for flags that no comment could carry.
 func NewChanges(reason, read string, timeout time.Duration) (c Changes, err error) {
-	if c.read, err = parseDigest("--read", read); err != nil {
-		return c, err
+	c = Changes{read: strings.ToLower(strings.TrimSpace(read)), patience: timeout}
+	if read != "" && !hashForm.MatchString(c.read) {
+		return c, cli.Usagef("--read takes the 64 hex digits of the change's diff_sha256, not %q", read)
 	}
-	c.patience = timeout
 	c.command, err = ChangesCommand(reason)
 	return c, err
 }
@@ -75,13 +77,13 @@ func RequestChanges(ctx context.Context, term *cli.Terminal, r *pull.Request, c 
 	return nil
 }
 
-// markGate marks as read the files that a digest stands for, which are the hashed ones.
-func markGate(ctx context.Context, term *cli.Terminal, r *pull.Request, v pull.Verdict, digest string) {
-	if v.Marker.Digest != digest {
-		term.Notef("Nothing was marked as read: %s is not the digest of the pull request as it is now.", digest)
-		return
-	}
+// markGate marks as read the files that a hash covers. It takes no digest, since only
+// the card ties one to content, and a writer can edit that.
+func markGate(ctx context.Context, term *cli.Terminal, r *pull.Request, v pull.Verdict, hash string) {
 	d, err := r.Diff(ctx, v)
+	if err == nil && d.Change.Hash != hash {
+		err = errors.New("the pull request no longer has the change that you read")
+	}
 	if err != nil {
 		term.Notef("Nothing was marked as read: %v", err)
 		return

@@ -15,15 +15,6 @@ const AnswerTime = 30 * time.Second
 
 var digestForm = regexp.MustCompile(`^[0-9a-f]{12}$`)
 
-// parseDigest reads a flag that has a digest, if it is given.
-func parseDigest(flag, text string) (string, error) {
-	digest := strings.ToLower(strings.TrimSpace(text))
-	if text != "" && !digestForm.MatchString(digest) {
-		return "", cli.Usagef("%s takes the 12 hex digits on the card, not %q", flag, text)
-	}
-	return digest, nil
-}
-
 // Approval is the flags of "humangate approve", checked.
 type Approval struct {
 	digest   string
@@ -34,10 +25,9 @@ type Approval struct {
 
 // NewApproval returns a usage error for flags that no comment could carry.
 func NewApproval(digest string, only []string, timeout time.Duration, o ReadingOptions) (Approval, error) {
-	digest, err := parseDigest("--digest", digest)
-	a := Approval{digest: digest, patience: timeout, reading: o}
-	if err != nil {
-		return a, err
+	a := Approval{digest: strings.ToLower(strings.TrimSpace(digest)), patience: timeout, reading: o}
+	if digest != "" && !digestForm.MatchString(a.digest) {
+		return a, cli.Usagef("--digest takes the 12 hex digits on the card, not %q", digest)
 	}
 	var texts []string
 	for _, text := range only {

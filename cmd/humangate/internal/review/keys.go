@@ -27,6 +27,7 @@ FILES is "all", or numbers from the list and patterns, as in: m 1-4 7 docs/ *_te
 // m, u, l, v and ?. It returns that answer, trimmed, and "" at the end of input.
 func (r *Reading) Ask(ctx context.Context, question string) (string, error) {
 	if n := len(r.unmarked()); n > 0 {
+		r.term.Notef("Approving marks all that was shown as read, however far you scrolled.")
 		r.term.Notef("Not approving yet? m marks the %s shown as read, so that a later gate opens on what differs. ? has more keys.", cli.Count(n, "file"))
 	} else {
 		r.term.Notef("l lists the files, v views them, u takes a read mark off. ? has more keys.")
@@ -58,7 +59,7 @@ func (r *Reading) press(ctx context.Context, answer string) (isKey bool, err err
 	case err != nil:
 		r.term.Notef("Nothing was done: %v. l lists the files.", err)
 	case key == "m" && named == "":
-		r.mark(r.unmarked(), true)
+		r.mark(r.seen(), true)
 	case key == "u" && named == "":
 		r.term.Notef("Say which marks to take off, as in: u 3, u docs/ or u all")
 	case key != "v":

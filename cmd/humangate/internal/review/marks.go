@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -13,12 +14,12 @@ import (
 	"humangate/internal/reading"
 )
 
-// readMarks is the user's marks in one repository. The zero value has none. Whatever
-// goes wrong with them costs a note, and never the review.
+// readMarks is the user's marks in one repository. A change goes to all that share them.
+// The zero value has none. Whatever goes wrong with them costs a note, and never the review.
 type readMarks struct {
-	term *cli.Terminal
-	file *marks.File // nil if it is not known whose they are
-	read map[reading.Mark]bool
+	term  *cli.Terminal
+	files []marks.File // none if it is not known whose they are
+	read  map[reading.Mark]bool
 }
 
 func openMarks(ctx context.Context, term *cli.Terminal, r *pull.Request) readMarks {
@@ -28,8 +29,8 @@ func openMarks(ctx context.Context, term *cli.Terminal, r *pull.Request) readMar
 		term.Notef("Your read marks can't be used this time: %v", err)
 		return m
 	}
-	m.file = new(marks.In(marks.Folder(), reader))
-	kept, err := m.file.Read()
+	m.files = []marks.File{marks.In(marks.Folder(), reader)}
+	kept, err := m.files[0].Read()
 	if errors.Is(err, marks.ErrDamaged) {
 		term.Notef("Some of your read marks are lost, since %v. The next mark mends it.", err)
 	} else if err != nil {
@@ -52,11 +53,12 @@ func (m readMarks) set(files []gate.File, read bool) (kept bool) {
 	for _, mark := range changed {
 		m.read[mark] = read
 	}
-	err := errors.New("it is not known whose they are")
-	if m.file != nil && read {
-		err = m.file.Add(changed)
-	} else if m.file != nil {
-		err = m.file.Remove(changed)
+	var err error
+	if len(m.files) == 0 {
+		err = errors.New("it is not known whose they are")
+	}
+	for _, file := range m.files {
+		err = cmp.Or(err, lo.Ternary(read, file.Add, file.Remove)(changed))
 	}
 	if err != nil {
 		m.term.Notef("The change to your read marks is not saved: %v", err)

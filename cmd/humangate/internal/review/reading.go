@@ -128,6 +128,11 @@ func leftOutNote(read, all int) string {
 	return fmt.Sprintf("Left out, since you have read them as they are: %s of %s. To see them, answer `v all` or add --all.", humanize.Comma(int64(read)), cli.Count(all, "file"))
 }
 
+// seen returns the files that have been shown, or are marked as read.
+func (r *Reading) seen() []gate.File {
+	return lo.Filter(r.files, func(f gate.File, _ int) bool { return r.shown[f.Path] || r.marks.has(f) })
+}
+
 // unmarked returns the files that have been shown, and are not marked as read.
 func (r *Reading) unmarked() []gate.File {
 	return lo.Filter(r.files, func(f gate.File, _ int) bool { return r.shown[f.Path] && !r.marks.has(f) })
@@ -143,19 +148,14 @@ func (r *Reading) Unchanged(ctx context.Context) error {
 	return err
 }
 
-// Approved marks what was shown as read in the repository of approved, which is
-// the reading's own pull request or one with the same content.
-func (r *Reading) Approved(ctx context.Context, approved *pull.Request) {
-	r.markApproved(ctx, approved, Approval{})
+// ShareMarks has the marks that are set or taken off from now on count in the
+// repository of another pull request too, which has the same content.
+func (r *Reading) ShareMarks(ctx context.Context, with *pull.Request) {
+	r.marks.files = lo.Union(r.marks.files, openMarks(ctx, r.term, with).files)
 }
 
-func (r *Reading) markApproved(ctx context.Context, approved *pull.Request, a Approval) {
-	marks := r.marks
-	if approved != r.request {
-		marks = openMarks(ctx, r.term, approved)
-	}
-	marks.set(lo.Filter(r.files, func(f gate.File, _ int) bool { return (r.shown[f.Path] || r.marks.has(f)) && a.covers(f) }), true)
-}
+// MarkSeen marks what was shown as read, as an approval does.
+func (r *Reading) MarkSeen() { r.marks.set(r.seen(), true) }
 
 // OfferMarks asks whether to mark what was shown as read, if any of it is not.
 // It is for after a request for changes, when the next gate has most of these files again.
@@ -166,7 +166,7 @@ func (r *Reading) OfferMarks(ctx context.Context) error {
 	}
 	yes, err := r.term.Confirm(ctx, "Mark the "+cli.Count(len(files), "file")+" shown as read, so that the next gate shows only what differs?")
 	if yes {
-		r.mark(files, true)
+		r.mark(r.seen(), true)
 	}
 	return err
 }

@@ -129,6 +129,8 @@ func next(r *pull.Request, v pull.Verdict) string {
 		return fmt.Sprintf("#%d has the same commit and target, so its request for changes holds for both. %s", v.Twin, makeChanges)
 	case v.Twin != 0:
 		return fmt.Sprintf("#%d has the same commit and target, and the worse verdict holds for both. It must be approved too, or closed. %s", v.Twin, stop)
+	case v.State == gate.ChangesRequested && slices.ContainsFunc(v.Asked, func(a pull.Asked) bool { return a.Text == "" }):
+		return "Read the review and its comments on lines at " + r.URL() + " first. " + makeChanges
 	case v.State == gate.ChangesRequested:
 		return makeChanges
 	case v.State == gate.Denied:
@@ -174,7 +176,7 @@ func asJSON(r *pull.Request, v pull.Verdict) statusJSON {
 		State: v.State, Repository: v.Repo.FullName(), Number: v.Pull.Number, URL: r.URL(),
 		Head: v.Pull.Head, Target: v.Pull.Target, Context: v.Context,
 		GateID: v.Marker.GateID, Digest: v.Marker.Digest, Hash: v.Marker.Hash, ExpiresAt: v.Marker.ExpiresAt, Reasons: Reasons(v.Card),
-		Requests: slices.Concat(v.TwinAsked, pull.AskedOn(v.Card)), Twin: v.Twin, Observing: v.Observing, Doubt: v.Doubt, Next: next(r, v),
+		Requests: slices.Concat(v.TwinAsked, v.Asked), Twin: v.Twin, Observing: v.Observing, Doubt: v.Doubt, Next: next(r, v),
 	}
 	if v.State != pull.None && v.State != pull.Closed {
 		j.Description = v.Status.Description
