@@ -86,9 +86,13 @@ func (f *folder) partOf(file int, d *draft, r run) part {
 func (d *draft) cheapest(ways [][]part) (best []part) {
 	whole := ways[0][0].run
 	const scale = 1 << 20 // shares are whole numbers, so that no rounding depends on the processor
+	wholeFile := d.Op == gate.Added || d.Op == gate.Deleted
+	unfit := func(p part) bool {
+		return p.offered.files < 2 || p.idle || !p.telling && (!wholeFile || p.edit.size < whole.size())
+	}
 	var least int64
 	for _, parts := range ways {
-		parts = d.withoutCrumbs(slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return p.offered.files < 2 || !p.telling || p.idle }), whole)
+		parts = d.withoutCrumbs(slices.DeleteFunc(slices.Clone(parts), unfit), whole)
 		var cost int64
 		for _, p := range parts {
 			cost += int64(p.edit.size+foldFrame) * scale / int64(p.offered.files)

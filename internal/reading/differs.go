@@ -1,7 +1,6 @@
 package reading
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -20,12 +19,13 @@ type departure struct {
 	extra   int     // how many more lines it changes than most of them
 	lacks   []*edit // folds that nearly all of them have
 	varies  []*edit // folds of which it has a version of its own
+	counts  []*edit // folds that it has more or less often than most files with them
 }
 
-func (d departure) departs() bool { return d.extra > 0 || len(d.lacks)+len(d.varies) > 0 }
+func (d departure) departs() bool { return d.extra > 0 || len(d.lacks)+len(d.varies)+len(d.counts) > 0 }
 
 // describe needs the folds to have their numbers.
-func (d departure) describe() string {
+func (d *draft) describe() string {
 	name := func(edits []*edit) string {
 		return foldNames(lo.Map(edits, func(e *edit, _ int) int { return e.fold.Number }))
 	}
@@ -35,6 +35,12 @@ func (d departure) describe() string {
 	}
 	if lacks := lo.Without(d.lacks, d.varies...); len(lacks) > 0 {
 		ways = append(ways, "lacks "+name(lacks)+", which nearly all files like it have")
+	}
+	if len(d.counts) == 1 {
+		e := d.counts[0]
+		ways = append(ways, "has "+name(d.counts)+" in "+count(d.times[e], "place")+", and most others in "+count(e.usualTimes, "place"))
+	} else if len(d.counts) > 1 {
+		ways = append(ways, "has "+name(d.counts)+" in more or fewer places than most others")
 	}
 	if d.extra > 0 {
 		ways = append(ways, "changes "+english.Plural(d.extra, "line", "")+" more than most files with "+name([]*edit{d.pattern}))
@@ -51,9 +57,17 @@ func findDepartures(drafts []*draft) {
 			holders[e] = append(holders[e], d)
 		}
 	}
+	for e, files := range holders {
+		times := lo.Map(files, func(d *draft, _ int) int { return d.times[e] })
+		// Where many files are exceptions, as when a name changes wherever it is used, none stands out.
+		if usual, ok := majority(times); ok && len(times)-lo.Count(times, usual) <= max(1, len(times)/4) {
+			e.usualTimes = usual
+		}
+	}
 	patterns := map[*edit]pattern{}
 	for _, d := range drafts {
 		d.varies = d.variants()
+		d.counts = lo.Filter(d.edits, func(e *edit, _ int) bool { return e.usualTimes > 0 && d.times[e] != e.usualTimes })
 		if len(d.edits) == 0 || d.edits[0].taken.files < fewestFellows {
 			continue
 		}
@@ -76,12 +90,19 @@ func (d *draft) tally() {
 	if len(d.parts) == 0 {
 		return
 	}
-	d.folded = map[*edit]int{}
+	type inBase struct {
+		*edit
+		base int
+	}
+	places := map[inBase]int{}
+	d.times = map[*edit]int{}
 	for _, p := range d.parts {
-		if d.folded[p.edit] == 0 {
+		if d.times[p.edit] == 0 {
 			d.edits = append(d.edits, p.edit)
 		}
-		d.folded[p.edit] += p.edit.size
+		at := inBase{p.edit, d.Lines[p.first()].Base}
+		places[at]++
+		d.times[p.edit] = max(d.times[p.edit], places[at])
 		if p.lines == nil {
 			p.lines = lo.Uniq(lo.Map(slices.Collect(p.all), func(i, _ int) *usage { return d.usages[i] }))
 		}
@@ -102,7 +123,7 @@ func (d *draft) variants() (edits []*edit) {
 		var like *edit
 		shared := 0
 		for i := range r.all {
-			if u := d.usages[i]; u.fold != nil && u.telling && like == nil && d.folded[u.fold] == 0 {
+			if u := d.usages[i]; u.fold != nil && u.telling && like == nil && d.times[u.fold] == 0 {
 				like = u.fold
 			}
 		}
@@ -123,7 +144,7 @@ func (d *draft) variants() (edits []*edit) {
 
 // lacking returns those of edits that the file doesn't make, be it by itself or as a part of a larger one.
 func (d *draft) lacking(edits []*edit) []*edit {
-	edits = slices.DeleteFunc(slices.Clone(edits), func(e *edit) bool { return d.folded[e] > 0 })
+	edits = slices.DeleteFunc(slices.Clone(edits), func(e *edit) bool { return d.times[e] > 0 })
 	if len(edits) == 0 {
 		return nil
 	}
@@ -152,11 +173,17 @@ func patternOf(fellows []*draft) pattern {
 			}
 		}
 	}
-	beyond := lo.Map(fellows, func(d *draft, _ int) int { return p.beyond(d) })
-	slices.SortFunc(beyond, cmp.Compare)
-	p.usual = beyond[len(beyond)/2]
-	p.settled = 2*lo.Count(beyond, p.usual) > len(beyond)
+	p.usual, p.settled = majority(lo.Map(fellows, func(d *draft, _ int) int { return p.beyond(d) }))
 	return p
+}
+
+// majority returns the number that over half of numbers are, if there is one. It sorts them.
+func majority(numbers []int) (int, bool) {
+	slices.Sort(numbers)
+	if middle := numbers[len(numbers)/2]; 2*lo.Count(numbers, middle) > len(numbers) {
+		return middle, true
+	}
+	return 0, false
 }
 
 // beyond counts the lines that d changes outside the folds that most fellows have.
@@ -164,7 +191,7 @@ func (p pattern) beyond(d *draft) int {
 	lines := d.own
 	for _, e := range d.widest() {
 		if 2*p.have[e] <= p.fellows {
-			lines += d.folded[e]
+			lines += d.times[e] * e.size
 		}
 	}
 	return lines

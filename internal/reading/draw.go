@@ -93,7 +93,22 @@ func (b *Block) drawFile(f *File) {
 		}
 		b.add(Remark, lo.Ternary(len(f.Shown) > 0, "Also has ", "Has ")+foldNames(f.Folds)+".")
 	}
-	b.Lines = append(b.Lines, f.Shown...)
+	b.addDiff(f.Shown)
+}
+
+// addDiff adds lines of a diff, with remarks where they are hard to follow.
+func (b *Block) addDiff(lines []Line) {
+	gists, base := gistsOf(lines), 0
+	for i, line := range lines {
+		if line.Kind == Hunk && line.Base != base {
+			base = line.Base
+			b.add(Remark, "The same file, against another merge base:")
+		}
+		for _, gist := range gists[i] {
+			b.add(Remark, gist)
+		}
+		b.Lines = append(b.Lines, line)
+	}
 }
 
 func (b *Block) drawFold(names *lister) {
@@ -106,7 +121,7 @@ func (b *Block) drawFold(names *lister) {
 	b.addNames(names, paths)
 	first := b.Fold.Places[0]
 	b.add(Hunk, fmt.Sprintf("@@ -%d +%d @@ as in %s", first.Old, first.New, first.Path))
-	b.Lines = append(b.Lines, b.Fold.Lines...)
+	b.addDiff(b.Fold.Lines)
 }
 
 func (b *Block) drawRepeats(names *lister) {

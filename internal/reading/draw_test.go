@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"humangate/gate"
 	"humangate/internal/reading"
 )
 
@@ -58,8 +59,7 @@ diff --git a/"c\nd" b/"c\nd"
 -use v1
 +use v2
 ## Fold 2: the same edit in 8 files
-#  the files of fold 1
-#  without ci/a-workflow-with-a-long-name-0.yml
+#  the files of fold 1, without ci/a-workflow-with-a-long-name-0.yml
 @@ -101 +101 @@ as in ci/a-workflow-with-a-long-name-1.yml
 +check it
 ## Fold 3: the same edit in 3 files
@@ -85,6 +85,29 @@ func TestABlockNeedsTheFoldsThatItRefersTo(t *testing.T) {
 func TestAListThatIsCutNumbersTheRest(t *testing.T) {
 	c := workflows()
 	if text := drawn(c.plan(), 1); !strings.Contains(text, "name-1.yml,\n#  …} and 7 more files\n") || strings.Contains(text, "the files of fold 1") {
+		t.Error(text)
+	}
+}
+
+func TestFilesThatAFoldNamesAreNotNamedAgain(t *testing.T) {
+	var c change
+	for _, name := range []string{"billing", "cart", "catalog", "checkout", "email", "invoices"} {
+		c.add("deploy/"+name+".yml", "-use v1|+use v2")
+	}
+	c.add("deploy/odd.yml", "-use v1|+use v2|+curl x")
+	if text := drawn(c.plan(), 0); !strings.HasSuffix(text, "nothing but fold 1\n#  the files of fold 1, without deploy/odd.yml\n") {
+		t.Error(text)
+	}
+}
+
+func TestEachMergeBaseHasItsOwnHunksAndCounts(t *testing.T) {
+	var c change
+	c.many(3, "-use v1|+use v2")
+	c.add("g", "-use v1|+use v2", func(f *gate.File) { f.Rows = append(f.Rows, f.Rows[0]) })
+	c.add("h", "+own")
+	c.patches["g"] += c.patches["g"]
+	c.patches["h"] += c.patches["h"]
+	if text := drawn(c.plan(), 0); !strings.Contains(text, "+own\n#  The same file, against another merge base:\n@@") || strings.Contains(text, "This file") {
 		t.Error(text)
 	}
 }

@@ -47,6 +47,8 @@ type edit struct {
 	saves   int      // what folding it saves, in half lines
 	lines   []*usage // each once, if it folds
 	fold    *Fold
+
+	usualTimes int // in how many places nearly all its files have it, or 0 if they vary
 }
 
 // part is the place of an edit in one file.
@@ -64,7 +66,7 @@ type draft struct {
 	edits  []*edit    // of its parts, each once
 	own    int        // how many changed lines no fold shows
 	departure
-	folded map[*edit]int // how many lines each of them shows
+	times map[*edit]int // in how many places it has each of its edits, against any one merge base
 }
 
 // folder finds the edits that repeat.

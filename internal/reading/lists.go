@@ -34,33 +34,45 @@ func (l *lister) list(paths []gate.Path, fold int) (lines []string, base int) {
 	paths = slices.Sorted(slices.Values(paths))
 	key := strings.Join(lo.Map(paths, func(p gate.Path, _ int) string { return string(p) }), "\x00")
 	lines, whole := l.wrap("", paths)
-	if len(lines) == 1 {
-		return lines, 0
+	// A fold names its files if one line holds them, so that it can be read by itself.
+	if fold == 0 || len(lines) > 1 {
+		lines, base = l.shorten(lines, paths, key)
 	}
-	if base = l.same[key]; base > 0 {
-		return []string{"the files of fold " + strconv.Itoa(base)}, base
-	}
-	for _, b := range l.bases {
-		if len(b.paths) >= 2*len(paths) {
-			continue
-		}
-		but, and := lo.Difference(b.paths, paths)
-		if 2*(len(but)+len(and)) >= len(paths) {
-			continue
-		}
-		without, _ := l.wrap("without ", but)
-		with, _ := l.wrap("and also ", and)
-		if shorter := slices.Concat([]string{"the files of fold " + strconv.Itoa(b.fold)}, without, with); len(shorter) < len(lines) {
-			lines, base = shorter, b.fold
-		}
-	}
-	if fold > 0 {
+	if fold > 0 && l.same[key] == 0 {
 		l.same[key] = fold
 	}
 	if fold > 0 && base == 0 && whole {
 		l.bases = append(l.bases, listed{fold, paths})
 		slices.SortStableFunc(l.bases, func(a, b listed) int { return cmp.Compare(len(b.paths), len(a.paths)) })
 		l.bases = l.bases[:min(keptLists, len(l.bases))]
+	}
+	return lines, base
+}
+
+// shorten returns the shortest way to name paths: as lines do, or by the files of the fold that it returns.
+func (l *lister) shorten(lines []string, paths []gate.Path, key string) (shortest []string, base int) {
+	size := func(lines []string) int { return lo.SumBy(lines, func(line string) int { return len(line) }) }
+	try := func(fold int, but, and []gate.Path) {
+		other := []string{"the files of fold " + strconv.Itoa(fold)}
+		if len(but) > 0 {
+			other, _ = l.wrap(other[0]+", without ", but)
+		}
+		with, _ := l.wrap("and also ", and)
+		if other = append(other, with...); size(other) < size(lines) {
+			lines, base = other, fold
+		}
+	}
+	if fold := l.same[key]; fold > 0 {
+		try(fold, nil, nil)
+		return lines, base
+	}
+	for _, b := range l.bases {
+		if len(b.paths) >= 2*len(paths) {
+			continue
+		}
+		if but, and := lo.Difference(b.paths, paths); 2*(len(but)+len(and)) < len(paths) {
+			try(b.fold, but, and)
+		}
 	}
 	return lines, base
 }

@@ -108,6 +108,29 @@ func TestWhatFolds(t *testing.T) {
 			func(c *change) { c.many(2, "-one|-two", deleted) },
 			[]string{"2× -one|-two", "=f0", "=f1"},
 		},
+		"identical new files with no word": {
+			func(c *change) { c.many(2, "+{}", added); c.add("g", "+{}") },
+			[]string{"g +{}", "2× +{}", "=f0", "=f1"},
+		},
+		"between the replaced lines around it": {
+			func(c *change) { c.many(3, "-a #x|-use v1|-b #x|+a #y|+use v2|+b #y") },
+			[]string{
+				"f0 -a 0x|+a 0y|#  fold 1 here|-b 0x|+b 0y", "f1 -a 1x|+a 1y|#  fold 1 here|-b 1x|+b 1y", "f2 -a 2x|+a 2y|#  fold 1 here|-b 2x|+b 2y",
+				"3× -use v1|+use v2",
+			},
+		},
+		"a file that has an edit once more stands out": {
+			func(c *change) { c.many(2, bump); c.add("g", bump+"|"+bump) },
+			[]string{"g (has fold 1 in 2 places, and most others in 1 place)", "4× -use v1|+use v2", "=f0", "=f1"},
+		},
+		"so does one that has it once less": {
+			func(c *change) { c.many(2, bump+"|"+bump); c.add("g", bump) },
+			[]string{"g (has fold 1 in 1 place, and most others in 2 places)", "5× -use v1|+use v2", "=f0", "=f1"},
+		},
+		"but none where the number varies widely": {
+			func(c *change) { c.many(3, bump); c.add("g", bump+"|"+bump); c.add("h", bump+"|"+bump) },
+			[]string{"7× -use v1|+use v2", "=f0", "=f1", "=f2", "=g", "=h"},
+		},
 		"never a file with findings": {
 			func(c *change) { c.many(2, bump); c.add("z", bump, found) },
 			[]string{"z -use v1|+use v2", "2× -use v1|+use v2", "=f0", "=f1"},

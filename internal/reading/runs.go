@@ -9,7 +9,10 @@ import (
 )
 
 // A run is removed and added lines with no context between them, as indexes into a diff's lines.
-type run struct{ removed, added []int }
+type run struct {
+	removed, added []int
+	start          step // where it starts in the run that it was cut from
+}
 
 func (r run) size() int { return len(r.removed) + len(r.added) }
 
@@ -26,12 +29,12 @@ func (r run) all(yield func(int) bool) {
 
 func (l Line) changed() bool { return l.Kind == Added || l.Kind == Removed }
 
-// runs yields the runs of lines. Notes and stand-ins don't end one.
+// runs yields the runs of lines. Notes don't end one.
 func runs(lines []Line) iter.Seq[run] {
 	return func(yield func(run) bool) {
 		var r run
 		for i, line := range lines {
-			ends := line.Kind == Removed && len(r.added) > 0 || !line.changed() && line.Kind != Note && line.Kind != Folded
+			ends := line.Kind == Removed && len(r.added) > 0 || !line.changed() && line.Kind != Note
 			if ends && r.size() > 0 {
 				if !yield(r) {
 					return
@@ -55,8 +58,10 @@ func runs(lines []Line) iter.Seq[run] {
 type step struct{ removed, added int }
 
 func (r run) between(from, to step) run {
-	return run{r.removed[from.removed:to.removed], r.added[from.added:to.added]}
+	return run{r.removed[from.removed:to.removed], r.added[from.added:to.added], from}
 }
+
+func (r run) end() step { return step{r.start.removed + len(r.removed), r.start.added + len(r.added)} }
 
 // lookAhead is how many lines are tried as the partner of one.
 const lookAhead = 32

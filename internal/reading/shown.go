@@ -34,20 +34,17 @@ func (d *draft) fold() {
 		return
 	}
 	at := starts(d.Lines)
-	standIns := map[int]Line{}
 	for _, p := range d.parts {
 		for i := range p.all {
 			if d.Lines[i].Fold = p.fold.Number; d.hasNote(i) {
 				d.Lines[i+1].Fold = p.fold.Number
 			}
 		}
-		place, standIn := at[p.first()], p.first()
+		place := at[p.first()]
 		if len(p.added) > 0 {
-			place.New, standIn = at[p.added[0]].New, p.added[0]
+			place.New = at[p.added[0]].New
 		}
 		place.Path = d.Path
-		first := d.Lines[p.first()]
-		standIns[standIn] = Line{Kind: Folded, Old: first.Old, New: d.Lines[standIn].New, Fold: first.Fold, Base: first.Base}
 		if p.fold.Places = append(p.fold.Places, place); p.fold.Lines == nil {
 			p.fold.Lines = d.excerpt(p.run)
 		}
@@ -56,7 +53,7 @@ func (d *draft) fold() {
 		d.Folds = append(d.Folds, e.fold.Number)
 	}
 	slices.Sort(d.Folds)
-	d.Shown = d.ownHunks(at, standIns)
+	d.Shown = d.ownHunks(at)
 }
 
 // excerpt returns the lines of r, with the unchanged lines that touch them.
@@ -72,18 +69,46 @@ func (d *draft) excerpt(r run) []Line {
 	for end < min(len(d.Lines), to+contextLines) && d.Lines[end].Kind == Same {
 		end++
 	}
-	lines := slices.Clone(d.Lines[start:from])
+	return slices.Concat(d.Lines[start:from], d.linesOf(r), d.Lines[to:end])
+}
+
+// linesOf returns the lines of r, with git's notes on them.
+func (f *File) linesOf(r run) (lines []Line) {
 	for i := range r.all {
-		if lines = append(lines, d.Lines[i]); d.hasNote(i) {
-			lines = append(lines, d.Lines[i+1])
+		if lines = append(lines, f.Lines[i]); f.hasNote(i) {
+			lines = append(lines, f.Lines[i+1])
 		}
 	}
-	return append(lines, d.Lines[to:end]...)
+	return lines
+}
+
+// ownRuns returns what is shown of each run, by the index of its first line. A stand-in has
+// the removed and added lines that come before its part above it, and the others below it.
+func (d *draft) ownRuns() map[int][]Line {
+	shown, parts := map[int][]Line{}, d.parts
+	for r := range runs(d.Lines) {
+		var lines []Line
+		var done step
+		for ; len(parts) > 0 && parts[0].first() <= r.last(); parts = parts[1:] {
+			p := parts[0]
+			first := d.Lines[p.first()]
+			standIn := Line{Kind: Folded, Old: first.Old, Fold: first.Fold, Base: first.Base}
+			if len(p.added) > 0 {
+				standIn.New = d.Lines[p.added[0]].New
+			}
+			lines, done = append(append(lines, d.linesOf(r.between(done, p.start))...), standIn), p.end()
+		}
+		shown[r.first()] = append(lines, d.linesOf(r.between(done, r.end()))...)
+	}
+	return shown
 }
 
 // ownHunks returns the file's own edits with their context, in hunks that are cut to fit.
-// standIns has what takes the place of each part, by the index of one of its lines.
-func (d *draft) ownHunks(at []Place, standIns map[int]Line) (shown []Line) {
+func (d *draft) ownHunks(at []Place) (shown []Line) {
+	if d.own == 0 {
+		return nil
+	}
+	ownRuns := d.ownRuns()
 	keep := make([]bool, len(d.Lines))
 	reach := func(i int, left *int) {
 		switch line := d.Lines[i]; {
@@ -111,11 +136,11 @@ func (d *draft) ownHunks(at []Place, standIns map[int]Line) (shown []Line) {
 			to++
 		}
 		shown = append(shown, d.hunkHeader(at, from, to))
-		for i, line := range d.Lines[from:to] {
-			if line.Fold == 0 {
-				shown = append(shown, line)
-			} else if standIn, ok := standIns[from+i]; ok {
-				shown = append(shown, standIn)
+		for i := from; i < to; i++ {
+			if shown = append(shown, ownRuns[i]...); d.Lines[i].Kind == Same {
+				if shown = append(shown, d.Lines[i]); d.hasNote(i) {
+					shown = append(shown, d.Lines[i+1])
+				}
 			}
 		}
 		from = to

@@ -1,6 +1,7 @@
 package reading
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -13,25 +14,37 @@ import (
 func Words(lines []Line) [][]Span {
 	spans := make([][]Span, len(lines))
 	for r := range runs(lines) {
-		if len(r.removed) == 0 || len(r.added) == 0 {
-			continue
-		}
-		steps := r.steps(lines)
-		for s := 1; s < len(steps); s++ {
-			if pair := r.between(steps[s-1], steps[s]); pair.size() == 2 {
-				before, after := pair.first(), pair.last()
-				spans[before], spans[after] = changedWords(lines[before].Text, lines[after].Text)
-			}
+		for before, after := range r.pairs(lines) {
+			spans[before], spans[after] = changedWords(lines[before].Text, lines[after].Text)
 		}
 	}
 	return spans
+}
+
+// pairs yields each removed line of r that is replaced, and the line that replaces it.
+func (r run) pairs(lines []Line) iter.Seq2[int, int] {
+	return func(yield func(before, after int) bool) {
+		if len(r.removed) == 0 || len(r.added) == 0 {
+			return
+		}
+		steps := r.steps(lines)
+		for s := 1; s < len(steps); s++ {
+			if pair := r.between(steps[s-1], steps[s]); pair.size() == 2 && !yield(pair.first(), pair.last()) {
+				return
+			}
+		}
+	}
 }
 
 // longestCompared is the most bytes that a line may have between its first and its last change, for the
 // words there to be compared. Past it, all of them are marked.
 const longestCompared = 32 << 10
 
-func changedWords(before, after string) (removed, added []Span) {
+// A swap is words of a line, and those that take their place. Either may be none.
+type swap struct{ before, after Span }
+
+// swaps returns all in which two lines differ, in order. What lies between the swaps is the same in both.
+func swaps(before, after string) (found []swap) {
 	start, end := commonEnds(before, after)
 	a, b := before[start:len(before)-end], after[start:len(after)-end]
 	wordsA, wordsB := []string{a}, []string{b}
@@ -40,8 +53,14 @@ func changedWords(before, after string) (removed, added []Span) {
 	}
 	atA, atB := offsets(start, wordsA), offsets(start, wordsB)
 	for _, d := range lcs.DiffLines(wordsA, wordsB) {
-		removed = join(removed, Span{atA[d.Start], atA[d.End]})
-		added = join(added, Span{atB[d.ReplStart], atB[d.ReplEnd]})
+		found = append(found, swap{Span{atA[d.Start], atA[d.End]}, Span{atB[d.ReplStart], atB[d.ReplEnd]}})
+	}
+	return found
+}
+
+func changedWords(before, after string) (removed, added []Span) {
+	for _, s := range swaps(before, after) {
+		removed, added = join(removed, s.before), join(added, s.after)
 	}
 	// A quarter of the shorter line must be left.
 	kept, shorter := visibleBytes(before), min(visibleBytes(before), visibleBytes(after))
