@@ -4,7 +4,6 @@ import (
 	"errors"
 	"html/template"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"github.com/samber/lo"
@@ -38,7 +37,7 @@ func (d differ) showMore(r *request, g *shownGate) error {
 	if !ok || !inPlace && r.QueryParam("within") != "" {
 		return errNoLines
 	}
-	f, err := d.findFile(r, g)
+	f, index, err := d.findFile(r, g)
 	if err != nil {
 		return err
 	}
@@ -60,27 +59,27 @@ func (d differ) showMore(r *request, g *shownGate) error {
 		return r.JSON(http.StatusOK, struct {
 			Table template.HTML `json:"table"`
 		}{table})
-	case since != "":
-		gateURL += "?since=" + url.QueryEscape(since)
 	}
-	return r.render(http.StatusOK, "more", f.Path.String(), morePage{g, f, since != "", gateURL + "#files", table})
+	back := address{path: gateURL, since: since}.find(index)
+	return r.render(http.StatusOK, "more", f.Path.String(), morePage{g, f, since != "", back, table})
 }
 
-// findFile returns the file of the gate whose mark is ?file=. So git is only ever asked for blobs that the gate's own rows name.
-func (d differ) findFile(r *request, g *shownGate) (gate.File, error) {
+// findFile returns the file of the gate whose mark is ?file=, and its index in the listing.
+// So git is only ever asked for blobs that the gate's own rows name.
+func (d differ) findFile(r *request, g *shownGate) (gate.File, int, error) {
 	change, v := g.Change, &diffView{}
 	if err := d.findEarlier(r, g, v); err != nil {
-		return gate.File{}, err
+		return gate.File{}, 0, err
 	}
 	if v.Since {
 		change = gate.Record{Change: g.Change, Before: v.Earlier.Version}.SinceChange()
 	}
 	mark := reading.Mark(r.QueryParam("file"))
-	f, ok := lo.Find(change.Files, func(f gate.File) bool { return reading.MarkOf(f) == mark })
+	f, index, ok := lo.FindIndexOf(inOrder(change).files, func(f gate.File) bool { return reading.MarkOf(f) == mark })
 	if !ok {
-		return f, errNoLines
+		return f, 0, errNoLines
 	}
-	return f, nil
+	return f, index, nil
 }
 
 // drawMore reads f's diff and its text, and counts as a diff in memory until draw is done with them.

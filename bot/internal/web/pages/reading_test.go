@@ -94,7 +94,7 @@ func TestTurningPagesShowsEachUnreadLineHoweverOneMarks(t *testing.T) {
 			}
 		}
 
-		listed, drawn := map[gate.Path]int{}, map[string]int{}
+		listed, drawn, offered := map[gate.Path]int{}, map[string]int{}, map[gate.Path]bool{}
 		for link := "/"; link != ""; {
 			v := r.open(link)
 			if v.Pager.From != len(listed)+1 || v.Pager.Of != len(unread) {
@@ -111,13 +111,16 @@ func TestTurningPagesShowsEachUnreadLineHoweverOneMarks(t *testing.T) {
 					drawn[l.Text]++
 				}
 			}
-			for i, f := range v.files {
+			for _, f := range v.files {
 				listed[f.Path]++
+			}
+			for i, f := range slices.Concat(v.files, v.Ending) {
+				one, all := v.MarkOne(f) != nil, v.MarkAll != nil && strings.Contains(v.MarkAll.Value, string(f.Mark))
 				isDrawn := func(l reading.Line) bool { return l.Kind != reading.Added || drawn[l.Text] > 0 }
-				if v.MarkAll != nil && strings.Contains(v.MarkAll.Value, string(f.Mark)) && !lo.EveryBy(f.planned.Lines, isDrawn) {
+				if (one || all) && !lo.EveryBy(f.planned.Lines, isDrawn) {
 					t.Fatalf("%s offers to mark %s, of which a line is still to come", link, f.Path)
 				}
-				if i%onTheWay == 0 {
+				if offered[f.Path] = one; one && i%onTheWay == 0 {
 					r.mark(f.File)
 				}
 			}
@@ -127,6 +130,8 @@ func TestTurningPagesShowsEachUnreadLineHoweverOneMarks(t *testing.T) {
 			_, lines := reading.Parse(r.g.forge.(patchForge).patches[f.Path])
 			if listed[f.Path] != 1 || lo.SomeBy(lines, func(l reading.Line) bool { return l.Kind == reading.Added && drawn[l.Text] == 0 }) {
 				t.Fatalf("%s is listed %d times, or a line of it is on no page", f.Path, listed[f.Path])
+			} else if !offered[f.Path] {
+				t.Fatalf("no page offers to mark %s", f.Path)
 			}
 		}
 	})

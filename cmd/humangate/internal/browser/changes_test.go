@@ -71,6 +71,8 @@ func TestChangesAreAskedForByKeyboardOnAPhone(t *testing.T) {
 	s.github().RevokeGrants(s.Maintainer)
 	offer := c.post(s.page(card), form).is(http.StatusUnauthorized, "not recorded yet")
 	says(t, c.get(offer.link("Sign in with GitHub")).is(http.StatusOK, "Two things:").body, more)
+	b.join(c).visit(s.page(card))
+	b.until("all its lines in the history", `(p => p.innerText.endsWith("line.\nThe end") && p.scrollHeight <= p.clientHeight)(document.querySelector(".history .changes_requested p"))`)
 
 	c.press(s.page(card), "action", "gate").is(http.StatusOK, "0 of 1 approval", "Two things:")
 	c.waitsFor(pull.WaitNewGate(card))

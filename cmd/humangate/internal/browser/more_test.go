@@ -78,6 +78,7 @@ func TestLinesOpenByLinksAndOnlyThoseOfTheGate(t *testing.T) {
 	link := c.get(s.page(first)).link("↓ 20 lines")
 	opened := c.get(link).is(http.StatusOK, "pay.go", "refund", "step 123")
 	lacks(t, opened.text(), "step 150")
+	says(t, opened.link("← "), "?at=0#f0") // the file, on whichever page it is
 	c.get(opened.link("Show 67 lines")).is(http.StatusOK, "refund", "step 200")
 
 	t.Log("in what differs from the last gate, its edit is an unchanged line")
