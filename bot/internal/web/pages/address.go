@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/samber/lo"
+
+	"humangate/bot/internal/web/pages/code"
 )
 
 // address names a view of a gate's diff. Links start from the page's own, and so keep what they don't change.
@@ -22,7 +24,18 @@ type address struct {
 	part           string // of that file
 }
 
-func (a address) query() string {
+// askedView returns the view of g that a request names.
+func askedView(r *request, g *shownGate) address {
+	return address{path: r.base + g.Path(), since: r.QueryParam("since"), group: switchParam(r, groupParam),
+		hide: r.QueryParam("hide"), full: switchParam(r, "full")}
+}
+
+// switchParam reads a parameter that is only on or off.
+func switchParam(r *request, name string) string {
+	return lo.Ternary(r.QueryParam(name) == "", "", "1")
+}
+
+func (a address) values() url.Values {
 	query := url.Values{}
 	for name, value := range map[string]string{"since": a.since, "group": a.group, "hide": a.hide, "full": a.full,
 		"page": a.page, "at": a.at, "file": a.file, "part": a.part} {
@@ -30,8 +43,13 @@ func (a address) query() string {
 			query.Set(name, value)
 		}
 	}
-	return strings.TrimSuffix("?"+query.Encode(), "?")
+	return query
 }
+
+func (a address) query() string { return strings.TrimSuffix("?"+a.values().Encode(), "?") }
+
+// painter returns what draws the diffs of one page of the view.
+func (a address) painter() *code.Page { return code.NewPage(a.path, a.start().values()) }
 
 func (a address) link(anchor string) string { return a.path + a.query() + "#" + anchor }
 

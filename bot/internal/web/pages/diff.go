@@ -63,18 +63,18 @@ type subject struct {
 
 // view returns the part of the diff that the request asks for. Its files get ticks if a part may be approved.
 func (d differ) view(r *request, g *shownGate, marks fileMarks, offered buttons) (*diffView, error) {
-	v := &diffView{Here: address{path: r.base + g.Path(), group: switchParam(r, "group"), full: switchParam(r, "full")}}
+	v := &diffView{Here: askedView(r, g)}
 	if err := d.findEarlier(r, g, v); err != nil {
 		return nil, err
 	}
 	v.Ticks = offered.Narrow && !v.Since // a tick is for all that the change does to a file
 	v.Boxes = v.Ticks || offered.ForGroup()
 	s := v.subjectOf(g, marks)
-	hide, shifted := s.marks.hiding(r.QueryParam("hide"), s.files)
+	hide, shifted := s.marks.hiding(v.Here.hide, s.files)
 	if v.Since {
-		v.Here.since, hide, shifted = v.Earlier.since, hiding{}, false
+		v.Here.since, v.Here.hide, hide, shifted = v.Earlier.since, "", hiding{}, false
 	} else {
-		v.Here.hide = hide.String()
+		v.Here.since, v.Here.hide = "", hide.String()
 	}
 	v.Total, v.Read = len(s.files), readView{FilesRead: s.marks.count, Hidden: len(hide.files), Shifted: shifted}
 	v.listAreas(s, hide)
@@ -99,11 +99,6 @@ func (d differ) view(r *request, g *shownGate, marks fileMarks, offered buttons)
 	}
 	v.showAlone(r, g, s, index)
 	return v, nil
-}
-
-// switchParam reads a parameter that is only on or off.
-func switchParam(r *request, name string) string {
-	return lo.Ternary(r.QueryParam(name) == "", "", "1")
 }
 
 func (v *diffView) subjectOf(g *shownGate, marks fileMarks) *subject {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/samber/lo"
 
-	"humangate/bot/internal/web/pages/code"
 	"humangate/gate"
 	"humangate/internal/reading"
 )
@@ -66,7 +65,7 @@ func (l layout) fit(last int) {
 
 // draw gives the cards of a page their rows.
 func (v *diffView) draw(cards []*card, l layout, page int) {
-	painter := code.NewPage(v.Here.path, v.Here.since)
+	painter := v.Here.painter()
 	if v.Batched { // the time has gone into ordering its files
 		painter.ColourLess()
 	}
@@ -166,5 +165,5 @@ func (v *diffView) showAlone(r *request, g *shownGate, s *subject, index int) {
 		v.Pager.Next = link(part + 1)
 	}
 	lines, _ := reading.ParsePart(text, v.Pager.From-1, v.Pager.To)
-	f.setRows(code.NewPage(v.Here.path, v.Here.since).Table(f.planned, lines), size)
+	f.setRows(v.Here.painter().Table(f.planned, lines), size)
 }

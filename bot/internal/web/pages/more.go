@@ -41,12 +41,12 @@ func (d differ) showMore(r *request, g *shownGate) error {
 	if err != nil {
 		return err
 	}
-	since, gateURL := r.QueryParam("since"), r.base+g.Path()
+	view := askedView(r, g)
 	table, err := d.drawMore(r, g, f, func(s code.Source) (template.HTML, error) {
 		if inPlace {
-			return code.NewPage(gateURL, since).InPlace(s, show, within)
+			return view.painter().InPlace(s, show, within)
 		}
-		return code.NewPage(gateURL, since).Alone(s, show)
+		return view.painter().Alone(s, show)
 	})
 	switch {
 	case errors.Is(err, code.ErrNoSuchLines):
@@ -60,8 +60,7 @@ func (d differ) showMore(r *request, g *shownGate) error {
 			Table template.HTML `json:"table"`
 		}{table})
 	}
-	back := address{path: gateURL, since: since}.find(index)
-	return r.render(http.StatusOK, "more", f.Path.String(), morePage{g, f, since != "", back, table})
+	return r.render(http.StatusOK, "more", f.Path.String(), morePage{g, f, view.since != "", view.find(index), table})
 }
 
 // findFile returns the file of the gate whose mark is ?file=, and its index in the listing.

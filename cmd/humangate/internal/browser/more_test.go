@@ -78,7 +78,9 @@ func TestLinesOpenByLinksAndOnlyThoseOfTheGate(t *testing.T) {
 	link := c.get(s.page(first)).link("↓ 20 lines")
 	opened := c.get(link).is(http.StatusOK, "pay.go", "refund", "step 123")
 	lacks(t, opened.text(), "step 150")
-	says(t, opened.link("← "), "?at=0#f0") // the file, on whichever page it is
+	says(t, opened.link("← "), "?at=0&hide=none#f0") // the file, on whichever page it is
+	unfolded := c.get(c.get(s.page(first) + "?full=1").link("↓ 20 lines"))
+	c.get(c.get(unfolded.link("Show 67 lines")).link("← ")).is(http.StatusOK, "Every line is shown")
 	c.get(opened.link("Show 67 lines")).is(http.StatusOK, "refund", "step 200")
 
 	t.Log("in what differs from the last gate, its edit is an unchanged line")

@@ -29,7 +29,7 @@ func BenchmarkPage(b *testing.B) {
 	}{{"Plain", "txt", added(ordinary...)}, {"Go", "go", added(ordinary...)}, {"Edited", "go", edited}, {"Markdown", "md", added(ordinary...)}, {"Odd", "cpp", odd}} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
-				p := NewPage("/gates/g", "")
+				p := NewPage("/gates/g", nil)
 				for n := range 100 {
 					p.Table(&reading.File{File: gate.File{Path: gate.Path(fmt.Sprint(n, ".", c.ending))}, Lines: c.lines}, c.lines)
 				}

@@ -9,6 +9,7 @@ package code
 import (
 	"fmt"
 	"html/template"
+	"net/url"
 	"strconv"
 	"strings"
 
@@ -18,15 +19,15 @@ import (
 // Page draws the diffs of one page. Colouring is slow, so a page has a budget for it,
 // and what is drawn after that is used up is plain. It is not safe for concurrent use.
 type Page struct {
-	gateURL, since string
-	budget         budget
-	outlines       map[*reading.File]outline // a file can be the first place of many folds
+	gateURL  string
+	view     url.Values
+	budget   budget
+	outlines map[*reading.File]outline // a file can be the first place of many folds
 }
 
-// NewPage takes the address of a gate's page and, if the page shows only what differs
-// from an earlier version, the value of its ?since=.
-func NewPage(gateURL, since string) *Page {
-	return &Page{gateURL, since, budget{bytesPerPage, timePerPage}, map[*reading.File]outline{}}
+// NewPage takes the address of a gate's page, and the query that names its view. Links to more lines carry that on.
+func NewPage(gateURL string, view url.Values) *Page {
+	return &Page{gateURL, view, budget{bytesPerPage, timePerPage}, map[*reading.File]outline{}}
 }
 
 // ColourLess cuts the budget to a quarter, for a page that is slow to make already.

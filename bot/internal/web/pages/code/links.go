@@ -3,6 +3,7 @@ package code
 import (
 	"fmt"
 	"html"
+	"maps"
 	"net/url"
 
 	"github.com/dustin/go-humanize"
@@ -20,9 +21,7 @@ const (
 // moreURL names a file by its mark, which fits only the very rows that the page was drawn from.
 func (p *Page) moreURL(f gate.File) string {
 	query := url.Values{"file": {string(reading.MarkOf(f))}}
-	if p.since != "" {
-		query.Set("since", p.since)
-	}
+	maps.Copy(query, p.view)
 	return html.EscapeString(p.gateURL + "/lines?" + query.Encode())
 }
 

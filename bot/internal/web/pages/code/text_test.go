@@ -39,7 +39,7 @@ var (
 
 // patient returns a page whose colours don't depend on how busy the machine is.
 func patient() *Page {
-	p := NewPage("/gates/g", "")
+	p := NewPage("/gates/g", nil)
 	p.budget.time = time.Minute
 	return p
 }
