@@ -245,6 +245,15 @@ func TestAFileIsMarkedOnThePageWhereItsLinesEnd(t *testing.T) {
 	}
 }
 
+func TestAFoldSaysNothingFalseOfItsOtherFiles(t *testing.T) {
+	r := newReader(6, func(int) []string { return []string{"the same line in all files"} }) // two of them are docs
+	page := &gatePage{shownGate: r.g, Diff: r.open("/")}
+	var text strings.Builder
+	bottest.Must(t, lo.Must(parseTemplates("")).ExecuteTemplate(&text, "fold", page.Within(page.Diff.cards()[0])))
+	mustSay(t, text.String(), "4 files with nothing but this edit", "docs/file-0002.txt")
+	mustNotSay(t, text.String(), "other changes")
+}
+
 func TestMarkingTheFilesAboveAFoldLeavesItOpen(t *testing.T) {
 	r := newReader(2, ownAndShared)
 	for _, f := range r.g.Change.Files {
