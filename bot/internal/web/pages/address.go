@@ -26,13 +26,13 @@ type address struct {
 
 // askedView returns the view of g that a request names.
 func askedView(r *request, g *shownGate) address {
-	return address{path: r.base + g.Path(), since: r.QueryParam("since"), group: switchParam(r, groupParam),
-		hide: r.QueryParam("hide"), full: switchParam(r, "full")}
+	return address{path: r.base + g.Path(), since: r.QueryParam("since"), hide: r.QueryParam("hide"),
+		group: ifGiven(r, groupParam, groupByLink), full: ifGiven(r, "full", "1")}
 }
 
-// switchParam reads a parameter that is only on or off.
-func switchParam(r *request, name string) string {
-	return lo.Ternary(r.QueryParam(name) == "", "", "1")
+// ifGiven returns value if the request has that parameter.
+func ifGiven(r *request, name, value string) string {
+	return lo.Ternary(r.QueryParam(name) == "", "", value)
 }
 
 func (a address) values() url.Values {

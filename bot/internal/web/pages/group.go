@@ -19,6 +19,11 @@ const (
 	// groupParam, in a gate's address and in its form, says that the other gates are listed.
 	groupParam = "group"
 	groupQuery = "?" + groupParam + "=1"
+
+	// The further pages of a reading open below the list, so they tick no gate of their own accord:
+	// it may have been left out, or have opened since the list was read. They have these values of groupParam.
+	groupByLink = "link" // only a script knows what was ticked
+	groupByForm = "form" // the browser holds that, see [keepChoice]
 )
 
 // emptyHash is that of every change in which nothing is hashed, whatever its files are.
@@ -67,16 +72,21 @@ type member struct {
 	Passkey    bool   // the visitor's approval must be signed
 	Why        string // why it isn't ticked at first
 	Extra      extras
+
+	came string // groupParam's value
 }
 
 func (m member) Name() namedGate { return namedGate(m.ID + ":" + m.Digest) }
 
 // Ticked goes by the last form, if that came from this list and was not accepted.
 func (m member) Ticked(last form) bool {
-	if last.Group {
+	switch {
+	case m.came == groupByLink:
+		return false
+	case last.Group:
 		return slices.Contains(last.With, m.Name())
 	}
-	return m.Why == ""
+	return m.Why == "" && m.came != groupByForm
 }
 
 // group returns nil if there is nothing to say of other gates.
@@ -103,7 +113,7 @@ func (h gateHandler) group(r *request, g *shownGate) (*group, error) {
 			return nil, err
 		}
 		m := member{Place: s.Place, ID: s.Record.Gate.ID, Digest: s.Record.Gate.Digest, Pull: s.Record.Pull,
-			Passkey: s.Record.NeedsPasskey(r.visitor.Person), Extra: extrasOf(whole.Record, g.Record)}
+			Passkey: s.Record.NeedsPasskey(r.visitor.Person), Extra: extrasOf(whole.Record, g.Record), came: r.QueryParam(groupParam)}
 		if m.Passkey && !found.Passkeys() {
 			if unsignable, err = h.lacksPasskey(r); err != nil {
 				return nil, err

@@ -2,8 +2,10 @@ package pages
 
 import (
 	"context"
+	"html"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -66,6 +68,29 @@ func TestAListedGateShowsWhatTheReadOneLacks(t *testing.T) {
 	mustNotSay(t, list, "Both are large", "tmp/same", "org/down")
 	if ticked := strings.Count(list, " checked"); ticked != 1 {
 		t.Errorf("%d gates are ticked, though one waits for the visitor", ticked)
+	}
+}
+
+func TestNoLinkWithinAReadingTicksAGate(t *testing.T) {
+	d := newDesk(t)
+	read := d.open("one", adding("a", "b"), func(g *records.Gate) { g.Record.Before = &gate.Version{} })
+	other := d.open("two", adding("a", "b"))
+	mark := withGate(d.Store, d.forges, func(r *request, g *shownGate) error {
+		bottest.Must(t, r.Request().ParseForm())
+		return markHandler{d.Store}.mark(r, g)
+	})
+	reply := d.ask(mark, pathOf(read)+"/read?group="+groupByLink,
+		url.Values{"read": {"f0 " + string(reading.MarkOf(read.Record.Change.Files[0]))}, "group": {"1"}, "with": {nameOf(other)}})
+	first := d.page(read, "?"+lo.Must(url.Parse(reply.Header().Get("Location"))).RawQuery)
+	mustSay(t, first, " checked") // it may be taken off before the next link is followed
+	links := regexp.MustCompile(`href="`+pathOf(read)+`(\?[^"#]*)#`).FindAllStringSubmatch(first, -1)
+	if len(links) < 2 {
+		t.Fatalf("the links are %q", links)
+	}
+	for _, link := range links {
+		further := d.page(read, html.UnescapeString(link[1]))
+		mustSay(t, further, "org/two")
+		mustNotSay(t, further, " checked")
 	}
 }
 

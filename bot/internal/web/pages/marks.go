@@ -39,7 +39,11 @@ func (h markHandler) mark(r *request, g *shownGate) error {
 	if r.Request().Header.Get("Accept") != echo.MIMEApplicationJSON {
 		keepTicks(r)
 		keepChoice(r)
-		return r.redirect(strings.TrimSuffix(g.Path()+"?"+r.QueryParams().Encode(), "?") + "#" + words[0])
+		back := r.QueryParams()
+		if back.Has(groupParam) {
+			back.Set(groupParam, groupByForm)
+		}
+		return r.redirect(strings.TrimSuffix(g.Path()+"?"+back.Encode(), "?") + "#" + words[0])
 	}
 	count, err := filesRead(r, h.store, g)
 	if err != nil {

@@ -69,6 +69,25 @@ func TestAGroupIsAnsweredByKeyboardOnAPhone(t *testing.T) {
 	c.waitsFor()
 }
 
+func TestAGateThatOpensDuringAReadingIsNotTicked(t *testing.T) {
+	t.Parallel()
+	s := onApp(t, nil)
+	_, cards := s.sameChange("", "")
+	b := s.tabOf(s.client(s.Maintainer))
+	b.visit(s.page(cards[0]) + "?group=1")
+	b.shows("Approve 2 gates")
+	late, _ := s.sameChange("")
+	b.mark("Mark read: src/file-01.txt")
+	b.shows("1 of 2 files read")
+	b.press("Unread")
+	b.shows("1 read file is left out", "Approve 2 gates")
+	b.until("both other gates", `document.querySelectorAll("[name=with]").length === 2`)
+	b.tabTo("[value=approve]")
+	b.do(chromedp.KeyEvent(kb.Enter))
+	b.shows("2 accepted, 0 refused.")
+	late[0].NeverGreen()
+}
+
 func TestEachGateOfAGroupTakesItsOwnSignature(t *testing.T) {
 	t.Parallel()
 	s := onApp(t, nil)

@@ -1,4 +1,4 @@
-// Keeps, from page to page of a reading, which of its other gates are left out, and counts the rest on the buttons.
+// Keeps, from page to page of a reading, which of its other gates are ticked, and counts them on the buttons.
 
 const boxes = [...document.querySelectorAll("#group [name=with]")];
 const shelf = (box) => `ticked ${box.value} with ${document.getElementById("decide").dataset.pull}`;
@@ -9,7 +9,10 @@ function count() {
 }
 
 function recall() {
-  for (const box of boxes) box.checked = JSON.parse(sessionStorage.getItem(shelf(box))) ?? box.defaultChecked;
+  for (const box of boxes) {
+    box.checked = JSON.parse(sessionStorage.getItem(shelf(box))) ?? box.defaultChecked;
+    if (box.checked) sessionStorage.setItem(shelf(box), true); // only a reading's first page comes with ticks
+  }
   count();
 }
 
