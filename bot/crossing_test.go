@@ -107,7 +107,7 @@ func TestAWishInAReviewIsFoundThereAgain(t *testing.T) {
 func TestAWishIsNotTriedBeforeTheConversationIsRead(t *testing.T) {
 	for words, happen := range map[string]func(*story, *pull, int64){
 		"was deleted": func(s *story, _ *pull, wish int64) { s.Repo.DeleteComment(s.Writer, wish) },
-		"was denied":  func(s *story, p *pull, _ int64) { s.unheard(func() { p.Say(s.Maintainer, "/deny") }) },
+		"denied":      func(s *story, p *pull, _ int64) { s.unheard(func() { p.Say(s.Maintainer, "/deny") }) },
 	} {
 		t.Run(words, func(t *testing.T) {
 			merging(t, func(_ *testing.T, s *story) {
@@ -160,4 +160,24 @@ func TestANoBelowAnUnclearCommandIsNotPassedOver(t *testing.T) {
 		pull.Say(s.Second, "/approve came too soon, I think.\n/deny")
 		pull.HasReplies("Start a new comment with `/deny`")
 	})
+}
+
+func TestALostNoStopsAMergeThatComesWithTheApproval(t *testing.T) {
+	for name, merge := range map[string]string{"now": "/merge", "when green": whenGreen} {
+		for no, state := range map[string]string{"/deny": "denied", "/changes wait": "changes_requested"} {
+			t.Run(name+"/"+state, func(t *testing.T) {
+				merging(t, func(t *testing.T, s *story) {
+					pull := s.Open(files("src", 12))
+					digest := pull.WaitState("waiting").Digest
+					s.unheard(func() { pull.Say(s.Second, no) })
+					time.Sleep(2 * time.Second)
+					pull.Say(s.Maintainer, "/approve "+digest+"\n"+merge)
+					if time.Sleep(time.Hour); pull.Live().Merged {
+						t.Fatal("it was merged")
+					}
+					pull.WaitState(state)
+				})
+			})
+		}
+	}
 }

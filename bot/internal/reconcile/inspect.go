@@ -31,10 +31,10 @@ type inspector struct {
 func (i *inspector) inspect(ctx context.Context, snap *snapshot, f *facts) error {
 	found := f.findings
 	deniable := snap.decision.Value.Change.Hash != "" && !snap.reviewed().IsZero() // even if it is closed
-	merging := f.CanMerge && slices.ContainsFunc(found.Inputs, func(in gate.Input) bool {
-		return in.Command != nil && slices.ContainsFunc(in.Command.Sequence(), func(c gate.Command) bool { return c.Verb == gate.Merge })
-	})
-	if !found.Inspect && !merging && (snap.swept || snap.decision.Found()) || !f.Judged() && found.Card.ID == 0 && !deniable {
+	if f.CanMerge && slices.ContainsFunc(found.Inputs, asksForMerge) {
+		found.ExpectMerge() // now, since an approval that comes with it supersedes what is found later
+	}
+	if !found.Inspect && (snap.swept || snap.decision.Found()) || !f.Judged() && found.Card.ID == 0 && !deniable {
 		return nil
 	}
 	if f.Judged() {
@@ -66,6 +66,10 @@ func (i *inspector) inspect(ctx context.Context, snap *snapshot, f *facts) error
 	trial, err := decide(snap, f)
 	found.DoubtClear(trial.Record, i.links.Pull(f.repo, snap.id.Number))
 	return err
+}
+
+func asksForMerge(in gate.Input) bool {
+	return in.Command != nil && slices.ContainsFunc(in.Command.Sequence(), func(c gate.Command) bool { return c.Verb == gate.Merge })
 }
 
 func (i *inspector) inspectStatus(ctx context.Context, snap *snapshot, f *facts) error {
