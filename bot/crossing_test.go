@@ -181,3 +181,35 @@ func TestALostNoStopsAMergeThatComesWithTheApproval(t *testing.T) {
 		}
 	}
 }
+
+func TestClosingOrRetargetingShakesOffNoRequest(t *testing.T) {
+	byReview := func(p *pull) { requests["review"](p, p.story.Maintainer, "no") }
+	lostComment := func(p *pull) { p.story.unheard(func() { p.Say(p.story.Maintainer, "/changes no") }) }
+	closing := func(p *pull) { p.story.Repo.Close(p.story.Agent, p.Number) }
+	reopening := func(p *pull) { p.story.Repo.Reopen(p.story.Agent, p.Number) }
+	into := func(branch string) func(*pull) {
+		return func(p *pull) { p.story.Repo.Retarget(p.story.Agent, p.Number, branch) }
+	}
+	for name, c := range map[string]struct{ ask, leave, comeBack func(*pull) }{
+		"review, closed":        {byReview, closing, reopening},
+		"review, ungated":       {byReview, into("side"), into("main")},
+		"lost comment, ungated": {lostComment, into("side"), into("main")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onBoth(t, nil, func(_ *testing.T, s *story) {
+				s.Repo.Push(s.Maintainer, "side", s.Repo.Tip("main"))
+				pull := s.Open(files("src", 12))
+				pull.WaitState("waiting")
+				time.Sleep(time.Minute)
+				c.ask(pull)
+				c.leave(pull)
+				s.WaitSweep()
+				s.WaitSweep()
+				pull.ForcePush(s.Repo.Commit(s.Repo.Tip("main"), files("src", 1)))
+				c.comeBack(pull)
+				pull.WaitWords("waiting", "asked for changes")
+				pull.NeverGreen()
+			})
+		})
+	}
+}

@@ -82,6 +82,9 @@ func (d *decision) run(in Input, answer *Answer) (reply string, done bool) {
 	switch {
 	case in.Via == ViaPage && (ungated || d.facts.observing()):
 	case ungated && (c.Verb == Button || in.Via == ViaSweep): // it may be years old, and meant for another bot
+		if c.Verb == Changes && !c.Unclear && !in.Edited {
+			d.holdForRequest(in)
+		}
 		return "", false
 	case ungated:
 		return "the policy doesn't gate pull requests into " + codePath(Path(d.facts.Pull.Target)) + ", so commands have no effect on this one", false

@@ -65,7 +65,11 @@ func (d *decision) requestChanges(in Input, who Member, text string) string {
 // the bot, so where it doesn't count, as from anyone but an approver, it gets no reply.
 func (d *decision) reviewRequestsChanges(in Input) {
 	stopsMerge := d.Merge != nil && !in.sentBefore(d.Merge.At)
-	if d.State == "" || d.Observing || !d.metGate(in) && !stopsMerge {
+	if d.Observing || !d.metGate(in) && !stopsMerge {
+		return
+	}
+	if d.State == "" {
+		d.holdForRequest(in)
 		return
 	}
 	text := in.Command.Reason
@@ -73,6 +77,15 @@ func (d *decision) reviewRequestsChanges(in Input) {
 		text = "" // the words may be another writer's
 	}
 	d.requestChanges(in, d.member(in.By), text)
+}
+
+// holdForRequest is for a request that gets no reply, on a pull request that has been closed
+// or moved to an ungated branch. Without the hold, it could come back smaller and pass.
+func (d *decision) holdForRequest(in Input) {
+	who := d.member(in.By)
+	if d.Change.Hash != "" && !d.Pull.Merged && !d.facts.observing() && d.mayDeny(who) == "" {
+		d.tighten(Hold{Kind: HoldChanges, By: who.Login})
+	}
 }
 
 // answersRequest reports whether c is the push that a request for changes waits for. The

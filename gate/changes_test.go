@@ -103,6 +103,13 @@ func TestTheForgesOwnRequestCountsOnlyOnAGate(t *testing.T) {
 	contains(t, p.look(p.requestByReview(maintainer, "")).is(gate.ChangesRequested).Record.Card(gate.View{}), "in a review with no text")
 }
 
+func TestOnlyAnApproversReviewOfAGateHoldsAClosedPullRequest(t *testing.T) {
+	p := story(t).mass()
+	mine, theirs := p.requestByReview(maintainer, "no"), p.requestByReview(writer, "no")
+	p.close().wait(time.Minute).look(theirs, p.requestByReview(admin, "after the close")).silent().audits()
+	p.look(mine).silent().audits(gate.EventHeld)
+}
+
 func TestAReviewThatAPushOvertookStillHolds(t *testing.T) {
 	p := story(t).mass()
 	review := p.requestByReview(maintainer, "no")

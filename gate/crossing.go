@@ -51,6 +51,7 @@ func (d *decision) gated() Period {
 }
 
 // metGate reports whether a review may have been submitted on a gate, be that over by now.
+// What ended the gate may have been delivered first, though it came second.
 func (d *decision) metGate(in Input) bool {
 	gated := d.gated()
 	switch {
@@ -59,5 +60,5 @@ func (d *decision) metGate(in Input) bool {
 	case gated.From.IsZero(), in.Via == ViaSweep && in.sentBefore(gated.From):
 		return false
 	}
-	return d.Gate != nil && d.State != Expired || !in.sent().After(gated.Until) || d.overtakenAt(in.Head)
+	return d.Gate != nil && d.State != Expired || !in.sent().After(gated.Until.Add(deliveryTime)) || d.overtakenAt(in.Head)
 }
