@@ -21,6 +21,8 @@ func TestARequestsTextKeepsItsLines(t *testing.T) {
 		"/humangate changes\n- one\n- two":             "- one\n- two",
 		"/changes one\n/approve 3fa9c1e07b42":          "one\n/approve 3fa9c1e07b42",
 		"/changes\n````text\n@one\n```\n````":          "@one\n```",
+		"/changes 3fa9c1e07b42\n```text\none\n```":     "one",
+		"/changes 3fa9c1e07b42\nbroke it":              "3fa9c1e07b42\nbroke it",
 		"/changes\n```go\none\n```":                    "```go\none\n```",
 		"/changes\n```text\none\n```\n```text\nb\n```": "```text\none\n```\n```text\nb\n```",
 	} {

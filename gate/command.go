@@ -62,6 +62,7 @@ const (
 var (
 	commandLine = regexp.MustCompile(`(?i)^/(?:(?:humangate +)?(approve|changes|deny|gate|delegate|merge)|humangate +(help))(?:[.,:;!]*(?: +|$)|[,:—] *)(.*)$`)
 	digestFirst = regexp.MustCompile("(?i)^[`<]{0,2}([0-9a-f]{12})[`>]{0,2}[.,:;!]*(?: +(.*))?$")
+	digestOnly  = regexp.MustCompile(`^[0-9a-f]{12}$`)
 	onlyFirst   = regexp.MustCompile(`(?i)^only:? +(.+)$`)
 	onlyWord    = regexp.MustCompile("^[ ,]*(?:\"([^\"]+)\"|'([^']+)'|`([^`]+)`|“([^”]+)”|([^ ,\"'`“][^ ,]*))(?:[ ,]+|\\.?$)")
 	loginOnly   = regexp.MustCompile("^[`<]?@?([A-Za-z0-9_](?:[A-Za-z0-9_.-]{0,98}[A-Za-z0-9_])?)[`>]?[.!]?$")
@@ -166,7 +167,11 @@ func (c *Command) parseArguments(rest string, below []string) bool {
 	case Help:
 		return true
 	case Changes:
-		c.Reason = requestText(unfenced(rest + "\n" + strings.Join(below, "\n")))
+		text := strings.Join(below, "\n")
+		if digestOnly.MatchString(rest) && unfenced(text) != text { // anywhere else, it may be a commit's id
+			c.Digest, rest = rest, ""
+		}
+		c.Reason = requestText(unfenced(rest + "\n" + text))
 		return c.Reason != ""
 	case Merge:
 		c.WhenGreen = whenGreen.MatchString(rest)

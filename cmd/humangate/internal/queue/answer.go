@@ -40,11 +40,18 @@ func approve(ctx context.Context, e *entry) outcome {
 // refuse sends a denial or a request for changes. Either holds though the gate has changed.
 func refuse(ctx context.Context, e *entry, command string, success kind) outcome {
 	now, err := e.Verdict(ctx, 0, pull.Settled)
-	if err == nil {
-		_, err = e.Send(ctx, command, now, review.AnswerTime)
-	}
 	if err != nil {
 		return failure(err)
+	}
+	pushed := now.Pull.Head != e.seen.Pull.Head
+	if pushed && success == changesRequested {
+		command = review.ChangesOn(e.seen.Marker.Digest, command)
+	}
+	if _, err = e.Send(ctx, command, now, review.AnswerTime); err != nil {
+		return failure(err)
+	}
+	if pushed {
+		return outcome{kind: success, detail: "a push came while you were reading, and your answer stands on that too; if the push settles it, comment /gate at " + e.URL()}
 	}
 	return outcome{kind: success}
 }

@@ -66,6 +66,24 @@ func TestEachAnswer(t *testing.T) {
 	}
 }
 
+func TestAPushDuringTheReadingStaysNewAfterARequest(t *testing.T) {
+	t.Parallel()
+	s := standIns(t, "")[0]
+	g := open(s, rig.Files("a", 2))
+	screen := person{t, s.Host, s.Maintainer.Token}.reviewIn("")
+
+	screen.question()
+	s.Amend(g.Pull, rig.Files("unread", 1))
+	g.WaitState("waiting")
+	screen.types("c\nSplit it\n.\n")
+	has(t, screen.upTo("[y/N]"), 1, "a push came while you were reading")
+	screen.types("n\n")
+	screen.ends("1 gate: 1 sent back for changes.", 0)
+
+	s.Amend(g.Pull, rig.Files("fix", 1))
+	has(t, g.WaitState("waiting").Body, 1, "```text\nSplit it\n```", "2 files differ")
+}
+
 func TestTheSameChangeIsReadOnce(t *testing.T) {
 	t.Parallel()
 	repos := standIns(t, "", "protected: [/bump/file-02.txt]\n", "min_review: 1h\n", "approvals: 2\n")

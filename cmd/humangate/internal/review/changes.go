@@ -47,6 +47,16 @@ func ChangesCommand(text string) (string, error) {
 	return "/changes\n" + fence + "text\n" + text + "\n" + fence, nil
 }
 
+// ChangesOn returns a [ChangesCommand] that names the gate which was read. The bot then
+// knows that a later push is still new to its sender.
+func ChangesOn(digest, command string) string {
+	text := strings.TrimPrefix(command, "/changes")
+	if words, plain := strings.CutPrefix(text, " "); plain {
+		text = "\n```text\n" + words + "\n```"
+	}
+	return "/changes " + digest + text
+}
+
 // Changes is the flags of "humangate changes", checked.
 type Changes struct {
 	command  string

@@ -27,6 +27,9 @@ func TestTheBotReadsExactlyTheTextThatWasGiven(t *testing.T) {
 		if c, _ := gate.ParseCommand(comment); err != nil || c.Verb != gate.Changes || c.Reason != text || len(c.Then) > 0 {
 			t.Errorf("%q is read as %+v, %v", comment, c, err)
 		}
+		if c, _ := gate.ParseCommand(ChangesOn("3fa9c1e07b42", comment)); c.Digest != "3fa9c1e07b42" || c.Reason != text || len(c.Then) > 0 {
+			t.Errorf("with a digest, %q is read as %+v", comment, c)
+		}
 		if strings.ContainsAny(text, "@#*`") && !strings.HasPrefix(comment, "/changes\n```") {
 			t.Errorf("%q has no fence", comment)
 		}
