@@ -88,6 +88,21 @@ func TestAGateThatOpensDuringAReadingIsNotTicked(t *testing.T) {
 	late[0].NeverGreen()
 }
 
+func TestEnterInTheReasonDeniesAGroup(t *testing.T) {
+	t.Parallel()
+	s := onApp(t, nil)
+	pulls, cards := s.sameChange("", "")
+	b := s.tabOf(s.client(s.Maintainer))
+	b.visit(s.page(cards[0]) + "?group=1")
+	b.shows("Approve 2 gates")
+	b.tabTo("[name=reason]")
+	b.do(chromedp.KeyEvent("not needed" + kb.Enter))
+	b.shows("2 accepted, 0 refused.")
+	for _, pull := range pulls {
+		says(t, pull.WaitState("denied").Body, "not needed")
+	}
+}
+
 func TestEachGateOfAGroupTakesItsOwnSignature(t *testing.T) {
 	t.Parallel()
 	s := onApp(t, nil)

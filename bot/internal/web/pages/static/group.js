@@ -22,5 +22,11 @@ for (const box of boxes) {
     sessionStorage.setItem(shelf(box), box.checked);
   });
 }
+// The form's first button sends nothing, so Enter needs help to do what it does on a single gate's page.
+document.querySelector("#approve [name=reason]")?.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.isComposing) return;
+  event.preventDefault();
+  document.querySelector("#approve [value=deny]").click();
+});
 recall();
 addEventListener("pageshow", ({ persisted }) => persisted && recall()); // by Back or Forward
