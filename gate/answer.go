@@ -86,7 +86,7 @@ func (d *decision) run(in Input, answer *Answer) (reply string, done bool) {
 			d.holdForRequest(in)
 		}
 		return "", false
-	case ungated:
+	case ungated && !d.facts.observing():
 		return "the policy doesn't gate pull requests into " + codePath(Path(d.facts.Pull.Target)) + ", so commands have no effect on this one", false
 	case c.Verb == Help:
 		return d.help(), !c.Unclear

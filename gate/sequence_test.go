@@ -79,4 +79,8 @@ func TestACommandWhereNothingIsGatedGetsOneReply(t *testing.T) {
 	lost := p.comment(admin, "/deny")
 	lost.Via = gate.ViaSweep
 	p.look(lost, p.requestByReview(admin, "no")).silent()
+
+	p.policy.Observe = true
+	p.say(maintainer, "/approve DIGEST").silent()
+	p.say(maintainer, "/humangate help").replies("`mode: observe`")
 }
