@@ -55,9 +55,10 @@ func (d *demo) invitation(login string) string {
 var (
 	hiddenField = regexp.MustCompile(`<input type="hidden" name="(\w+)" value="([^"]*)"`)
 	gateLink    = regexp.MustCompile(`/gates/[0-9a-f]{32}`)
+	tag         = regexp.MustCompile(`<[^>]*>`)
 )
 
-// readFirstGate signs in as a browser would, and returns the page of the first gate in the inbox.
+// readFirstGate signs in as a browser would, and returns the text on the page of the first gate in the inbox.
 func (d *demo) readFirstGate(as forgetest.Account) string {
 	jar, err := cookiejar.New(nil)
 	d.check(err)
@@ -81,5 +82,6 @@ func (d *demo) readFirstGate(as forgetest.Account) string {
 	page := read(browser.Get(d.pages + "/auth/gitea")) //nolint:bodyclose // read closes it
 	page = submit(page, "/user/login", url.Values{"user_name": {as.Login}, "password": {as.Password}})
 	inbox := submit(page, "/login/oauth/grant", url.Values{"granted": {"true"}})
-	return read(browser.Get(d.pages + gateLink.FindString(inbox))) //nolint:bodyclose // read closes it
+	page = read(browser.Get(d.pages + gateLink.FindString(inbox))) //nolint:bodyclose // read closes it
+	return tag.ReplaceAllString(page, "")
 }
