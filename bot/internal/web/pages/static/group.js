@@ -22,9 +22,9 @@ for (const box of boxes) {
     sessionStorage.setItem(shelf(box), box.checked);
   });
 }
-// The form's first button sends nothing, so Enter needs help to do what it does on a single gate's page.
-document.querySelector("#approve [name=reason]")?.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || event.isComposing) return;
+// Enter presses the form's first button, which sends nothing. In the reason it denies, as on a single gate's page.
+document.querySelector("#group [formmethod=dialog]").addEventListener("click", (event) => {
+  if (!document.activeElement.matches("#approve [name=reason]")) return;
   event.preventDefault();
   document.querySelector("#approve [value=deny]").click();
 });
