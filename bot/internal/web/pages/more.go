@@ -4,6 +4,7 @@ import (
 	"errors"
 	"html/template"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/samber/lo"
@@ -37,7 +38,7 @@ func (d differ) showMore(r *request, g *shownGate) error {
 	if !ok || !inPlace && r.QueryParam("within") != "" {
 		return errNoLines
 	}
-	f, index, err := d.findFile(r, g)
+	change, f, err := d.findFile(r, g)
 	if err != nil {
 		return err
 	}
@@ -60,25 +61,26 @@ func (d differ) showMore(r *request, g *shownGate) error {
 			Table template.HTML `json:"table"`
 		}{table})
 	}
+	index := slices.IndexFunc(inOrder(change).files, func(listed gate.File) bool { return listed.Path == f.Path })
 	return r.render(http.StatusOK, "more", f.Path.String(), morePage{g, f, view.since != "", view.find(index), table})
 }
 
-// findFile returns the file of the gate whose mark is ?file=, and its index in the listing.
+// findFile returns the change that the request's view shows, and its file whose mark is ?file=.
 // So git is only ever asked for blobs that the gate's own rows name.
-func (d differ) findFile(r *request, g *shownGate) (gate.File, int, error) {
+func (d differ) findFile(r *request, g *shownGate) (gate.Change, gate.File, error) {
 	change, v := g.Change, &diffView{}
 	if err := d.findEarlier(r, g, v); err != nil {
-		return gate.File{}, 0, err
+		return change, gate.File{}, err
 	}
 	if v.Since {
 		change = gate.Record{Change: g.Change, Before: v.Earlier.Version}.SinceChange()
 	}
 	mark := reading.Mark(r.QueryParam("file"))
-	f, index, ok := lo.FindIndexOf(inOrder(change).files, func(f gate.File) bool { return reading.MarkOf(f) == mark })
+	f, ok := lo.Find(change.Files, func(f gate.File) bool { return reading.MarkOf(f) == mark })
 	if !ok {
-		return f, 0, errNoLines
+		return change, f, errNoLines
 	}
-	return f, index, nil
+	return change, f, nil
 }
 
 // drawMore reads f's diff and its text, and counts as a diff in memory until draw is done with them.
