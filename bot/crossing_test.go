@@ -106,8 +106,8 @@ func TestAWishInAReviewIsFoundThereAgain(t *testing.T) {
 
 func TestAWishIsNotTriedBeforeTheConversationIsRead(t *testing.T) {
 	for words, happen := range map[string]func(*story, *pull, int64){
-		"was deleted": func(s *story, _ *pull, wish int64) { s.Repo.DeleteComment(s.Writer, wish) },
-		"denied":      func(s *story, p *pull, _ int64) { s.unheard(func() { p.Say(s.Maintainer, "/deny") }) },
+		"was deleted":  func(s *story, _ *pull, wish int64) { s.Repo.DeleteComment(s.Writer, wish) },
+		"it is denied": func(s *story, p *pull, _ int64) { s.unheard(func() { p.Say(s.Maintainer, "/deny") }) },
 	} {
 		t.Run(words, func(t *testing.T) {
 			merging(t, func(_ *testing.T, s *story) {
