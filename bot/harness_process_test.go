@@ -238,6 +238,17 @@ func (w wiredStore) Range(ctx context.Context, list string, span store.Span) (en
 	return entries, nil
 }
 
+func (w wiredStore) Read(ctx context.Context, keys, lists []string) (batch store.Batch, err error) {
+	err = w.process.carry(ctx, fakeforge.Call{Method: "store.Read", About: strings.Join(keys, " ")}, func() (err error) {
+		batch, err = w.Store.Read(ctx, keys, lists)
+		return err
+	})
+	if err != nil {
+		return store.Batch{}, err
+	}
+	return batch, nil
+}
+
 func (w wiredStore) Commit(ctx context.Context, tx *store.Tx) error {
 	return w.process.carry(ctx, fakeforge.Call{Method: "store.Commit", Writes: true}, func() error { return w.Store.Commit(ctx, tx) })
 }

@@ -41,6 +41,11 @@ func (s *interruptedStore) Range(ctx context.Context, list string, span store.Sp
 	return s.Store.Range(ctx, list, span)
 }
 
+func (s *interruptedStore) Read(ctx context.Context, keys, lists []string) (store.Batch, error) {
+	defer s.countRead()
+	return s.Store.Read(ctx, keys, lists)
+}
+
 func (s *interruptedStore) countRead() {
 	if s.readsLeft--; s.readsLeft == 0 {
 		s.interrupt()

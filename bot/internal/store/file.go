@@ -135,7 +135,29 @@ func (s *fileStore) Get(ctx context.Context, key string) (value []byte, err erro
 	return value, err
 }
 
-func (s *fileStore) Range(ctx context.Context, list string, span Span) ([]Entry, error) {
+func (s *fileStore) Range(ctx context.Context, list string, span Span) (found []Entry, err error) {
+	err = s.view(ctx, func(file *bbolt.Tx) error {
+		found = entries(file, list, span)
+		return nil
+	})
+	return found, err
+}
+
+func (s *fileStore) Read(ctx context.Context, keys, lists []string) (Batch, error) {
+	found := newBatch()
+	err := s.view(ctx, func(file *bbolt.Tx) error {
+		for _, key := range keys {
+			found.Records[key] = bytes.Clone(record(file, key))
+		}
+		for _, list := range lists {
+			found.Lists[list] = entries(file, list, Span{})
+		}
+		return nil
+	})
+	return found, err
+}
+
+func entries(file *bbolt.Tx, list string, span Span) (found []Entry) {
 	// The span is from low up to, but without, high.
 	low, high := pairKey(list, ""), []byte(list+"\x01")
 	if span.After != "" {
@@ -144,24 +166,20 @@ func (s *fileStore) Range(ctx context.Context, list string, span Span) ([]Entry,
 	if span.Before != "" {
 		high = pairKey(list, span.Before)
 	}
-	var entries []Entry
-	err := s.view(ctx, func(file *bbolt.Tx) error {
-		cursor := bucket(file, listsBucket).Cursor()
-		key, value := cursor.Seek(low)
-		next := cursor.Next
-		if span.Reverse {
-			key, value = lastBelow(cursor, high)
-			next = cursor.Prev
+	cursor := bucket(file, listsBucket).Cursor()
+	key, value := cursor.Seek(low)
+	next := cursor.Next
+	if span.Reverse {
+		key, value = lastBelow(cursor, high)
+		next = cursor.Prev
+	}
+	for ; bytes.Compare(low, key) <= 0 && bytes.Compare(key, high) < 0; key, value = next() {
+		found = append(found, Entry{string(key[len(list)+1:]), append([]byte{}, value...)})
+		if len(found) == span.Limit {
+			break
 		}
-		for ; bytes.Compare(low, key) <= 0 && bytes.Compare(key, high) < 0; key, value = next() {
-			entries = append(entries, Entry{string(key[len(list)+1:]), append([]byte{}, value...)})
-			if len(entries) == span.Limit {
-				break
-			}
-		}
-		return nil
-	})
-	return entries, err
+	}
+	return found
 }
 
 func lastBelow(cursor *bbolt.Cursor, high []byte) (key, value []byte) {
@@ -183,7 +201,10 @@ func (s *fileStore) Claim(ctx context.Context, queue string, now time.Time, skip
 		return nil, nil
 	}
 	job := &Job{Lock: newLock(queue, next.id), ID: next.id, Due: fromMicros(next.due)}
-	job.release = func() {
+	job.release = func(finished bool) {
+		if finished {
+			return
+		}
 		s.queues.mu.Lock()
 		defer s.queues.mu.Unlock()
 		delete(q.claimed, next.id)
@@ -216,6 +237,10 @@ func (s *fileStore) Lock(ctx context.Context, name string) (*Lock, error) {
 		return nil, err
 	}
 	lock := newLock("", name)
-	lock.release = pass
+	lock.release = func(bool) { pass() }
+	if lock.record, err = s.Get(ctx, name); err != nil {
+		pass()
+		return nil, err
+	}
 	return lock, nil
 }

@@ -11,12 +11,15 @@ type Lock struct {
 	name  string // the lock's name, or the job's id
 	token string // what tells this holder from the next, in Redis
 
+	record []byte // under the same name, when the lock was taken
+
 	lost  chan struct{}
 	ended chan struct{}
 
 	mu      sync.Mutex
-	pins    int    // commits under way that hold this lock
-	release func() // gives the lock up; nil once that is done or needless
+	pins    int              // commits under way that hold this lock
+	freed   bool             // by a commit
+	release func(freed bool) // gives the lock up; nil once that is done
 }
 
 func newLock(queue, name string) *Lock {
@@ -27,16 +30,16 @@ func newLock(queue, name string) *Lock {
 // close it. It can come late, so only [Tx.Hold] makes a write safe.
 func (l *Lock) Lost() <-chan struct{} { return l.lost }
 
-// Unlock frees the lock. It does nothing the second time, or after [Tx.Finish].
+// Unlock frees the lock. It does nothing the second time, or after [Tx.Finish] or [Tx.Unlock].
 func (l *Lock) Unlock() {
 	l.change(l.end)
 }
 
-// finished notes that the store has freed the lock itself.
-func (l *Lock) finished() {
+// freedByCommit notes that the store has freed the lock itself.
+func (l *Lock) freedByCommit() {
 	l.change(func() {
 		l.end()
-		l.release = nil
+		l.freed = true
 	})
 }
 
@@ -67,15 +70,16 @@ func (l *Lock) unpin() { l.change(func() { l.pins-- }) }
 
 // change runs edit under the mutex, then releases the lock if it has ended and no commit pins it.
 func (l *Lock) change(edit func()) {
-	var release func()
+	var release func(bool)
 	l.mu.Lock()
 	edit()
 	if !l.held() && l.pins == 0 {
 		release, l.release = l.release, nil
 	}
+	freed := l.freed
 	l.mu.Unlock()
 	if release != nil {
-		release()
+		release(freed)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
+	"github.com/samber/lo"
 )
 
 const (
@@ -25,7 +26,7 @@ var lua embed.FS
 
 var (
 	commitScript  = script("commit")
-	surveyScript  = script("survey")
+	readScript    = script("read")
 	claimScript   = script("claim")
 	backlogScript = script("backlog")
 	rangeScript   = script("range")
@@ -34,7 +35,7 @@ var (
 )
 
 func script(name string) *redis.Script {
-	shared, sharedErr := lua.ReadFile("lua/requeue.lua")
+	shared, sharedErr := lua.ReadFile("lua/shared.lua")
 	body, bodyErr := lua.ReadFile("lua/" + name + ".lua")
 	if err := errors.Join(sharedErr, bodyErr); err != nil {
 		panic(err)
@@ -49,6 +50,7 @@ type redisStore struct {
 	timeout   time.Duration // of one call
 	wakers    wakers
 	turns     turns
+	outlooks  outlooks
 	closed    chan struct{}
 	close     func() error
 }
@@ -152,10 +154,46 @@ func (s *redisStore) Range(ctx context.Context, list string, span Span) ([]Entry
 	if span.Limit > 0 {
 		args = append(args, "LIMIT", 0, span.Limit)
 	}
-	flat, err := s.run(ctx, rangeScript, redisList(list), args...).StringSlice()
-	var entries []Entry
-	for i := 0; i+1 < len(flat); i += 2 {
-		entries = append(entries, Entry{flat[i], []byte(flat[i+1])})
+	flat, err := s.run(ctx, rangeScript, redisList(list), args...).Result()
+	return replyEntries(flat), redisError(err)
+}
+
+func (s *redisStore) Read(ctx context.Context, keys, lists []string) (Batch, error) {
+	names := append(lo.Map(keys, func(key string, _ int) string { return redisRecord(key) }),
+		lo.FlatMap(lists, func(list string, _ int) []string { return redisList(list) })...)
+	reply, err := s.run(ctx, readScript, names, len(keys)).Slice()
+	if err != nil {
+		return Batch{}, redisError(err)
 	}
-	return entries, redisError(err)
+	found := newBatch()
+	for i, key := range keys {
+		found.Records[key] = replyValue(reply[i])
+	}
+	for i, list := range lists {
+		found.Lists[list] = replyEntries(reply[len(keys)+i])
+	}
+	return found, nil
+}
+
+// replyValue reads a record in a script's reply.
+func replyValue(reply any) []byte {
+	if value, ok := reply.(string); ok {
+		return []byte(value)
+	}
+	return nil
+}
+
+// replyStrings reads a list in a script's reply.
+func replyStrings(reply any) []string {
+	items, _ := reply.([]any)
+	texts, _ := lo.FromAnySlice[string](items)
+	return texts
+}
+
+// replyEntries reads keys and values in turn.
+func replyEntries(reply any) (found []Entry) {
+	for flat := replyStrings(reply); len(flat) >= 2; flat = flat[2:] {
+		found = append(found, Entry{flat[0], []byte(flat[1])})
+	}
+	return found
 }

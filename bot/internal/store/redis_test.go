@@ -224,20 +224,71 @@ func (s *subject) instance() (name string) {
 
 func TestALapsedJobKeepsItsPlaceAndIsSkippedLikeAnother(t *testing.T) {
 	t.Parallel()
-	s := startRedis(t).store(longLease)
-	s.do(func(tx *Tx) {
+	r := startRedis(t)
+	dead, s := r.store(longLease), r.store(longLease)
+	dead.do(func(tx *Tx) {
 		for i, id := range []string{"a/1", "b/1", "c/1"} {
 			tx.Schedule("q", id, at(i))
 		}
 	})
-	s.claims(at(5), "a/1")
-	s.claims(at(5), "b/1")
+	dead.claims(at(5), "a/1")
+	dead.claims(at(5), "b/1")
 	s.ok(s.client().Del(s.ctx, redisLock("q", "a/1"), redisLock("q", "b/1")).Err())
 	s.claims(at(5), "b/1", "a/")
 	s.ok(s.client().Del(s.ctx, redisLock("q", "b/1")).Err())
 	if due, oldest, err := s.Backlog(s.ctx, "q", at(5)); due != 3 || !oldest.Equal(t0) || err != nil {
 		t.Errorf("%d are due, since %s: %v", due, oldest, err)
 	}
+}
+
+func TestAJobWhoseLockHasLapsedComesBackToItsOwnProcess(t *testing.T) {
+	t.Parallel()
+	s := startRedis(t).store(time.Second)
+	s.do(func(tx *Tx) { tx.Schedule("q", "j", t0) })
+	job := s.claims(t0, "j")
+	s.ok(s.client().Del(s.ctx, redisLock("q", "j")).Err())
+	s.loses(job.Lock)
+	eventually(t, "the job is due again", func() bool { return s.claim("q", t0) != nil })
+}
+
+func TestWhatEachUseCostsInRoundTrips(t *testing.T) {
+	t.Parallel()
+	s := startRedis(t).store(longLease)
+	s.ok(s.client().ConfigResetStat(s.ctx).Err())
+	before := 0
+	costs := func(what string, want int) {
+		t.Helper()
+		var calls int
+		_, err := fmt.Sscanf(s.client().InfoMap(s.ctx, "commandstats").Item("Commandstats", "cmdstat_eval"), "calls=%d", &calls)
+		if s.ok(err); calls-before != want {
+			t.Errorf("%s: %d round trips, want %d", what, calls-before, want)
+		}
+		before = calls
+	}
+	s.do(func(tx *Tx) { tx.Schedule("q", "new", t0) })
+	costs("a commit", 1)
+	s.claims(t0, "new")
+	costs("claiming what this process has scheduled", 1)
+	s.claims(t0, "")
+	costs("finding nothing to claim", 1)
+
+	s.do(func(tx *Tx) {
+		for i := range 50 {
+			tx.Schedule("q", fmt.Sprint(i), at(i))
+		}
+	})
+	for i := range 50 {
+		s.claims(at(50), fmt.Sprint(i))
+	}
+	costs("a commit, and claiming a backlog of 50", 52)
+
+	_, err := s.Read(s.ctx, []string{"a", "b"}, []string{"c", "d"})
+	s.ok(err)
+	costs("reading records and lists", 1)
+	lock := s.lock("a")
+	s.do(func(tx *Tx) { tx.Put("a", nil); tx.Unlock(lock) })
+	lock.Unlock()
+	costs("changing a record under its lock", 2)
 }
 
 func TestAFrozenRedisIsAnErrorAndNoHang(t *testing.T) {
@@ -262,9 +313,9 @@ func TestACallThatIsSentTwiceGetsItsFirstAnswer(t *testing.T) {
 	call := newCommitCall(&tx, time.Hour)
 	for range 2 {
 		answer := commitScript.Run(s.ctx, s.client(), call.keys, call.args...).Val()
-		job, err := claimCall{"q", t0, "token", []string{"second", "first"}, nil}.run(s.ctx, s.Store.(*redisStore))
-		if answer != "ok" || err != nil || job[0] != "first" {
-			t.Errorf("got %v, %q, %v", answer, job, err)
+		job, err := claimCall{"q", t0, "token", candidates, []string{"second", "first"}, nil}.run(s.ctx, s.Store.(*redisStore))
+		if answer != "ok" || err != nil || job.id != "first" {
+			t.Errorf("got %v, %v, %v", answer, job, err)
 		}
 	}
 }

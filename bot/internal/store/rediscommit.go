@@ -16,6 +16,7 @@ const (
 
 func (s *redisStore) Commit(ctx context.Context, tx *Tx) error {
 	return tx.commit(&s.wakers, func() error {
+		s.outlooks.scheduled(tx)
 		call := newCommitCall(tx, s.timeout)
 		ctx, cancel := context.WithTimeout(ctx, call.timeout)
 		defer cancel()
@@ -72,7 +73,10 @@ func newCommitCall(tx *Tx, timeout time.Duration) *commitCall {
 	for _, lock := range tx.finishes {
 		c.add("finish", lock.name, nil, 0, redisClaimed(lock.queue), redisLock(lock.queue, lock.name))
 	}
-	if tx.writes() {
+	for _, lock := range tx.unlocks {
+		c.add("unlock", "", nil, 0, redisLock(lock.queue, lock.name))
+	}
+	if tx.writes() || len(tx.unlocks) > 0 {
 		c.args[0] = (c.timeout + receiptLife).Milliseconds()
 	}
 	return c

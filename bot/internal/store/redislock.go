@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/samber/lo"
+
 	"humangate/bot/internal/retry"
 )
 
@@ -29,9 +31,10 @@ func (s *redisStore) Lock(ctx context.Context, name string) (*Lock, error) {
 	for {
 		asked := time.Now()
 		// Giving up halfway through the call would leave the lock taken for a whole lease.
-		taken, err := s.runLockScript(context.WithoutCancel(ctx), "take", lock)
+		taken, record, err := s.runLockScript(context.WithoutCancel(ctx), "take", lock)
 		if taken {
-			s.keep(lock, asked, pass)
+			lock.record = record
+			s.keep(lock, asked, func(bool) { pass() })
 			return lock, nil
 		}
 		if err != nil || !retry.Sleep(ctx, lockPoll) {
@@ -42,19 +45,22 @@ func (s *redisStore) Lock(ctx context.Context, name string) (*Lock, error) {
 }
 
 // runLockScript takes, renews or frees a lock, by lua/lock.lua.
-func (s *redisStore) runLockScript(ctx context.Context, verb string, lock *Lock) (ours bool, err error) {
-	keys := []string{redisLock(lock.queue, lock.name), redisWaiting(lock.queue), redisClaimed(lock.queue)}
-	ours, err = s.run(ctx, lockScript, keys, verb, lock.name, lock.token, s.lease.Milliseconds()).Bool()
-	return ours, redisError(err)
+func (s *redisStore) runLockScript(ctx context.Context, verb string, lock *Lock) (ours bool, record []byte, _ error) {
+	keys := []string{redisLock(lock.queue, lock.name), redisWaiting(lock.queue), redisClaimed(lock.queue), redisRecord(lock.name)}
+	reply, err := s.run(ctx, lockScript, keys, verb, lock.name, lock.token, s.lease.Milliseconds()).Slice()
+	return len(reply) > 0, replyValue(lo.LastOrEmpty(reply)), redisError(err)
 }
 
-// keep looks after a lock that was just taken, and calls freed once it is given up.
-func (s *redisStore) keep(lock *Lock, taken time.Time, freed func()) {
-	lock.release = func() {
-		if _, err := s.runLockScript(context.Background(), "free", lock); err != nil {
+// keep looks after a lock that was just taken, and calls ended once it is given up, or freed by a commit.
+func (s *redisStore) keep(lock *Lock, taken time.Time, ended func(byCommit bool)) {
+	lock.release = func(byCommit bool) {
+		defer ended(byCommit)
+		if byCommit {
+			return
+		}
+		if _, _, err := s.runLockScript(context.Background(), "free", lock); err != nil {
 			slog.Warn("could not free a lock; it will lapse by itself", "lock", lock.name, "error", err)
 		}
-		freed()
 	}
 	go lock.renew(s, taken)
 }
@@ -73,7 +79,7 @@ func (l *Lock) renew(s *redisStore, renewed time.Time) {
 		case <-ticker.C:
 		}
 		asked := time.Now()
-		ours, err := s.runLockScript(context.Background(), "renew", l)
+		ours, _, err := s.runLockScript(context.Background(), "renew", l)
 		switch {
 		case ours:
 			renewed = asked

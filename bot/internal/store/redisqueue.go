@@ -6,60 +6,129 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
+	"sync"
 	"time"
 
 	"github.com/samber/lo"
 )
 
-// candidates is how many jobs a claim chooses from, since other replicas may take some first.
-const candidates = 16
+// candidates is how many jobs a claim is ready to take, since other replicas may take some first.
+const candidates = 8
 
-// Claim takes two calls, because a script must be given its keys, and a lock's key holds its job's id.
+// Claim takes one call if the queue's [outlook] is right, and else that call corrects it for another.
 func (s *redisStore) Claim(ctx context.Context, queue string, now time.Time, skip []string) (*Job, error) {
-	args := append([]any{now.UnixMicro(), candidates}, lo.ToAnySlice(skip)...)
-	ids, err := s.run(ctx, surveyScript, []string{redisWaiting(queue), redisClaimed(queue)}, args...).StringSlice()
-	if err != nil {
-		return nil, redisError(err)
+	outlook := s.outlooks.of(queue)
+	for first := true; ; first = false {
+		call, asked := claimCall{queue, now, rand.Text(), candidates, outlook.ids(), skip}, time.Now()
+		reply, err := call.run(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		elsewhere := outlook.correct(reply)
+		if reply.id != "" {
+			lock := newLock(queue, reply.id)
+			lock.token = call.token
+			outlook.count(reply.id, +1)
+			s.keep(lock, asked, func(finished bool) {
+				if outlook.count(reply.id, -1); !finished {
+					s.wakers.wake(queue)
+				}
+			})
+			return &Job{Lock: lock, ID: reply.id, Due: reply.due}, nil
+		}
+		if mayHaveLapsed := first && !lo.Every(call.ids, elsewhere); len(reply.next) == 0 && !mayHaveLapsed {
+			return nil, nil
+		}
 	}
-	skipped, wanted := lo.FilterReject(ids, func(id string, _ int) bool {
-		return slices.ContainsFunc(skip, func(prefix string) bool { return strings.HasPrefix(id, prefix) })
-	})
-	token, asked := rand.Text(), time.Now()
-	reply, err := claimCall{queue, now, token, wanted, skipped}.run(ctx, s)
-	if err != nil || len(reply) == 0 {
-		return nil, err
-	}
-	due, err := strconv.ParseFloat(reply[1], 64)
-	if err != nil {
-		return nil, redisError(err)
-	}
-	lock := newLock(queue, reply[0])
-	lock.token = token
-	s.keep(lock, asked, func() { s.wakers.wake(queue) })
-	return &Job{Lock: lock, ID: lock.name, Due: fromMicros(int64(math.Round(due)))}, nil
 }
 
-// claimCall claims one of wanted, by lua/claim.lua. It requeues those of
-// wanted and others whose locks have lapsed.
+// outlook is the jobs of a queue that the next claim is likely to need. A script must
+// be given its keys beforehand, and the key of a job's lock holds the job's id.
+type outlook struct {
+	mu        sync.Mutex
+	next      []string       // due, when a claim last found any
+	scheduled []string       // the latest by this process
+	elsewhere []string       // claimed by other processes, whose locks may lapse
+	held      map[string]int // claimed by this one, which finds out about a lapse when it renews
+}
+
+type outlooks struct{ byQueue sync.Map }
+
+func (all *outlooks) of(queue string) *outlook {
+	known, _ := all.byQueue.LoadOrStore(queue, &outlook{held: map[string]int{}})
+	return known.(*outlook)
+}
+
+// scheduled notes the jobs that tx schedules.
+func (all *outlooks) scheduled(tx *Tx) {
+	for _, op := range tx.ops {
+		if op.kind == opSchedule {
+			o := all.of(op.in)
+			o.mu.Lock()
+			o.scheduled = append(o.scheduled[max(0, len(o.scheduled)+1-candidates):], op.key)
+			o.mu.Unlock()
+		}
+	}
+}
+
+func (o *outlook) ids() []string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return lo.Union(o.next, o.scheduled, o.elsewhere)
+}
+
+// correct takes in what a claim has found, and returns the jobs that other processes have.
+func (o *outlook) correct(reply claimReply) []string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if len(reply.next) > 0 { // else they may only have been skipped
+		o.next = reply.next
+	}
+	o.elsewhere = slices.DeleteFunc(reply.claimed, func(id string) bool { return o.held[id] > 0 })
+	return o.elsewhere
+}
+
+func (o *outlook) count(id string, holders int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.held[id] += holders; o.held[id] == 0 {
+		delete(o.held, id)
+	}
+}
+
+// claimCall is a call of lua/claim.lua.
 type claimCall struct {
-	queue          string
-	now            time.Time
-	token          string
-	wanted, others []string
+	queue string
+	now   time.Time
+	token string
+	find  int      // how many due jobs; with 0 it claims none
+	ids   []string // the jobs that it may claim, or requeue if their locks have lapsed
+	skip  []string
 }
 
-// run returns the claimed job's id and due time, or nothing.
-func (c claimCall) run(ctx context.Context, s *redisStore) ([]string, error) {
-	if len(c.wanted)+len(c.others) == 0 {
-		return nil, nil
-	}
+type claimReply struct {
+	id      string // of the job that it has claimed, if any
+	due     time.Time
+	claimed []string // before, by anyone
+	next    []string
+}
+
+func (c claimCall) run(ctx context.Context, s *redisStore) (claimReply, error) {
 	keys := []string{redisWaiting(c.queue), redisClaimed(c.queue)}
-	args := []any{c.now.UnixMicro(), c.token, s.lease.Milliseconds(), len(c.wanted)}
-	for _, id := range slices.Concat(c.wanted, c.others) {
+	args := []any{c.now.UnixMicro(), c.token, s.lease.Milliseconds(), c.find}
+	for _, id := range c.ids {
 		keys, args = append(keys, redisLock(c.queue, id)), append(args, id)
 	}
-	reply, err := s.run(ctx, claimScript, keys, args...).StringSlice()
+	lists, err := s.run(ctx, claimScript, keys, append(args, lo.ToAnySlice(c.skip)...)...).Slice()
+	if err != nil {
+		return claimReply{}, redisError(err)
+	}
+	reply := claimReply{claimed: replyStrings(lists[1]), next: replyStrings(lists[2])}
+	if job := replyStrings(lists[0]); len(job) > 0 {
+		var due float64
+		due, err = strconv.ParseFloat(job[1], 64)
+		reply.id, reply.due = job[0], fromMicros(int64(math.Round(due)))
+	}
 	return reply, redisError(err)
 }
 
@@ -70,7 +139,7 @@ func (s *redisStore) Backlog(ctx context.Context, queue string, now time.Time) (
 	if err != nil {
 		return 0, time.Time{}, redisError(err)
 	}
-	if _, err := (claimCall{queue: queue, now: now, others: claimed}).run(ctx, s); err != nil {
+	if _, err := (claimCall{queue: queue, now: now, ids: claimed}).run(ctx, s); err != nil {
 		return 0, time.Time{}, err
 	}
 	reply, err := s.run(ctx, backlogScript, []string{redisWaiting(queue)}, now.UnixMicro()).Int64Slice()

@@ -26,6 +26,8 @@ type Store interface {
 	Get(ctx context.Context, key string) ([]byte, error)
 	// Range returns entries of a list. Its cost doesn't depend on what is outside the span.
 	Range(ctx context.Context, list string, span Span) ([]Entry, error)
+	// Read returns records and whole lists in one round trip. [Prefetch] is the usual way to call it.
+	Read(ctx context.Context, keys, lists []string) (Batch, error)
 	// Commit applies tx. If a condition fails it changes nothing, and returns
 	// ErrLockLost or else ErrConflict. After any other error it may or may not
 	// have been applied, but never in part.
@@ -36,16 +38,17 @@ type Store interface {
 	//
 	// The job leaves the queue, so that scheduling its id again makes a new
 	// job, which waits for the lock. If the lock is unlocked or lapses without
-	// [Tx.Finish], the job is due again at once.
+	// [Tx.Finish], the job is due again. A lapse may take one more call to show,
+	// and shows to the holder's own process only with [Lock.Lost].
 	Claim(ctx context.Context, queue string, now time.Time, skip []string) (*Job, error)
 	// Backlog returns how many jobs are due at now, and since when the oldest is.
 	Backlog(ctx context.Context, queue string, now time.Time) (due int, oldest time.Time, err error)
 	// Wake returns a channel that is signalled when this process schedules or
-	// frees a job of the queue. It is for one receiver, who must still poll for
-	// jobs that fall due later or come from other processes.
+	// unlocks a job of the queue. It is for one receiver, who must still poll for jobs
+	// that fall due later, come from other processes, or waited for one to finish.
 	Wake(queue string) <-chan struct{}
 
-	// Lock waits for the named lock, until ctx ends.
+	// Lock waits for the named lock, until ctx ends. It also reads the record of that name, for [Lock.Prefetched].
 	Lock(ctx context.Context, name string) (*Lock, error)
 
 	// Snapshot calls visit for all that the store held at one instant, in no order, and

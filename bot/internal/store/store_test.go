@@ -373,6 +373,62 @@ func TestTheLifeOfAJob(t *testing.T) {
 	})
 }
 
+func TestAPrefetchAnswersAsOfItsInstantAndPassesTheRestOn(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *subject) {
+		s.do(func(tx *Tx) {
+			tx.Put("k", []byte("old"))
+			tx.Put("empty", nil)
+			tx.Add("l", "b", []byte("2"))
+			tx.Add("l", "a", nil)
+		})
+		fetched, err := Prefetch(s.ctx, s, []string{"absent", "k", "empty", "absent too"}, []string{"none", "l"})
+		s.ok(err)
+		s.do(func(tx *Tx) {
+			for _, name := range []string{"k", "absent", "other", "l", "none"} {
+				tx.Put(name, []byte("new"))
+				tx.Add(name, "c", nil)
+			}
+		})
+		p := &subject{Store: fetched, t: t, ctx: s.ctx}
+		whole, err := p.Range(s.ctx, "l", Span{})
+		got := fmt.Sprintf("%s %s %q %q %q", p.get("k"), p.get("other"), whole, p.keys("none", Span{}), p.keys("l", Span{After: "a"}))
+		if s.ok(err); got != `old new [{"a" ""} {"b" "2"}] "" "b c"` || p.get("absent") != nil || p.get("absent too") != nil || p.get("empty") == nil {
+			t.Errorf("got %s, %q and %q", got, p.get("absent"), p.get("empty"))
+		}
+	})
+}
+
+func TestALockComesWithItsRecordAndACommitCanFreeIt(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *subject) {
+		var holders sync.WaitGroup
+		for range 20 {
+			holders.Go(func() {
+				lock, err := s.Lock(s.ctx, "k")
+				if err == nil {
+					value, _ := lock.Prefetched(s).Get(s.ctx, "k")
+					err = s.try(func(tx *Tx) { tx.Put("k", append(value, 'x')); tx.Unlock(lock) })
+				}
+				if err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		if holders.Wait(); len(s.get("k")) != 20 {
+			t.Errorf("of 20 changes, %q is left", s.get("k"))
+		}
+		lock := s.lock("absent")
+		if value, err := lock.Prefetched(s).Get(s.ctx, "absent"); value != nil || err != nil {
+			t.Errorf("got %q, %v", value, err)
+		}
+		s.refuses(ErrConflict, func(tx *Tx) { tx.Unlock(lock); tx.Expect("k", nil) })
+		s.do(func(tx *Tx) { tx.Unlock(lock) })
+		next := s.lock("absent")
+		s.refuses(ErrLockLost, func(tx *Tx) { tx.Unlock(lock) })
+		lock.Unlock()
+		s.do(func(tx *Tx) { tx.Hold(next) })
+	})
+}
+
 func TestEachJobGoesToOneOfManyWorkers(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *subject) {
 		s.do(func(tx *Tx) {

@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -20,6 +21,7 @@ type Tx struct {
 	expects  []Entry
 	holds    []*Lock
 	finishes []*Lock
+	unlocks  []*Lock
 }
 
 type opKind string
@@ -94,6 +96,13 @@ func (tx *Tx) Finish(job *Job) {
 	tx.finishes = append(tx.finishes, job.Lock)
 }
 
+// Unlock frees a lock from [Store.Lock] if the transaction is applied, and implies Hold.
+func (tx *Tx) Unlock(lock *Lock) {
+	tx.Hold(lock)
+	tx.unlocks = append(tx.unlocks, lock)
+}
+
+// writes reports whether tx changes more than locks.
 func (tx *Tx) writes() bool { return len(tx.ops)+len(tx.finishes) > 0 }
 
 // commit does what a Commit needs in either store, around that store's own apply.
@@ -112,9 +121,8 @@ func (tx *Tx) commit(wakers *wakers, apply func() error) error {
 	if err := apply(); err != nil {
 		return err
 	}
-	for _, lock := range tx.finishes {
-		lock.finished()
-		wakers.wake(lock.queue)
+	for _, lock := range slices.Concat(tx.finishes, tx.unlocks) {
+		lock.freedByCommit()
 	}
 	for _, op := range tx.ops {
 		if op.kind == opSchedule {

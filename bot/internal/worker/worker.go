@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -55,9 +56,12 @@ func (p Pool) Run(ctx context.Context) {
 	tick := time.NewTicker(poll)
 	defer tick.Stop()
 
+	// While drained, no job waits outside the lanes that the last empty claim skipped, so the store isn't asked.
+	var drained bool
+	var skipped []string
 	for down := false; ctx.Err() == nil; {
-		if free > 0 && len(done) == 0 {
-			job, err := p.Store.Claim(jobs, p.Queue, time.Now(), p.crowded(busy, free))
+		if skip := p.crowded(busy, free); free > 0 && len(done) == 0 && (!drained || !lo.Every(skip, skipped)) {
+			job, err := p.Store.Claim(jobs, p.Queue, time.Now(), skip)
 			if err != nil && !down {
 				p.Log.Error("the store doesn't answer; work waits until it does", "queue", p.Queue, "error", err)
 			}
@@ -68,6 +72,7 @@ func (p Pool) Run(ctx context.Context) {
 				running.Go(func() { p.do(jobs, job); done <- lane })
 				continue
 			}
+			drained, skipped = true, skip
 		}
 		select {
 		case lane := <-done:
@@ -75,8 +80,11 @@ func (p Pool) Run(ctx context.Context) {
 				delete(busy, lane)
 			}
 			free++
+			drained = drained && slices.Contains(skipped, lane) // the same job may have been scheduled again
 		case <-p.Store.Wake(p.Queue):
+			drained = false
 		case <-tick.C:
+			drained = false
 		case <-ctx.Done():
 		}
 	}

@@ -62,6 +62,8 @@ local function apply()
     elseif kind == 'finish' then
       redis.call('HDEL', nextKey(), member)
       redis.call('DEL', nextKey())
+    elseif kind == 'unlock' then
+      redis.call('DEL', nextKey())
     end
   end
   return 'ok'

@@ -1,6 +1,2 @@
--- KEYS: a list's order and its values. ARGV: the arguments of ZRANGE. Returns keys and values in turn.
-local entries = {}
-for i, key in ipairs(redis.call('ZRANGE', KEYS[1], unpack(ARGV))) do
-  entries[2 * i - 1], entries[2 * i] = key, redis.call('HGET', KEYS[2], key)
-end
-return entries
+-- KEYS: a list's order and its values. ARGV: the arguments of ZRANGE.
+return entries(KEYS[1], KEYS[2], unpack(ARGV))

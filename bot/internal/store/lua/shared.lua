@@ -10,3 +10,12 @@ local function requeue(waiting, claimed, id)
   end
 end
 
+-- Returns keys and values in turn, of the entries of a list that the arguments of ZRANGE select.
+local function entries(order, values, ...)
+  local flat = {}
+  for i, key in ipairs(redis.call('ZRANGE', order, ...)) do
+    flat[2 * i - 1], flat[2 * i] = key, redis.call('HGET', values, key)
+  end
+  return flat
+end
+
