@@ -12,7 +12,7 @@ type (
 	// GitHubTraffic watches and disturbs requests, with SetDelay, SetRateLimits,
 	// TripLimit, Inject, Requests and ResetRequests.
 	GitHubTraffic = standin.Traffic
-	// GitHubRequest is a REST or git request.
+	// GitHubRequest is a REST, GraphQL or git request. Its method Paid says whether it has used up quota.
 	GitHubRequest = standin.Request
 	// GitHubFault is a failure to inject.
 	GitHubFault = standin.Fault
@@ -36,6 +36,9 @@ const (
 	GitHubGitFetch     = standin.GitFetch
 )
 
+// GitHubGraphQL is the route of every GraphQL query.
+const GitHubGraphQL = standin.GraphQL
+
 // What can become of a [GitHubDelivery].
 const (
 	GitHubSent    = standin.Sent
@@ -58,6 +61,7 @@ func (r *GitHubRepo) OnStatus(f func(GitHubStatus)) {
 }
 
 // ExpireTokens ends the installation tokens issued so far, sooner than the bot was told.
+// Its next call gets it a new one, for which none of its ETags is good.
 func (r *GitHubRepo) ExpireTokens() {
 	r.repo.ExpireTokens()
 }

@@ -19,6 +19,21 @@ const (
 	aStatus    = `{"state": "success"}`
 )
 
+func TestAnETagOfTheStandInEndsWithItsTokenAndWithAnyPush(t *testing.T) {
+	t.Parallel()
+	const readPull = "GET /repos/{repo}/pulls/1"
+	s := newRESTScene(t, ownGitHub(t, GitHubOptions{}))
+	s.ResetRequests()
+	tag := s.want(http.StatusOK, s.bot, readPull, "").header.Get("ETag")
+	s.want(http.StatusNotModified, s.bot, readPull, "", "If-None-Match", tag)
+	s.want(http.StatusOK, s.Reader.Token, readPull, "", "If-None-Match", tag)
+	s.Import(t, s.Agent, GitHubCommit{Branch: "unrelated", Files: map[string]string{"b": "1\n"}})
+	s.want(http.StatusOK, s.bot, readPull, "", "If-None-Match", tag)
+	s.ExpireTokens()
+	s.want(http.StatusUnauthorized, s.bot, readPull, "")
+	wantSame(t, "paid calls", len(slices.DeleteFunc(s.Requests(), func(r GitHubRequest) bool { return !r.Paid() })), 2)
+}
+
 func TestTheStandInHasGitHubsRateLimits(t *testing.T) {
 	t.Parallel()
 	s := newRESTScene(t, ownGitHub(t, GitHubOptions{}))

@@ -9,12 +9,14 @@ import (
 	"time"
 )
 
+const newToken = "POST /app/installations/{installation_id}/access_tokens"
+
 func appRoutes() []route {
 	app := access{app: true}
 	return []route{
 		{"GET /app", app, func(c *call) (reply, error) { return ok(c.s.appJSON(AppID, appSlug)) }},
 		{"GET /app/installations", app, listInstallations},
-		{"POST /app/installations/{installation_id}/access_tokens", app, createToken},
+		{newToken, app, createToken},
 		{"GET " + repoPath + "/installation", app, repoInstallation},
 		{"GET /installation/repositories", access{}, listInstalled},
 	}

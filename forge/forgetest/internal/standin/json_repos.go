@@ -62,8 +62,16 @@ func (r *Repo) json() repoJSON {
 		repoNameJSON: repoNameJSON{r.id, nodeID("R", r.id), r.name, r.fullName(), true}, repoLinksJSON: repoLinks(r.apiURL()),
 		Owner: r.s.userJSON(r.owner), DefaultBranch: defaultBranch, Visibility: "private", Fork: r.parent != nil, Archived: r.archived,
 		URL: r.apiURL(), HTMLURL: page, CloneURL: page + ".git", GitURL: "git://" + bare, SSHURL: "ssh://git@" + bare, SVNURL: page,
-		Forks: len(r.forks), ForksCount: len(r.forks), CreatedAt: at, UpdatedAt: at, PushedAt: at,
+		Forks: len(r.forks), ForksCount: len(r.forks), CreatedAt: at, UpdatedAt: at, PushedAt: r.lastPush().at,
 	}
+}
+
+// lastPush returns the latest move of any branch, or else the repository's beginning.
+func (r *Repo) lastPush() activity {
+	if len(r.activity) == 0 {
+		return activity{at: r.s.started}
+	}
+	return *r.activity[len(r.activity)-1]
 }
 
 type fullRepoJSON struct {

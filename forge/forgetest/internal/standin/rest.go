@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -175,7 +176,7 @@ func (c *call) respond(w http.ResponseWriter) {
 		c.header.Set("Content-Type", "application/json; charset=utf-8")
 	}
 	if c.req.Method == http.MethodGet && result.status == http.StatusOK {
-		tag := fmt.Sprintf(`W/"%x"`, sha256.Sum256(body))
+		tag := c.etag(body)
 		c.header.Set("ETag", tag)
 		c.header.Set("Cache-Control", "private, max-age=60, s-maxage=60")
 		if c.req.Header.Get("If-None-Match") == tag {
@@ -187,6 +188,19 @@ func (c *call) respond(w http.ResponseWriter) {
 		observe(Exchange{c.route.pattern, c.params, c.req, c.body, result.status, c.header, body})
 	}
 	send(w, result.status, c.header, body)
+}
+
+// etag is good for one token only. Where a reply has pushed_at it changes with
+// every push, though a test makes several in the one second that the field shows.
+func (c *call) etag(body []byte) string {
+	sum := sha256.New()
+	sum.Write(body)
+	sum.Write([]byte(c.req.Header.Get("Authorization")))
+	if c.repo != nil && bytes.Contains(body, []byte(`"pushed_at":`)) {
+		defer c.s.lock()()
+		fmt.Fprint(sum, c.repo.lastPush().id)
+	}
+	return fmt.Sprintf(`W/"%x"`, sum.Sum(nil))
 }
 
 func (c *call) run() (reply, error) {

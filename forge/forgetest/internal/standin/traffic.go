@@ -27,6 +27,16 @@ type Request struct {
 	Git    bool
 	Status int       // 0 if it got no reply, or has none yet
 	At     time.Time // when it arrived
+	Points int       // what a GraphQL query has cost
+}
+
+// GraphQL is the route of every GraphQL query.
+const GraphQL = "POST /graphql"
+
+// Paid reports whether the request counts against an hourly quota, REST's or
+// GraphQL's. Git's don't, nor does a 304, a rejected token or the call for a new one.
+func (r Request) Paid() bool {
+	return !r.Git && r.Status != http.StatusNotModified && r.Status != http.StatusUnauthorized && r.Route != newToken
 }
 
 // Fault is a failure to inject.
