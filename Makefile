@@ -65,10 +65,13 @@ demo: build
 	go build -o bin/demo ./deploy/demo
 	@bin/demo bin/humangate
 
-# make bench BENCH=Burst
+# make bench BENCH=Burst BASELINE=~/bin/humangate. The test runs in another folder, so it needs a full path.
 BENCH ?= .
+BASELINE ?=
+bench: export HUMANGATE_TEST_BINARY := $(CURDIR)/bin/humangate
 bench: build
-	HUMANGATE_TEST_BINARY='$(CURDIR)/bin/humangate' go test ./cmd/humangate/internal/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 30m
+	@baseline=$$BASELINE; case $$baseline in '' | /*) ;; '~/'*) baseline=$$HOME/$${baseline#??} ;; *) baseline=$$PWD/$$baseline ;; esac; \
+	HUMANGATE_BENCH_BASELINE=$$baseline go test ./cmd/humangate/internal/bench -run '^$$' -bench '$(value BENCH)' -benchtime 1x -timeout 60m
 
 # make measure CLONES=~/clones. docs/calibrate.md names the repositories.
 measure: build

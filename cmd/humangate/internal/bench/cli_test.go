@@ -15,13 +15,13 @@ import (
 
 // checkout is a clone, made with no user's git settings.
 type checkout struct {
-	*testing.B
+	*trial
 	dir string
 }
 
 // newCheckout clones a history whose first commit has so many files, and whose
 // later commits change as many as edits says.
-func newCheckout(b *testing.B, files, lines int, edits []int) checkout {
+func newCheckout(b *trial, files, lines int, edits []int) checkout {
 	var script bytes.Buffer
 	for n, count := range append([]int{files}, edits...) {
 		fmt.Fprintf(&script, "commit refs/heads/main\ncommitter agent <agent@example.com> %d +0000\ndata 7\nUpdate\n", 1_700_000_000+n)
@@ -40,11 +40,16 @@ func newCheckout(b *testing.B, files, lines int, edits []int) checkout {
 	return c
 }
 
-func (c checkout) run(code int, stdin []byte, args ...string) (seconds float64) {
+func (c checkout) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Dir, cmd.Env = c.dir, append(rig.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	return cmd
+}
+
+func (c checkout) run(code int, stdin []byte, args ...string) (seconds float64) {
+	cmd := c.command(args...)
 	var complaint strings.Builder
-	cmd.Dir, cmd.Stdin, cmd.Stderr = c.dir, bytes.NewReader(stdin), &complaint
-	cmd.Env = append(rig.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(stdin), &complaint
 	began := time.Now()
 	if err := cmd.Run(); cmd.ProcessState.ExitCode() != code {
 		c.Fatalf("%q: %v, want exit code %d\n%s", args, err, code, &complaint)
@@ -57,13 +62,15 @@ func (c checkout) race(what string, code int, command, git string, target float6
 	var ours, gits []float64
 	for range 11 {
 		gits = append(gits, c.run(0, nil, strings.Fields(git)...))
-		ours = append(ours, c.run(code, nil, rig.Binary(c), command))
+		ours = append(ours, c.run(code, nil, c.path, command))
 	}
-	atMost(fmt.Sprintf("%s %s: times `%s`", command, what, git), median(ours)/median(gits), target)
-	also("  its own time (ms)", 1000*median(ours))
+	c.atMost(fmt.Sprintf("%s %s: times `%s`", command, what, git), median(ours)/median(gits), target)
+	c.also("  its own time (ms)", 1000*median(ours))
 }
 
-func BenchmarkCheck(b *testing.B) {
+func BenchmarkCheck(b *testing.B) { inTurn(b, check) }
+
+func check(b *trial) {
 	c := newCheckout(b, 50_000, fileLines, nil)
 	for i := range mass {
 		for _, name := range []string{pathOf(i * 100), pathOf(i*100) + ".new"} {
@@ -78,7 +85,9 @@ func BenchmarkCheck(b *testing.B) {
 	c.race("on 50,000 files", 42, "check", "git status", 3)
 }
 
-func BenchmarkCalibrate(b *testing.B) {
+func BenchmarkCalibrate(b *testing.B) { inTurn(b, calibrate) }
+
+func calibrate(b *trial) {
 	var edits []int
 	for range 50 {
 		edits = append(edits, 1, 1, 2, 2, 3, 4, 6, 8, 15, 40)
@@ -90,7 +99,12 @@ func BenchmarkCalibrate(b *testing.B) {
 }
 
 // BenchmarkHook times the whole process, which an agent waits for before every shell command.
-func BenchmarkHook(b *testing.B) {
+func BenchmarkHook(b *testing.B) { inTurn(b, hook) }
+
+func hook(b *trial) {
+	if !b.hasCommand("hook") {
+		return
+	}
 	const request = `{"hook_event_name": "PreToolUse", "tool_name": "Bash", "permission_mode": "default",
 		"tool_input": {"command": "cd web && npm test -- --run 2>&1 | tail -20; git status --short"}}`
 	// The only git on PATH leaves a file if it is run.
@@ -100,7 +114,7 @@ func BenchmarkHook(b *testing.B) {
 	}
 	var waited, worked []float64
 	for range 101 {
-		cmd := exec.Command(rig.Binary(b), "hook", "run", "claude")
+		cmd := exec.Command(b.path, "hook", "run", "claude")
 		cmd.Dir, cmd.Env, cmd.Stdin = dir, append(rig.Environ(), "PATH="+dir), strings.NewReader(request)
 		began := time.Now()
 		if said, err := cmd.CombinedOutput(); err != nil || len(said) > 0 {
@@ -112,6 +126,6 @@ func BenchmarkHook(b *testing.B) {
 	if _, err := os.Stat(filepath.Join(dir, "git.ran")); err == nil {
 		b.Fatal("git was run")
 	}
-	atMost("an agent's hook, for a command that doesn't push (ms)", median(waited), 30)
-	also("  its CPU time (ms)", median(worked))
+	b.atMost("an agent's hook, for a command that doesn't push (ms)", median(waited), 30)
+	b.also("  its CPU time (ms)", median(worked))
 }

@@ -8,44 +8,22 @@ import (
 	"os"
 	"slices"
 	"testing"
-	"text/tabwriter"
 
 	"humangate/cmd/humangate/internal/rig"
 )
 
+var figures table
+
 func TestMain(m *testing.M) {
+	if path := os.Getenv(baselineVariable); path != "" {
+		if err := checkProgram(path); err != nil {
+			fmt.Fprintf(os.Stderr, "BASELINE must be the path of a humangate binary: %v\n", err)
+			os.Exit(2)
+		}
+	}
 	rig.Main(m)
-	if len(table) == 0 {
-		return
-	}
-	columns := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(columns, "\n\tmeasured\ttarget\t")
-	for _, line := range table {
-		fmt.Fprintln(columns, line)
-	}
-	columns.Flush()
+	figures.print(os.Stdout)
 }
-
-var table []string
-
-func row(what string, got float64, target string, met bool) {
-	verdict := map[bool]string{false: "MISSED"}[met]
-	digits := 1
-	if got == float64(int(got)) {
-		digits = 0
-	} else if got < 10 {
-		digits = 2
-	}
-	table = append(table, fmt.Sprintf("%s\t%.*f\t%s\t%s", what, digits, got, target, verdict))
-}
-
-func atMost(what string, got, target float64) {
-	row(what, got, fmt.Sprint("≤ ", target), got <= target)
-}
-func atLeast(what string, got, target float64) {
-	row(what, got, fmt.Sprint("≥ ", target), got >= target)
-}
-func also(what string, got float64) { row(what, got, "", true) }
 
 // percentile goes by nearest rank.
 func percentile(values []float64, percent int) float64 {

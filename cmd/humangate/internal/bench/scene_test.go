@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"testing"
 	"time"
+
+	"github.com/samber/lo"
 
 	"humangate/cmd/humangate/internal/rig"
 	"humangate/forge/forgetest"
@@ -21,16 +22,18 @@ const (
 	fileLines = 40
 	small     = 3 // files
 	mass      = 12
+	readToken = "a-token-that-may-read"
 )
 
 // scene is a bot with Redis and default settings, and a repository on the
 // GitHub stand-in that it has a warm mirror of.
 type scene struct {
-	*testing.B
+	*trial
 	forgetest.Cast
 	host    *forgetest.GitHub
 	repo    *forgetest.GitHubRepo
 	bot     *rig.Bot
+	redis   *rig.Redis
 	changes int
 	started rig.Memory // before any event
 
@@ -43,36 +46,47 @@ type pull struct {
 	number int
 	branch string
 	head   string
+	file   int // the first that it changes
 	gated  bool
 	want   gate.Signal
 }
 
-func newScene(b *testing.B) *scene {
-	host, err := forgetest.StartGitHub(forgetest.GitHubOptions{Delay: delay, NoRateLimits: true, Senders: 16})
-	if err != nil {
-		b.Fatal(err)
-	}
-	b.Cleanup(host.Close)
-	tree := map[string]string{}
+// newStage returns a scene whose bot waits for start.
+func newStage(b *trial) *scene {
+	host := rig.StartGitHub(b, forgetest.GitHubOptions{Delay: delay, NoRateLimits: true, Senders: 16})
+	tree := rig.Join(b.policy())
 	for i := range treeFiles {
 		tree[pathOf(i)] = source(i, 0, fileLines)
 	}
-	s := &scene{B: b, Cast: host.Cast(), host: host, repo: host.NewGitHubRepo(b, tree), statuses: map[string][]forgetest.GitHubStatus{}}
+	s := &scene{trial: b, Cast: host.Cast(), host: host, repo: host.NewGitHubRepo(b, tree), statuses: map[string][]forgetest.GitHubStatus{}}
 	s.repo.OnStatus(func(status forgetest.GitHubStatus) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.statuses[status.Commit] = append(s.statuses[status.Commit], status)
 	})
-	const readToken = "HUMANGATE_API_TOKEN=a-token-that-may-read"
-	s.bot = rig.StartBot(b, host, rig.StartRedis(b, "--appendfsync", "everysec").Env(), readToken)
+	s.redis, s.bot = rig.StartRedis(b, "--appendfsync", "everysec"), rig.NewBot(b, host)
+	s.bot.Program = b.path
+	return s
+}
+
+func (s *scene) start(env ...string) {
+	s.bot.Start(append(env, s.redis.Env(), "HUMANGATE_API_TOKEN="+readToken)...)
+}
+
+// newScene starts the bot with env, and has it judge one gated pull request, which stays open.
+func newScene(b *trial, env ...string) *scene {
+	s := newStage(b)
+	s.start(env...)
 	s.quiet()
 	s.started = s.bot.Memory()
-	s.repo.Hook(b, s.bot.HookURL(host), false)
+	s.repo.Hook(b, s.bot.HookURL(s.host), false)
 	s.settle(s.open(s.push(1, mass)))
 	// The account of what has landed is opened once, with calls that are no event's.
-	verify := exec.Command(rig.Binary(b), "verify", "--repo", s.repo.Ref().FullName())
-	verify.Env = append(rig.Environ(), "HUMANGATE_PUBLIC_URL="+s.bot.URL, readToken)
-	rig.Finish(b, verify, 0)
+	if b.hasCommand("verify") {
+		verify := exec.Command(b.path, "verify", "--repo", s.repo.Ref().FullName())
+		verify.Env = append(rig.Environ(), "HUMANGATE_PUBLIC_URL="+s.bot.URL, "HUMANGATE_API_TOKEN="+readToken)
+		rig.Finish(b, verify, 0)
+	}
 	return s
 }
 
@@ -101,7 +115,7 @@ func (s *scene) push(n, files int) []*pull {
 			at := (s.changes*37 + f) % max(treeFiles, files)
 			commits[i].Files[pathOf(at)] = source(at, s.changes, fileLines)
 		}
-		if pulls[i] = (&pull{branch: commits[i].Branch, gated: files >= 10, want: gate.Success}); pulls[i].gated {
+		if pulls[i] = (&pull{branch: commits[i].Branch, file: s.changes * 37 % max(treeFiles, files), gated: files >= 10, want: gate.Success}); pulls[i].gated {
 			pulls[i].want = gate.Failure
 		}
 	}
@@ -110,6 +124,27 @@ func (s *scene) push(n, files int) []*pull {
 	}
 	s.repo.SettleDeliveries()
 	s.quiet()
+	return pulls
+}
+
+// amend pushes another edit of one file to each pull request.
+func (s *scene) amend(pulls []*pull) []*pull {
+	s.changes++
+	commits := lo.Map(pulls, func(p *pull, _ int) forgetest.GitHubCommit {
+		return forgetest.GitHubCommit{Branch: p.branch, Files: map[string]string{pathOf(p.file): source(p.file, s.changes, fileLines)}}
+	})
+	for i, head := range s.repo.Import(s, s.Agent, commits...) {
+		pulls[i].head = head
+	}
+	return pulls
+}
+
+// fill opens pull requests as fast as the machine allows, for a measurement that follows.
+func (s *scene) fill(pulls []*pull) []*pull {
+	s.host.SetDelay(delay / 5) // with none, jobs would share no requests to git
+	defer s.host.SetDelay(delay)
+	s.openAtOnce(pulls)
+	s.settle(pulls)
 	return pulls
 }
 
@@ -123,9 +158,15 @@ func (s *scene) open(pulls []*pull) []*pull {
 // openAtOnce opens the pull requests, and only then sends their deliveries. It
 // returns those once all are answered.
 func (s *scene) openAtOnce(pulls []*pull) []forgetest.GitHubDelivery {
-	before, stop := len(s.repo.Deliveries()), s.repo.HoldDeliveries(nil)
+	stop := s.repo.HoldDeliveries(nil)
 	s.open(pulls)
 	stop()
+	return s.release()
+}
+
+// release sends the deliveries that are held, and returns those about pull requests once all are answered.
+func (s *scene) release() []forgetest.GitHubDelivery {
+	before := slices.IndexFunc(s.repo.Deliveries(), func(d forgetest.GitHubDelivery) bool { return d.Fate == forgetest.GitHubHeld })
 	s.repo.ReleaseDeliveries()
 	s.repo.SettleDeliveries()
 	return slices.DeleteFunc(s.repo.Deliveries()[before:], func(d forgetest.GitHubDelivery) bool { return d.Event != "pull_request" })
@@ -172,7 +213,7 @@ func (s *scene) right(p *pull) bool {
 	if len(cards) > 1 || len(cards) == 1 && !p.gated {
 		s.Fatalf("#%d has %d cards", p.number, len(cards))
 	}
-	return !p.gated || len(cards) == 1 && cards[0].State.Green() == (p.want == gate.Success)
+	return !p.gated || len(cards) == 1 && cards[0].Head == p.head && cards[0].State.Green() == (p.want == gate.Success)
 }
 
 // settle returns when all the pull requests had become right.
@@ -203,13 +244,13 @@ func (s *scene) quiet() {
 	}
 }
 
-// calls counts the bot's REST requests since the last reset, and those of them that write.
+// calls counts the bot's API requests since the last reset, and those of them that write.
 func (s *scene) calls() (all, writes float64) {
 	for _, r := range s.repo.Requests() {
 		if r.Git {
 			continue
 		}
-		if all++; r.Method != http.MethodGet && !strings.HasSuffix(r.Route, "/access_tokens") {
+		if all++; r.Method != http.MethodGet && !strings.HasSuffix(r.Route, "/access_tokens") && !strings.HasSuffix(r.Path, "/graphql") {
 			writes++
 		}
 	}

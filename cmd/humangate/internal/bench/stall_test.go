@@ -19,7 +19,9 @@ import (
 const hookSecret = "the secret of the benchmark"
 
 // BenchmarkStalledSenders has unsigned connections stop just short of a request's end, or send it all.
-func BenchmarkStalledSenders(b *testing.B) {
+func BenchmarkStalledSenders(b *testing.B) { inTurn(b, stalledSenders) }
+
+func stalledSenders(b *trial) {
 	noGitea := httptest.NewServer(http.NotFoundHandler()) // only its hook is needed
 	defer noGitea.Close()
 	body := func(size int) []byte {
@@ -41,9 +43,11 @@ func BenchmarkStalledSenders(b *testing.B) {
 		{"1,000 stalled in 60 KiB of headers", 1000, headers},
 		{"40 whole forms of 25 MiB", 40, form},
 	} {
-		bot := rig.StartBot(b, rig.GitHub(b), "HUMANGATE_GITHUB_WEBHOOK_SECRET="+hookSecret,
+		bot := rig.NewBot(b, rig.GitHub(b))
+		bot.Program = b.path
+		bot.Start("HUMANGATE_GITHUB_WEBHOOK_SECRET="+hookSecret,
 			"HUMANGATE_GITEA_URL="+noGitea.URL, "HUMANGATE_GITEA_TOKEN=not-used-by-anything", "HUMANGATE_GITEA_WEBHOOK_SECRET="+hookSecret)
-		stall(b, strings.TrimPrefix(bot.URL, "http://"), load.senders, load.request)
+		stall(b.B, strings.TrimPrefix(bot.URL, "http://"), load.senders, load.request)
 		accepted, began := 0.0, time.Now()
 		for _, size := range []int{2, 25 << 20} {
 			if bot.Deliver("/hooks/github", signed(size)) == http.StatusAccepted {
@@ -51,9 +55,9 @@ func BenchmarkStalledSenders(b *testing.B) {
 			}
 		}
 		took := time.Since(began)
-		atMost(load.what+": peak memory (MiB)", bot.Memory().Peak, 512)
-		atLeast("  of a small and a 25 MiB delivery, accepted", accepted, 2)
-		atMost("  both within (s)", took.Seconds(), 5)
+		b.atMost(load.what+": peak memory (MiB)", bot.Memory().Peak, 512)
+		b.atLeast("  of a small and a 25 MiB delivery, accepted", accepted, 2)
+		b.atMost("  both within (s)", took.Seconds(), 5)
 		bot.Kill()
 	}
 }

@@ -20,6 +20,7 @@ type Bot struct {
 	server
 	URL     string // with the host 127.0.0.1
 	DataDir string
+	Program string // what Start runs: at first, [Binary]
 	env     []string
 }
 
@@ -35,7 +36,7 @@ func StartBot(t testing.TB, host forgetest.Host, env ...string) *Bot {
 // NewBot returns a bot that waits for Start, for settings that depend on its URL.
 func NewBot(t testing.TB, host forgetest.Host) *Bot {
 	t.Helper()
-	b := &Bot{server: newServer(t, "the bot")}
+	b := &Bot{server: newServer(t, "the bot"), Program: Binary(t)}
 	b.URL, b.DataDir = "http://"+b.address, filepath.Join(b.dir, "data")
 	b.env = append([]string{"HUMANGATE_LISTEN=" + b.address, "HUMANGATE_DATA_DIR=" + b.DataDir}, host.Env()...)
 	t.Cleanup(func() {
@@ -55,7 +56,7 @@ func NewBot(t testing.TB, host forgetest.Host) *Bot {
 func (b *Bot) Start(env ...string) {
 	b.t.Helper()
 	b.env = append(b.env, env...)
-	cmd := exec.Command(Binary(b.t), "serve")
+	cmd := exec.Command(b.Program, "serve")
 	cmd.Env = append(Environ(), b.env...)
 	b.start(cmd, b.ready)
 }

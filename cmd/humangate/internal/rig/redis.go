@@ -75,7 +75,12 @@ func (r *Redis) Do(words ...string) {
 }
 
 func (r *Redis) do(words ...string) error {
-	client := redis.NewClient(&redis.Options{Addr: r.address, ReadTimeout: forgetest.Patience})
+	client := r.Client()
 	defer client.Close()
 	return client.Do(context.Background(), lo.ToAnySlice(words)...).Err()
+}
+
+// Client returns a new client, which the caller closes.
+func (r *Redis) Client() *redis.Client {
+	return redis.NewClient(&redis.Options{Addr: r.address, ReadTimeout: forgetest.Patience})
 }
