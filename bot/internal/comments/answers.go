@@ -27,6 +27,10 @@ var ErrLater = errors.New("a later event comes first")
 func (t *Thread) SendAnswers(ctx context.Context, j *records.Journal, unsure int, merge Merge, log *slog.Logger) error {
 	for i := 0; i < len(j.Outbox); unsure-- {
 		answer := &j.Outbox[i]
+		if answer.Accepted && answer.Merge == "" {
+			i++
+			continue
+		}
 		if answer.Merge != "" {
 			if refusal, err := merge(ctx, answer.Merge); err == nil {
 				settleMerge(answer, refusal)

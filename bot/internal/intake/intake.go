@@ -69,24 +69,30 @@ func (r Receiver) Receive(ctx context.Context, event forge.Event, body []byte) e
 		return nil
 	}
 	d := delivery{event, records.RepoID{Forge: r.Forge, ID: event.Repo.ID}, time.Now(), fmt.Sprintf("%x", sha256.Sum256(body))}
-	for {
+	for marks := store.Store(unmarked{r.Store}); ; marks = r.Store {
 		var tx store.Tx
 		err := r.Sweeper.Enrol(ctx, &tx, event.Repo)
 		if err == nil {
-			err = r.file(ctx, &tx, d)
+			err = r.file(ctx, marks, &tx, d)
 		}
-		if err == nil {
+		if err == nil && !tx.Empty() {
 			err = r.Store.Commit(ctx, &tx)
 		}
-		// A conflict is a repeat that arrived at the same moment.
+		// A conflict is a repeat.
 		if !errors.Is(err, store.ErrConflict) {
 			return err
 		}
 	}
 }
 
-// file puts a delivery into the inbox that it belongs in, if any.
-func (r Receiver) file(ctx context.Context, tx *store.Tx, d delivery) error {
+// unmarked is a store in which nothing has been seen. Few deliveries are repeats, and
+// the commit checks every mark, so the first try saves reading them.
+type unmarked struct{ store.Store }
+
+func (unmarked) Get(context.Context, string) ([]byte, error) { return nil, nil }
+
+// file puts a delivery into the inbox that it belongs in, if any. It asks marks whether that has been done before.
+func (r Receiver) file(ctx context.Context, marks store.Store, tx *store.Tx, d delivery) error {
 	if d.Kind == forge.BranchMoved && strings.HasPrefix(d.Branch, records.ProbePrefix) {
 		// Gitea tells nobody whether a test delivery arrived, so setup asks the bot.
 		records.Probe(d.id, d.Branch).PutFor(tx, records.Seen{}, probeMemory)
@@ -104,11 +110,11 @@ func (r Receiver) file(ctx context.Context, tx *store.Tx, d delivery) error {
 		return nil
 	}
 	repeat := fmt.Sprintf("delivery/%x", sha256.Sum256([]byte(d.Delivery+d.sum)))
-	if fresh, err := records.FirstTime(ctx, r.Store, tx, d.id.Seen(repeat), repeatMemory); err != nil || !fresh {
+	if fresh, err := records.FirstTime(ctx, marks, tx, d.id.Seen(repeat), repeatMemory); err != nil || !fresh {
 		return err
 	}
 	if once != "" {
-		switch fresh, err := records.FirstTime(ctx, r.Store, tx, d.id.Seen(once), 0); {
+		switch fresh, err := records.FirstTime(ctx, marks, tx, d.id.Seen(once), 0); {
 		case err != nil, !fresh && (note == nil || note.Hint == nil):
 			return err
 		case !fresh:

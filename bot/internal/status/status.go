@@ -8,7 +8,6 @@ package status
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"slices"
 	"time"
@@ -19,7 +18,6 @@ import (
 	"humangate/bot/internal/store"
 	"humangate/forge"
 	"humangate/gate"
-	"humangate/internal/rest"
 )
 
 const (
@@ -109,70 +107,4 @@ func (p Publisher) PostUnclaimed(ctx context.Context, job *store.Job, repo recor
 		}
 		return status, nil
 	})
-}
-
-// edit changes the record of a status, and returns what to post: zero for nothing.
-// What it adds to tx is stored with the record.
-type edit func(s *records.SharedStatus, tx *store.Tx) (gate.Status, error)
-
-// update applies an edit and posts its result, unless the forge is known to show
-// that already. It all happens under the status's lock, since twins share it.
-func (p Publisher) update(ctx context.Context, job *store.Job, repo records.Repo, id records.StatusID, apply edit) error {
-	key := repo.ID().SharedStatus(id)
-	lock, err := p.Store.Lock(ctx, string(key))
-	if err != nil {
-		return err
-	}
-	defer lock.Unlock()
-	shared, err := key.Get(ctx, p.Store)
-	if err != nil {
-		return err
-	}
-	save := func(tx *store.Tx) error {
-		tx.Hold(lock)
-		tx.Hold(job.Lock)
-		if len(shared.Claims) == 0 {
-			key.PutFor(tx, shared, unclaimedMemory)
-		} else {
-			key.Put(tx, shared)
-		}
-		return p.Store.Commit(ctx, tx)
-	}
-	var before, after store.Tx
-	earlierMayLand := shared.Unsure
-	status, err := apply(&shared, &before)
-	if err != nil {
-		return err
-	}
-	if status.Signal == "" || status == shared.Posted && !shared.Unsure {
-		return save(&before)
-	}
-	// A green from a backup may have ended since. The first look at its pull request tells, and posts.
-	if status.Signal == gate.Success && slices.ContainsFunc(shared.Claims, func(c records.Claim) bool { return c.FromBackup }) {
-		return save(&before)
-	}
-	if status.Signal != gate.Success && (shared.MayBeGreen || shared.Posted.Signal == gate.Success) {
-		ctx = rest.Urgent(ctx) // a wrong green must not stand while other writes use up the forge's limit
-	}
-	// A worker that has lost either lock fails here, and so posts nothing.
-	shared.Unsure, shared.MayBeGreen = true, shared.MayBeGreen || status.Signal == gate.Success
-	if err := save(&before); err != nil {
-		return err
-	}
-	verify := records.RepoNote{Verify: &id}
-	if err = p.Forge.SetStatus(ctx, repo.Repo, id.Commit, id.Context, status); err == nil {
-		if earlierMayLand {
-			repo.ID().ScheduleRechecks(&after, verify)
-		}
-		shared.Posted, shared.Unsure, shared.MayBeGreen, shared.Count = status, false, false, shared.Count+1
-		err = save(&after)
-	}
-	if err != nil && (ctx.Err() != nil || errors.Is(err, store.ErrLockLost)) {
-		// This worker stalled during its post, which may have landed on top of a newer verdict.
-		var tx store.Tx
-		repo.ID().PostRepoNote(&tx, verify, time.Now())
-		repo.ID().ScheduleRechecks(&tx, verify)
-		return errors.Join(err, records.CommitAnyway(ctx, p.Store, &tx))
-	}
-	return err
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/retry"
 	"humangate/bot/internal/store"
@@ -29,6 +31,7 @@ type Verdict struct {
 	Unfit  []string        // the heads of those in which it needs a person, though it is green by itself
 	Policy gate.Policy     // says which of their targets are gated
 	Shown  *gate.Status    // what an inspection has just seen on the head, if there was one
+	Noted  *Noted          // its claim on the head, if that is stored already
 }
 
 func (v *Verdict) head() records.StatusID { return ID(v.Repo.Repo, v.Pull.Head, v.Pull.Target) }
@@ -94,17 +97,60 @@ type Result struct {
 	RedTwin int
 }
 
+// notePatience is how long a decision waits for the lock of its status.
+const notePatience = 50 * time.Millisecond
+
+// Noted is a claim that is in a transaction of the caller's. It keeps the status locked until
+// the verdict is published, or until Release.
+type Noted struct{ held *heldStatus }
+
+// Note adds the verdict's claim on its head to tx, which saves [Publisher.Publish] a transaction of its
+// own. It asks the forge nothing and hardly waits. So with a twin, or in any trouble, it returns
+// nil and leaves it all to Publish.
+func (p Publisher) Note(ctx context.Context, job *store.Job, v *Verdict, tx *store.Tx) *Noted {
+	if !v.claims(v.head()) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, notePatience)
+	defer cancel()
+	held, err := p.hold(ctx, job, v.Repo, v.head())
+	if err != nil {
+		return nil
+	}
+	alone := lo.EveryBy(held.shared.Claims, by(v.Number))
+	if !alone || held.note(tx, p.claiming(ctx, v, records.ClaimedStatus{StatusID: v.head()}, new(Result))) != nil {
+		held.lock.Unlock()
+		return nil
+	}
+	return &Noted{held}
+}
+
+// Release frees the status's lock, if it is still held. n may be nil.
+func (n *Noted) Release() {
+	if n != nil {
+		n.held.lock.Unlock()
+	}
+}
+
 // Publish puts the verdict on those of the journal's statuses that it claims,
 // and withdraws from the rest. It drops the withdrawn ones from the journal.
 func (p Publisher) Publish(ctx context.Context, j *records.Journal, v *Verdict) (result Result, err error) {
 	var kept, stale []records.ClaimedStatus
+	if v.Noted != nil { // first, so that the job never waits for one status's lock while it holds another's
+		err = p.post(ctx, v.Noted.held)
+		v.Noted.Release()
+	}
 	for _, on := range j.Statuses {
 		if !v.claims(on.StatusID) {
 			stale = append(stale, on)
 			continue
 		}
-		one, failure := p.claim(ctx, j.Job, v, on)
-		kept, result.Unfinished, err = append(kept, on), errors.Join(result.Unfinished, one.Unfinished), errors.Join(err, failure)
+		if kept = append(kept, on); v.Noted != nil && on.StatusID == v.head() {
+			continue
+		}
+		var one Result
+		failure := p.update(ctx, j.Job, v.Repo, on.StatusID, p.claiming(ctx, v, on, &one))
+		result.Unfinished, err = errors.Join(result.Unfinished, one.Unfinished), errors.Join(err, failure)
 		result.RedTwin = cmp.Or(result.RedTwin, one.RedTwin)
 	}
 	// Even after a failure above, an old commit must not stay green.
@@ -120,9 +166,10 @@ func (p Publisher) Publish(ctx context.Context, j *records.Journal, v *Verdict) 
 	return result, err
 }
 
-func (p Publisher) claim(ctx context.Context, job *store.Job, v *Verdict, on records.ClaimedStatus) (result Result, err error) {
+// claiming returns the edit that puts the verdict's claim on a status, and fills in result.
+func (p Publisher) claiming(ctx context.Context, v *Verdict, on records.ClaimedStatus, result *Result) edit {
 	claim, atHead := v.claim(on), on.StatusID == v.head()
-	err = p.update(ctx, job, v.Repo, on.StatusID, func(s *records.SharedStatus, tx *store.Tx) (gate.Status, error) {
+	return func(s *records.SharedStatus, tx *store.Tx) (gate.Status, error) {
 		was := slices.Clone(s.Claims)
 		i := slices.IndexFunc(s.Claims, by(v.Number))
 		if i < 0 {
@@ -144,8 +191,7 @@ func (p Publisher) claim(ctx context.Context, job *store.Job, v *Verdict, on rec
 			wakeTwins(tx, v.Repo.ID(), was, s.Claims)
 		}
 		return Wanted(*s), nil
-	})
-	return result, err
+	}
 }
 
 // withdraw takes the pull request's claim off a status, and has any twins looked

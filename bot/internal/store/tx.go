@@ -102,6 +102,9 @@ func (tx *Tx) Unlock(lock *Lock) {
 	tx.unlocks = append(tx.unlocks, lock)
 }
 
+// Empty reports whether committing tx would neither change nor check anything.
+func (tx *Tx) Empty() bool { return len(tx.ops)+len(tx.expects)+len(tx.holds) == 0 }
+
 // writes reports whether tx changes more than locks.
 func (tx *Tx) writes() bool { return len(tx.ops)+len(tx.finishes) > 0 }
 
