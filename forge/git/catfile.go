@@ -8,8 +8,8 @@ import (
 	"os"
 )
 
-// catFile is a git process that gives blobs one at a time, for a reader that
-// learns from each what it needs next. It starts when it is first asked. Until
+// catFile gives blobs one at a time, for a reader that learns from each what it needs
+// next. It starts git for the first that can't be read in process. From then until
 // it is closed it holds one of the store's slots, so close it before running git again.
 type catFile struct {
 	store *store
@@ -45,6 +45,12 @@ func (c *catFile) start(ctx context.Context) error {
 
 // read returns a blob that the store has, or nil if it has more than most bytes.
 func (c *catFile) read(ctx context.Context, id string, most int64) (content []byte, err error) {
+	switch shared, err := c.store.objects.Blob(ctx, id); {
+	case err == nil && int64(len(shared)) <= most:
+		return append([]byte{}, shared...), nil
+	case !declined(err):
+		return nil, err
+	}
 	if c.ask == nil {
 		if err := c.start(ctx); err != nil {
 			return nil, err

@@ -19,6 +19,7 @@ import (
 	"github.com/samber/lo"
 
 	"humangate/forge"
+	"humangate/forge/git/internal/objects"
 	"humangate/gate"
 )
 
@@ -55,9 +56,14 @@ func newMirror(dir string) *mirror {
 		store:     newStore(dir, filepath.Join(dir, scratchFolder)),
 		knownTips: newCache[struct{}](64), knownHeads: newCache[struct{}](16), oversize: newCache[struct{}](64),
 	}
+	ids := objects.SHA1
+	if config, _ := os.ReadFile(filepath.Join(dir, "config")); string(config) == formatSHA256.config() { // one that can't be read is rebuilt
+		ids = objects.SHA256
+	}
+	m.objects = objects.Open(filepath.Join(dir, packFolder), ids)
 	saved, _ := os.ReadFile(filepath.Join(dir, tipsFile)) // without it the next fetch is only larger
 	for id := range strings.FieldsSeq(string(saved)) {
-		if fullID.MatchString(id) {
+		if isFullID(id) {
 			m.knownTips.Add(id, struct{}{})
 		}
 	}
@@ -178,10 +184,7 @@ func (l link) needCommits(ctx context.Context, ids []string) error {
 }
 
 func (l link) fetchCommits(ctx context.Context, ids []string) (struct{}, error) {
-	err := l.addPack(ctx, func(file string) error {
-		// The pack will leave out what is found here. It is written inside the
-		// mirror's folder, so if the mirror is removed meanwhile, the pack goes
-		// with it and can't end up in a new mirror that lacks those commits.
+	err := l.addPack(ctx, func(pack *incoming) error {
 		known := slices.DeleteFunc(slices.Concat(l.knownTips.Keys(), l.knownHeads.Keys()),
 			func(id string) bool { return formatOf(id) != l.remote.service.format })
 		found, err := l.stat(ctx, slices.Concat(ids, known))
@@ -193,7 +196,7 @@ func (l link) fetchCommits(ctx context.Context, ids []string) (struct{}, error) 
 			return errNoPack
 		}
 		haves := slices.DeleteFunc(known, func(id string) bool { return found[id].kind != kindCommit })
-		return l.remote.download(ctx, file, wants, haves, l.owner.limits.history)
+		return l.remote.download(ctx, pack, wants, haves, l.owner.limits.history)
 	})
 	if errors.Is(err, errPackLimit) {
 		err = fmt.Errorf("%w: the commits and trees to fetch have more than %d MiB; take the largest out of the history", ErrTooLarge, l.owner.limits.history>>20)
@@ -210,8 +213,8 @@ func (l link) fetchBlobs(ctx context.Context, ids []string) error {
 		if len(ids) > maxBlobs {
 			return struct{}{}, errBlobLimit // each job then asks by itself
 		}
-		return struct{}{}, l.addPack(ctx, func(file string) error {
-			return l.remote.download(ctx, file, ids, nil, l.owner.limits.blobs)
+		return struct{}{}, l.addPack(ctx, func(pack *incoming) error {
+			return l.remote.download(ctx, pack, ids, nil, l.owner.limits.blobs)
 		})
 	})
 	if errors.Is(err, errPackLimit) || errors.Is(err, ErrTooLarge) {
@@ -219,41 +222,4 @@ func (l link) fetchBlobs(ctx context.Context, ids []string) error {
 		return errBlobLimit
 	}
 	return err
-}
-
-var errNoPack = errors.New("no pack is needed")
-
-// addPack calls download to write a pack into a temporary folder, and moves it
-// into the mirror once git has checked it.
-func (l link) addPack(ctx context.Context, download func(file string) error) (err error) {
-	dir, err := l.tempDir()
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	base := filepath.Join(dir, "new")
-	if err := download(base + ".pack"); errors.Is(err, errNoPack) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	name, err := l.output(ctx, command{args: []string{"index-pack", base + ".pack"}, budget: packBudget})
-	if err != nil {
-		return err
-	}
-	if err := l.install(base, strings.TrimSpace(name)); err != nil {
-		return err
-	}
-	return l.owner.repackSoon(l.mirror)
-}
-
-// install moves a pack in. git looks for the index, so that comes last.
-func (m *mirror) install(base, name string) error {
-	for _, ext := range []string{".pack", ".idx"} {
-		if err := os.Rename(base+ext, filepath.Join(m.dir, packFolder, "pack-"+name+ext)); err != nil {
-			m.failed.Store(true)
-			return err
-		}
-	}
-	return nil
 }

@@ -151,7 +151,7 @@ func readSteps(out *bufio.Reader, progress func()) (steps []step, err error) {
 		case isRow && len(f) == 5 && len(steps) > 0:
 			s := &steps[len(steps)-1]
 			s.rows = append(s.rows, gate.Row{OldMode: f[0], NewMode: f[1], OldID: f[2], NewID: f[3], Path: gate.Path(second)})
-		case fullID.MatchString(first):
+		case isFullID(first):
 			subject, err := field(out, 0)
 			if err != nil {
 				return unexpected(err)

@@ -23,6 +23,7 @@ const (
 
 	keepUnused   = 30 * 24 * time.Hour
 	keepInMemory = time.Hour
+	keepOpen     = 5 * time.Minute // a mirror's files, and its list of packs
 	keepScratch  = 2 * maxFetchTime
 )
 
@@ -76,7 +77,7 @@ func (m *Mirrors) tidy(ctx context.Context, d *mirrorDir) (*mirror, error) {
 	}
 	defer d.lock.Release(1)
 	m.mu.Lock()
-	inUse := d.users > 1
+	inUse, quiet := d.users > 1, time.Since(d.used) > keepOpen
 	m.mu.Unlock()
 	if inUse {
 		return nil, nil
@@ -86,6 +87,9 @@ func (m *Mirrors) tidy(ctx context.Context, d *mirrorDir) (*mirror, error) {
 	}
 	if d.mirror == nil {
 		d.mirror = newMirror(d.path)
+	}
+	if quiet {
+		d.mirror.objects.Forget()
 	}
 	var errs []error
 	for folder, prefix := range map[string]string{scratchFolder: "", packFolder: "tmp_"} {
@@ -108,12 +112,14 @@ func olderThan(path string, age time.Duration) bool {
 }
 
 // repackSoon repacks a busy mirror in the background, if it needs that.
-func (m *Mirrors) repackSoon(busy *mirror) error {
-	packs, err := busy.packs()
+func (m *Mirrors) repackSoon(busy *mirror) {
+	if busy.objects.Packs() <= maxBusyPacks {
+		return
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if err != nil || len(packs) <= maxBusyPacks || m.closing.Err() != nil || busy.repacking.Swap(true) {
-		return err
+	if m.closing.Err() != nil || busy.repacking.Swap(true) {
+		return
 	}
 	m.repacks.Go(func() {
 		defer busy.repacking.Store(false)
@@ -123,7 +129,6 @@ func (m *Mirrors) repackSoon(busy *mirror) error {
 			m.failures = fmt.Errorf("mirror %s: %w", filepath.Base(busy.dir), err)
 		}
 	})
-	return nil
 }
 
 // packs returns the names of the packs, without an extension.
@@ -194,10 +199,12 @@ func (m *mirror) repack(ctx context.Context) (err error) {
 		return err
 	}
 	defer m.slots.Release(maxProcesses)
-	for _, name := range small {
-		if base := filepath.Join(m.dir, packFolder, name); name != "pack-"+merged {
-			err = errors.Join(err, os.RemoveAll(base+".idx"), os.RemoveAll(base+".pack"))
+	return m.objects.Rearrange(func() (err error) {
+		for _, name := range small {
+			if base := filepath.Join(m.dir, packFolder, name); name != "pack-"+merged {
+				err = errors.Join(err, os.RemoveAll(base+".idx"), os.RemoveAll(base+".pack"))
+			}
 		}
-	}
-	return err
+		return err
+	})
 }

@@ -229,6 +229,7 @@ func (d *mirrorDir) open(f format) error {
 	if d.mirror == nil {
 		d.mirror = newMirror(d.path)
 	}
+	d.mirror.objects.Refresh()
 	return os.Chtimes(d.path, now, now)
 }
 
@@ -237,6 +238,7 @@ func (d *mirrorDir) open(f format) error {
 func (d *mirrorDir) remove() error {
 	if d.mirror != nil {
 		d.mirror.failed.Store(true) // its jobs try again
+		defer d.mirror.objects.Forget()
 		d.mirror = nil
 	}
 	trash := fmt.Sprintf("%s.%d%s", d.path, time.Now().UnixNano(), trashSuffix)

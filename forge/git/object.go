@@ -2,6 +2,7 @@ package git
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -9,8 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"humangate/gate"
 )
 
 // The limits on the blobs that are read for one purpose, such as one patch.
@@ -42,6 +41,11 @@ type object struct {
 func (s *store) stat(ctx context.Context, ids []string) (map[string]object, error) {
 	if err := checkIDs(ids...); err != nil || len(ids) == 0 {
 		return nil, err
+	}
+	found := make(map[string]object, len(ids))
+	err := s.objects.Stat(ctx, ids, func(id, kind string, size int64) { found[id] = object{kind, size} })
+	if !declined(err) {
+		return found, err
 	}
 	return s.stats.do(ctx, ids, time.Now(), func(ctx context.Context, ids []string) (map[string]object, error) {
 		found := make(map[string]object, len(ids))
@@ -129,7 +133,19 @@ func (r *Repo) readBlobs(ctx context.Context, ids []string, most int64) (map[str
 // eachBlob visits each of the blobs once. The store must have them, and none
 // may have more than most bytes. visit need not read all of a blob.
 func (r *Repo) eachBlob(ctx context.Context, ids []string, most int64, visit func(id string, size int64, content io.Reader) error) error {
-	if ids = distinct(ids); len(ids) == 0 {
+	for ids = distinct(ids); len(ids) > 0; ids = ids[1:] {
+		content, err := r.objects.Blob(ctx, ids[0])
+		if declined(err) || int64(len(content)) > most {
+			break
+		}
+		if err == nil {
+			err = visit(ids[0], int64(len(content)), bytes.NewReader(content))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if len(ids) == 0 {
 		return nil
 	}
 	c := command{args: []string{"cat-file", "--batch", "--buffer"}, stdin: lines(ids), budget: blobBudget}
@@ -158,23 +174,4 @@ func (r *Repo) eachBlob(ctx context.Context, ids []string, most int64, visit fun
 func (s *store) damaged(id string) error {
 	s.failed.Store(true)
 	return fmt.Errorf("blob %s is damaged or gone", id)
-}
-
-// entry is one name in a tree.
-type entry struct {
-	mode, id string
-	path     gate.Path
-}
-
-// listTree runs ls-tree with args, and visits each entry.
-func (s *store) listTree(ctx context.Context, visit func(entry) error, args ...string) error {
-	c := command{args: append([]string{"ls-tree", "-z", "--full-tree"}, args...), budget: treeBudget}
-	return s.run(ctx, c, func(out *bufio.Reader) error {
-		return eachRecord(out, func(line string) error {
-			about, path, _ := strings.Cut(line, "\t")
-			mode, about, _ := strings.Cut(about, " ")
-			_, id, _ := strings.Cut(about, " ")
-			return visit(entry{mode, id, gate.Path(path)})
-		})
-	})
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"net/url"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -85,9 +84,9 @@ func (r remote) listTips(ctx context.Context, prefixes []string, keep func(branc
 	return tips, err
 }
 
-// download writes a pack to file: the wanted objects, and the commits and trees
+// download writes a pack: the wanted objects, and the commits and trees
 // that they lead to and haves don't. Past most bytes it fails with errPackLimit.
-func (r remote) download(ctx context.Context, file string, wants, haves []string, most int64) error {
+func (r remote) download(ctx context.Context, pack *incoming, wants, haves []string, most int64) error {
 	args := []string{"no-progress", "ofs-delta"}
 	if r.service.filter {
 		args = append(args, "filter blob:none")
@@ -99,11 +98,10 @@ func (r remote) download(ctx context.Context, file string, wants, haves []string
 		args = append(args, "have "+id)
 	}
 	return r.request(ctx, r.service.url, r.command("fetch", append(args, "done")), func(reply *bufio.Reader, _ *url.URL) error {
-		pack, err := os.Create(file)
-		if err != nil {
+		if err := pack.discard(); err != nil { // what an earlier try has written
 			return backoff.Permanent(err)
 		}
-		return errors.Join(r.readPack(reply, pack, most), pack.Close())
+		return r.readPack(reply, pack, most)
 	})
 }
 

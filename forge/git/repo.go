@@ -1,5 +1,8 @@
-// Package git computes changes by running git, on a mirror or on a local
-// checkout. docs/change.md describes the results and the limits.
+// Package git computes changes, on a mirror or on a local checkout.
+// docs/change.md describes the results and the limits.
+//
+// A mirror's objects are read in process. git runs for whatever package objects
+// declines, and for all of a checkout.
 //
 // Commits are always given as full ids. A failure is always an error, never an
 // empty answer.
@@ -9,12 +12,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"sync/atomic"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/semaphore"
 
+	"humangate/forge/git/internal/objects"
 	"humangate/gate"
 	"humangate/internal/meaning/rule"
 )
@@ -40,6 +43,9 @@ type store struct {
 	dir     string // the bare repository
 	scratch string // where sandboxes are made
 
+	objects *objects.Store // nil for a checkout
+	known   *memory
+
 	slots  *semaphore.Weighted
 	failed atomic.Bool // git has failed to read it
 
@@ -57,6 +63,7 @@ const maxProcesses = 4
 func newStore(dir, scratch string) *store {
 	return &store{
 		dir: dir, scratch: scratch,
+		known:      newMemory(),
 		slots:      semaphore.NewWeighted(maxProcesses),
 		policies:   newMemo[PolicyFile](8),
 		attributes: newMemo[*attributes](4),
@@ -65,13 +72,23 @@ func newStore(dir, scratch string) *store {
 	}
 }
 
-var fullID = regexp.MustCompile(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
+// declined reports whether what was tried in process is left to git.
+func declined(err error) bool { return errors.Is(err, objects.ErrDeclined) }
+
+func isFullID(id string) bool {
+	for _, c := range []byte(id) {
+		if (c < '0' || c > '9') && (c < 'a' || c > 'f') {
+			return false
+		}
+	}
+	return len(id) == 40 || len(id) == 64
+}
 
 // checkIDs keeps anything but an object id from reaching git, where it could be
 // an option or a name.
 func checkIDs(ids ...string) error {
 	for _, id := range ids {
-		if !fullID.MatchString(id) {
+		if !isFullID(id) {
 			return fmt.Errorf(`"%.80s" is not a full object id`, gate.Visible(id))
 		}
 	}
@@ -89,6 +106,9 @@ func (r *Repo) Contains(ctx context.Context, tip, commit string) (bool, error) {
 		return false, fmt.Errorf("commit %s has not been fetched", tip)
 	case found[commit].kind != kindCommit:
 		return false, nil // a commit comes with all of its ancestors
+	}
+	if contains, err := r.objects.Contains(ctx, tip, commit); !declined(err) {
+		return contains, err
 	}
 	_, err = r.output(ctx, command{args: []string{"merge-base", "--is-ancestor", commit, tip}})
 	if errors.Is(err, errNo) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"humangate/forge/git/internal/objects"
 	"humangate/gate"
 	"humangate/internal/meaning/rule"
 )
@@ -25,13 +26,18 @@ var errRowLimit = fmt.Errorf("%w: the change has more than %d files, or %d MiB o
 	ErrTooLarge, maxRows, maxAllPathBytes>>20)
 
 func (r *Repo) mergeBases(ctx context.Context, head, target string) ([]string, error) {
-	out, err := r.output(ctx, command{args: []string{"merge-base", "--all", head, target}, budget: blobBudget})
-	if errors.Is(err, errNo) {
+	bases, err := r.objects.MergeBases(ctx, head, target)
+	if declined(err) {
+		var out string
+		out, err = r.output(ctx, command{args: []string{"merge-base", "--all", head, target}, budget: blobBudget})
+		bases = strings.Fields(out)
+	}
+	if errors.Is(err, errNo) || err == nil && len(bases) == 0 {
 		return nil, ErrNoMergeBase
 	} else if err != nil {
 		return nil, err
 	}
-	bases := distinct(strings.Fields(out))
+	bases = distinct(bases)
 	if len(bases) > maxBases {
 		return nil, fmt.Errorf("%w: the branch has more than %d merge bases; rebase it on its target", ErrTooLarge, maxBases)
 	}
@@ -69,26 +75,31 @@ func (r *Repo) moved(ctx context.Context, bases []string, target string, rows []
 	if slices.Equal(bases, []string{target}) {
 		return nil, nil
 	}
-	paths, filter := map[gate.Path]bool{}, "--diff-filter=ADMT"
+	var paths []string
+	for _, row := range rows {
+		if !onlyRemoved || row.OldMode != modeAbsent && row.NewMode != modeAbsent {
+			paths = append(paths, string(row.Path))
+		}
+	}
+	if paths = distinct(paths); len(paths) == 0 {
+		return nil, nil
+	}
+	filter := "--diff-filter=ADMT"
 	if onlyRemoved {
 		filter = "--diff-filter=D"
 	}
-	for _, row := range rows {
-		if !onlyRemoved || row.OldMode != modeAbsent && row.NewMode != modeAbsent {
-			paths[row.Path] = true
-		}
-	}
-	if len(paths) == 0 {
-		return nil, nil
-	}
 	moved := map[gate.Path]rule.Version{}
+	note := func(row gate.Row) error {
+		if _, ok := slices.BinarySearch(paths, string(row.Path)); ok && (!onlyRemoved || row.NewMode == modeAbsent) {
+			moved[row.Path] = rule.VersionOf(row.Path, row.NewMode, row.NewID)
+		}
+		return nil
+	}
 	for _, base := range bases {
-		err := r.diffTree(ctx, func(row gate.Row) error {
-			if paths[row.Path] {
-				moved[row.Path] = rule.VersionOf(row.Path, row.NewMode, row.NewID)
-			}
-			return nil
-		}, filter, base, target)
+		err := r.objects.Diff(ctx, base, target, paths, asRows(note))
+		if declined(err) {
+			err = r.runDiffTree(ctx, note, filter, base, target)
+		}
 		if errors.Is(err, ErrTooLarge) {
 			return nil, fmt.Errorf("%w: the target has changed too much since the branch left it; update the branch", ErrTooLarge)
 		} else if err != nil {
@@ -98,7 +109,22 @@ func (r *Repo) moved(ctx context.Context, bases []string, target string, rows []
 	return moved, nil
 }
 
-func (r *Repo) diffTree(ctx context.Context, visit func(gate.Row) error, args ...string) error {
+// diffTree visits the rows from one commit to another. Either may be the empty tree.
+func (r *Repo) diffTree(ctx context.Context, visit func(gate.Row) error, from, to string) error {
+	list := relay[gate.Row]{visit: visit}
+	if err := r.objects.Diff(ctx, from, to, nil, asRows(list.inProcess)); !declined(err) {
+		return err
+	}
+	return r.runDiffTree(ctx, list.fromGit, from, to)
+}
+
+func asRows(visit func(gate.Row) error) func(string, objects.Version, objects.Version) error {
+	return func(path string, before, after objects.Version) error {
+		return visit(gate.Row{OldMode: before.Mode, NewMode: after.Mode, OldID: before.ID, NewID: after.ID, Path: gate.Path(path)})
+	}
+}
+
+func (r *Repo) runDiffTree(ctx context.Context, visit func(gate.Row) error, args ...string) error {
 	args = append([]string{"diff-tree", "-r", "--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none"}, args...)
 	return r.run(ctx, command{args: append(args, "--"), budget: treeBudget}, func(out *bufio.Reader) error { return readRows(out, visit) })
 }
