@@ -112,6 +112,8 @@ func (all services) work(ctx context.Context, kept store.Store, m *metrics.Metri
 		err = s.reconciler.Run(ctx, claimed, job.Repo.Pull(job.Number))
 	case job.Task == records.TaskRepo:
 		err = s.dispatcher.Run(ctx, claimed, job.Repo)
+	case job.Task == records.TaskBasis:
+		err = s.checker.Run(ctx, claimed, job.Repo)
 	case job.Task == records.TaskLandings:
 		err = s.account(ctx, claimed, job.Repo)
 	case job.Task == records.TaskBases:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"humangate/bot/internal/basepolicy"
+	"humangate/bot/internal/basis"
 	"humangate/bot/internal/fanout"
 	"humangate/bot/internal/live"
 	"humangate/bot/internal/mergequeue"
@@ -32,6 +33,7 @@ type service struct {
 	pins       *pins.Checker
 	sweeper    *sweep.Sweeper
 	dispatcher fanout.Dispatcher
+	checker    *basis.Checker
 	reconciler *reconcile.Reconciler
 	account    func(context.Context, *store.Job, records.RepoID) error
 }
@@ -50,6 +52,7 @@ func newService(p parts, c connection, notifier *notify.Notifier) *service {
 	s.sweeper = sweep.New(c.forge, s.source, p.store, p.settings.Sweep, p.metrics, p.log)
 	s.dispatcher = fanout.Dispatcher{Traits: c.traits, Bases: s.bases, Source: s.source, Statuses: statuses, Store: p.store, Metrics: p.metrics, Log: p.log,
 		Queues: mergequeue.Tracker{Forge: queuer, Bases: s.bases, Source: s.source, Statuses: statuses, Store: p.store, ServerPolicy: p.settings.Policy()}}
+	s.checker = &basis.Checker{Source: s.source, Bases: s.bases, Pins: s.pins, Store: p.store, ServerPolicy: p.settings.Policy(), Log: p.log}
 	s.reconciler = reconcile.New(reconcile.Options{Forge: c.forge, Bases: s.bases, Traits: c.traits, Source: s.source, People: s.people, Statuses: statuses,
 		Pins: s.pins, Store: p.store, Links: s.links, Metrics: p.metrics, Log: p.log, Notify: notifier.Schedule,
 		ServerPolicy: p.settings.Policy(), Sweep: p.settings.Sweep, Classifier: p.settings.ClassifierURL, Limits: p.limits})

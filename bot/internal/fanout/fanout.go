@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
@@ -101,7 +102,7 @@ func (d Dispatcher) dispatch(ctx context.Context, job *store.Job, tx *store.Tx, 
 	case note.Denied != "":
 		return d.spreadDenial(ctx, tx, id, note.Denied)
 	case note.Event.Kind == forge.BranchMoved:
-		return d.branchMoved(ctx, tx, id, note)
+		return d.branchMoved(ctx, tx, repo, note)
 	case note.Event.Kind == forge.StatusPosted:
 		return d.statusPosted(ctx, job, tx, repo, note.Event)
 	case note.Event.Kind == forge.RepoChanged:
@@ -113,23 +114,14 @@ func (d Dispatcher) dispatch(ctx context.Context, job *store.Job, tx *store.Tx, 
 	return nil
 }
 
-// queue schedules the open pull requests that match, and reports whether there were any.
-func (d Dispatcher) queue(ctx context.Context, tx *store.Tx, id records.RepoID, match func(records.Open) bool) (found bool, err error) {
-	open, err := id.Open().Range(ctx, d.Store, store.Span{})
-	for _, item := range open {
-		if match(item.Value) {
-			id.Pull(item.Value.Number).Job().Schedule(tx, time.Now())
-			found = true
-		}
-	}
-	return found, err
-}
-
-// branchMoved queues the pull requests into a branch: no delivery of their own
+// branchMoved sees to the pull requests into a branch: no delivery of their own
 // tells that their change has grown, or that the forge has retargeted them. The
 // default branch has the policy, and so concerns them all; it may have a base
 // policy too. A merge queue's branch may be the only word of its group.
-func (d Dispatcher) branchMoved(ctx context.Context, tx *store.Tx, id records.RepoID, note records.RepoNote) error {
+//
+// Package basis finds those whose verdict the push has outdated. Where git alone can't tell, all are queued.
+func (d Dispatcher) branchMoved(ctx context.Context, tx *store.Tx, repo records.Repo, note records.RepoNote) error {
+	id := repo.ID()
 	if queue := d.Traits.QueueBranches; queue != "" && strings.HasPrefix(note.Event.Branch, queue) {
 		id.PostRepoNote(tx, records.RepoNote{Groups: true}, time.Now().Add(announcementWait))
 	}
@@ -139,19 +131,39 @@ func (d Dispatcher) branchMoved(ctx context.Context, tx *store.Tx, id records.Re
 			return err
 		}
 	}
-	found, err := d.queue(ctx, tx, id, func(open records.Open) bool { return isDefault || open.Target == note.Event.Branch })
-	if found && !isDefault && !note.Again && d.Traits.RetargetsSilently {
+	open, err := id.Open().Range(ctx, d.Store, store.Span{})
+	if err != nil {
+		return err
+	}
+	open = slices.DeleteFunc(open, func(o records.Item[records.Open]) bool { return !isDefault && o.Value.Target != note.Event.Branch })
+	deleted := note.Event.Commit == ""
+	// Git goes by the stored name, which may be another repository's by now.
+	renamed := note.Event.Repo.FullName() != repo.Repo.FullName() || note.Event.Repo.DefaultBranch != repo.Repo.DefaultBranch
+	if !deleted && !renamed && slices.ContainsFunc(open, func(o records.Item[records.Open]) bool { return o.Value.Basis != records.Basis{} }) {
+		records.Job{Repo: id, Task: records.TaskBasis}.Schedule(tx, time.Now())
+		return nil
+	}
+	for _, item := range open {
+		id.Pull(item.Value.Number).Job().Schedule(tx, time.Now())
+	}
+	if len(open) > 0 && !isDefault && !note.Again && d.Traits.RetargetsSilently {
 		id.ScheduleRechecks(tx, records.RepoNote{Event: note.Event, Again: true})
 	}
-	return err
+	return nil
 }
 
 // spreadDenial queues the other pull requests with a denied change. It runs once
 // the denial is stored, and so finds all that were decided without it.
 func (d Dispatcher) spreadDenial(ctx context.Context, tx *store.Tx, id records.RepoID, key string) error {
 	denial, err := records.Denial(id, key).Get(ctx, d.Store)
-	if err == nil && denial != nil {
-		_, err = d.queue(ctx, tx, id, func(open records.Open) bool { return open.DenialKey == key && open.Number != denial.Number })
+	if err != nil || denial == nil {
+		return err
+	}
+	open, err := id.Open().Range(ctx, d.Store, store.Span{})
+	for _, item := range open {
+		if item.Value.DenialKey == key && item.Value.Number != denial.Number {
+			id.Pull(item.Value.Number).Job().Schedule(tx, time.Now())
+		}
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 	"errors"
+	"time"
 
 	"humangate/bot/internal/live"
 	"humangate/bot/internal/records"
@@ -16,7 +17,7 @@ import (
 func deleted(ctx context.Context, source *live.Source, failed gatherError) bool {
 	since := failed.snap.published.Failing.Since
 	return failed.facts.Pull.Number == 0 && errors.Is(failed, forge.ErrNotFound) &&
-		!since.IsZero() && failed.snap.now.Sub(since) >= lasting && source.Unlisted(ctx, failed.facts.repo, failed.snap.id.Number)
+		!since.IsZero() && time.Since(since) >= lasting && source.Unlisted(ctx, failed.facts.repo, failed.snap.id.Number)
 }
 
 // ofDeleted returns the snapshot for a look that takes the pull request for closed.

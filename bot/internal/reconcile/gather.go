@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
 	"time"
 
+	"humangate/bot/internal/basis"
 	"humangate/bot/internal/live"
 	"humangate/bot/internal/people"
 	"humangate/bot/internal/pins"
@@ -19,9 +19,7 @@ import (
 	"humangate/bot/internal/tamper"
 	"humangate/config"
 	"humangate/forge"
-	"humangate/forge/git"
 	"humangate/gate"
-	"humangate/internal/public"
 )
 
 // mergeLag is how long the API is given to tell of a merge that git already shows. Commands wait meanwhile.
@@ -34,6 +32,7 @@ type facts struct {
 	bot      int64      // the id of the bot's account
 	title    string     // the pull request's, for lists alone
 	findings *tamper.Findings
+	basis    records.Basis
 	learned  store.Tx // what must be stored with the decision, and what must still be true then
 
 	lacks   map[string]lack // by the head of each of the merge queue's groups that has the change
@@ -185,12 +184,14 @@ func (g *gatherer) fetchPolicy(ctx context.Context, snap *snapshot, f *facts) er
 	if err := g.fetch(ctx, f, f.repo, need{defaultBranch: f.repo.DefaultBranch}); err != nil {
 		return err
 	}
-	return readPolicy(ctx, snap, f)
+	_, err := readPolicy(ctx, snap, f)
+	return err
 }
 
 // readChange reads the policy and, if it gates the target, the change.
-func (g *gatherer) readChange(ctx context.Context, snap *snapshot, f *facts, have need) (err error) {
-	if err := readPolicy(ctx, snap, f); err != nil || !f.Judged() {
+func (g *gatherer) readChange(ctx context.Context, snap *snapshot, f *facts, have need) error {
+	rules, err := readPolicy(ctx, snap, f)
+	if err != nil || !f.Judged() {
 		return err
 	}
 	if g.vet != nil {
@@ -204,34 +205,26 @@ func (g *gatherer) readChange(ctx context.Context, snap *snapshot, f *facts, hav
 		}
 		return g.readChange(ctx, snap, f, needed)
 	}
-	f.Change, err = g.change(ctx, f, f.mirror, changeQuery(snap, f, have))
-	return err
+	round := g.pins.Begin(f.repo)
+	f.Change, f.basis, err = rules.Change(ctx, have.head, have.target, round.Confirm)
+	return cmp.Or(err, f.endLookups(round))
 }
 
-// change asks git for a change, and looks up the tags that its workflows name.
-func (g *gatherer) change(ctx context.Context, f *facts, mirror *live.Mirror, q git.Query) (gate.Change, error) {
-	round := g.pins.Begin(f.repo)
-	q.Tag = round.Confirm
-	c, err := mirror.Change(ctx, q)
-	retryAt, pinsErr := round.End()
+// endLookups ends a round of looking up the tags that workflows name, and notes when to try again those that failed.
+func (f *facts) endLookups(round *pins.Round) error {
+	retryAt, err := round.End()
 	if !retryAt.IsZero() {
 		f.retryAt = append(f.retryAt, retryAt)
 	}
-	return c, cmp.Or(err, pinsErr)
+	return err
 }
 
-func readPolicy(ctx context.Context, snap *snapshot, f *facts) error {
-	tip := f.mirror.Tips[f.repo.DefaultBranch]
-	if tip == "" {
-		return public.Cause("the default branch has no commit")
+func readPolicy(ctx context.Context, snap *snapshot, f *facts) (basis.Rules, error) {
+	rules, err := basis.ReadRules(ctx, f.mirror, f.repo.DefaultBranch, snap.policy, &f.learned)
+	if err == nil {
+		f.Policy, f.PolicyProblem, f.basis = rules.Policy, rules.Problem, rules.Ungated()
 	}
-	file, err := f.mirror.Policy(ctx, tip)
-	if err != nil {
-		return fmt.Errorf("reading the policy: %w", err)
-	}
-	effective := snap.policy.Update(&f.learned, config.PolicyFile(file))
-	f.Policy, f.PolicyProblem = effective.Policy, effective.Problem
-	return nil
+	return rules, err
 }
 
 // awaitMerge asks the forge again when the target has just taken the whole change. Git can show a

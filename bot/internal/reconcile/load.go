@@ -32,6 +32,7 @@ type snapshot struct {
 	decision   records.Loaded[gate.Record]
 	published  records.Published // with the inbox's latest announcement
 	inbox      []records.Item[records.Note]
+	moved      map[string]time.Time // [records.Moved] of the default branch, and of the target by [snapshot.guess]
 }
 
 // loader is the step that reads the store, and has the base policy in it brought up to date if need be.
@@ -65,6 +66,13 @@ func (l *loader) load(ctx context.Context, job *store.Job, id records.PullID) (*
 	}
 	if err := errors.Join(errs[:]...); err != nil {
 		return s, err
+	}
+	s.moved = map[string]time.Time{}
+	for _, branch := range slices.Compact([]string{s.repo.DefaultBranch, s.guess().Target}) {
+		at, err := records.Moved(id.RepoID, branch).Get(ctx, l.store)
+		if s.moved[branch] = at; err != nil {
+			return s, err
+		}
 	}
 	return l.underBase(ctx, s, s.repo)
 }

@@ -135,11 +135,11 @@ func (p *publisher) scheduleNextLook(ctx context.Context, d *decision, tx *store
 	if age := now.Sub(said.At); lags && age < time.Minute {
 		job.Schedule(tx, now.Add(max(age, 500*time.Millisecond)))
 	}
-	// A push to a branch queues the pull requests that are stored with that target.
-	// If this look was the first to store it so, a push during the look has missed it.
-	if was := d.snap.decision.Value.Pull; pull.Closed || !was.Closed && was.Target == pull.Target {
+	if pull.Closed {
 		return nil
 	}
+	// A push to a branch is held against the target and the basis that are stored. One that came
+	// during this look may have met the earlier ones, so this is read after the decision is stored.
 	moved, err := p.branchesMoved(ctx, d)
 	if moved {
 		job.Schedule(tx, now)
@@ -147,10 +147,12 @@ func (p *publisher) scheduleNextLook(ctx context.Context, d *decision, tx *store
 	return err
 }
 
-// branchesMoved reports whether the target or the default branch has moved since the look began.
+// branchesMoved reports whether the target or the default branch may have moved since the look began.
+// It doesn't go by which time is later, since another replica's clock may have taken one.
 func (p *publisher) branchesMoved(ctx context.Context, d *decision) (bool, error) {
-	for _, branch := range slices.Compact([]string{d.facts.Pull.Target, d.facts.DefaultBranch}) {
-		if at, err := records.Moved(d.snap.id.RepoID, branch).Get(ctx, p.store); err != nil || at.After(d.snap.now) {
+	target := lo.Ternary(d.facts.Judged(), d.facts.Pull.Target, d.facts.DefaultBranch) // no verdict rests on one that isn't gated
+	for _, branch := range slices.Compact([]string{target, d.facts.DefaultBranch}) {
+		if at, err := records.Moved(d.snap.id.RepoID, branch).Get(ctx, p.store); err != nil || !at.IsZero() && !at.Equal(d.snap.moved[branch]) {
 			return err == nil, err
 		}
 	}

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -79,7 +80,10 @@ func (g *gatherer) lacksOn(ctx context.Context, f *facts, base string) (lack, er
 	mirror, err := g.source.Fetch(ctx, f.repo, lo.Uniq([]string{query.Head, query.Target, query.Rules}), nil)
 	if err == nil {
 		defer mirror.Release()
-		landed, err = g.change(ctx, f, mirror, query)
+		round := g.pins.Begin(f.repo)
+		query.Tag = round.Confirm
+		landed, err = mirror.Change(ctx, query)
+		err = cmp.Or(err, f.endLookups(round))
 	}
 	// A group that makes no sense must not keep the pull request itself from being judged.
 	if errors.Is(err, forge.ErrNotFound) || live.NeedsPush(err) {

@@ -52,7 +52,7 @@ func (r *retrier) afterUndecided(ctx context.Context, why error, snap *snapshot,
 	answered := f.Pull.Number != 0
 	var tx store.Tx
 	if answered {
-		listOpen(&tx, snap.id, f.Pull, snap.decision.Value) // a push to its target may be the cure
+		listOpen(&tx, snap.id, f.Pull, snap.decision.Value, records.Basis{}) // a push to its target may be the cure
 	}
 	plan := planRetry(why, j.Failing.Since, time.Now(), r.sweep, answered)
 	return plan.carryOut(ctx, j, &tx, log, func() error { return r.showError(ctx, j, snap, f, why) })

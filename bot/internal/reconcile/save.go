@@ -57,7 +57,7 @@ func (s *saver) save(ctx context.Context, snap *snapshot, f *facts, out gate.Out
 	if out.Record.Gate != nil && (changed || snap.published.Suspended || snap.published.Title != f.title) {
 		records.Gate{Place: place, Record: out.Record, Title: f.title}.Save(tx)
 	}
-	listOpen(tx, id, f.Pull, out.Record) // even with the same record: a look that failed may have changed the entry
+	listOpen(tx, id, f.Pull, out.Record, soleBasis(snap, f, out.Record)) // even with the same record: a look that failed may have changed the entry
 	place.Record(tx, now, out.Events...)
 	s.notify(tx, id, was, out.Record)
 	if !slices.Equal(out.Ledger, f.Ledger) {
@@ -117,9 +117,18 @@ func newVerdict(snap *snapshot, f *facts, record gate.Record, link string) *stat
 }
 
 // listOpen lets a push to the pull request's target, or a denial of its change, find it.
-func listOpen(tx *store.Tx, id records.PullID, pull gate.Pull, record gate.Record) {
-	open := records.Open{Number: id.Number, Target: pull.Target, DenialKey: gate.DenialKey(record.Pull.Target, record.Change)}
+func listOpen(tx *store.Tx, id records.PullID, pull gate.Pull, record gate.Record, basis records.Basis) {
+	open := records.Open{Number: id.Number, Target: pull.Target, DenialKey: gate.DenialKey(record.Pull.Target, record.Change), Basis: basis}
 	id.Open().Add(tx, strconv.Itoa(id.Number), open)
+}
+
+// soleBasis returns the verdict's basis, unless a push to a branch can matter in some other way: to a
+// merge that waits, to how the change lands in a merge queue, or as the cure of a failure.
+func soleBasis(snap *snapshot, f *facts, record gate.Record) records.Basis {
+	if record.Merge != nil || len(f.lacks) > 0 || !snap.published.Failing.Since.IsZero() {
+		return records.Basis{}
+	}
+	return f.basis
 }
 
 func unlistOpen(tx *store.Tx, id records.PullID) { id.Open().Remove(tx, strconv.Itoa(id.Number)) }

@@ -44,7 +44,7 @@ func (r *retrier) suspend(ctx context.Context, why public.Cause, snap *snapshot,
 	if err := r.showError(ctx, j, snap, f, why); err != nil && !retry.Hopeless(err) {
 		snap.id.Job().Schedule(&tx, time.Now().Add(r.sweep))
 	}
-	listOpen(&tx, snap.id, f.Pull, snap.decision.Value) // so that it is looked at again, even if it is closed by then
+	listOpen(&tx, snap.id, f.Pull, snap.decision.Value, records.Basis{}) // so that it is looked at again, even if it is closed by then
 	return r.finishSuspended(ctx, j, &tx, why)
 }
 

@@ -108,6 +108,7 @@ const (
 	TaskPull  Task = "pull"  // reconcile a pull request
 	TaskRepo  Task = "news"  // work through a repository's inbox
 	TaskSweep Task = "sweep" // sweep a repository
+	TaskBasis Task = "basis" // queue the pull requests whose verdicts a push has outdated
 
 	TaskLandings Task = "landings" // account for what has reached a repository's gated branches
 )

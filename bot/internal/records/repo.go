@@ -65,6 +65,15 @@ type Open struct {
 	Number    int    `json:"number"`
 	Target    string `json:"target"`
 	DenialKey string `json:"denial_key,omitempty"`
+	Basis     Basis  `json:"basis,omitzero"` // zero if every push to its target calls for a look
+}
+
+// Basis has sums of what a verdict took from git. While they hold, a push to a branch can't change it.
+type Basis struct {
+	Policy string `json:"policy"`           // of the policy file
+	Head   string `json:"head,omitempty"`   // the commit that was judged; empty if the target isn't gated
+	Change string `json:"change,omitempty"` // of all that git said of it
+	Tips   string `json:"tips,omitempty"`   // of where the branches stood, if Change depends on nothing else
 }
 
 // Open lists the repository's open pull requests, gated or not, by number.
