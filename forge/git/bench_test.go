@@ -1,10 +1,19 @@
 package git
 
 import (
+	"bytes"
+	"context"
 	"fmt"
+	"io"
 	"net/http"
+	"runtime/pprof"
+	"strings"
+	"sync"
+	"syscall"
 	"testing"
 	"time"
+
+	"humangate/gate"
 )
 
 const roundTrip = 50 * time.Millisecond
@@ -60,4 +69,83 @@ func BenchmarkFiles(b *testing.B) {
 			}
 		})
 	}
+}
+
+// reportCPU runs work, and reports the time that this process and its children spent on each of n items.
+func reportCPU(b *testing.B, n int, work func()) {
+	used := func(who int) float64 {
+		var u syscall.Rusage
+		noError(b, syscall.Getrusage(who, &u))
+		return float64(u.Utime.Nano()+u.Stime.Nano()) / 1e6 / float64(n)
+	}
+	self, children := used(syscall.RUSAGE_SELF), used(syscall.RUSAGE_CHILDREN)
+	b.ReportAllocs()
+	b.ResetTimer()
+	pprof.Do(b.Context(), pprof.Labels("part", "measured"), func(context.Context) { work() })
+	b.ReportMetric(used(syscall.RUSAGE_SELF)-self, "cpu-ms/op")
+	b.ReportMetric(used(syscall.RUSAGE_CHILDREN)-children, "git-ms/op")
+}
+
+// replay sends each request once, and answers it from memory ever after.
+type replay struct{ replies sync.Map }
+
+func (r *replay) RoundTrip(req *http.Request) (*http.Response, error) {
+	var body []byte
+	if req.Body != nil {
+		body, _ = io.ReadAll(req.Body)
+	}
+	key, _, _ := strings.Cut(string(body), "have ")
+	if _, ok := r.replies.Load(key); !ok {
+		req.Body = io.NopCloser(bytes.NewReader(body))
+		resp, err := http.DefaultTransport.RoundTrip(req)
+		if err != nil {
+			return nil, err
+		}
+		defer resp.Body.Close()
+		reply, _ := io.ReadAll(resp.Body)
+		r.replies.Store(key, reply)
+	}
+	reply, _ := r.replies.Load(key)
+	return &http.Response{StatusCode: http.StatusOK, Request: req, Body: io.NopCloser(bytes.NewReader(reply.([]byte)))}, nil
+}
+
+// BenchmarkEventCPU is the CPU of a pull request that shares no fetch with another,
+// with its repacks and without the server and the network. Run it with -benchtime=300x.
+func BenchmarkEventCPU(b *testing.B) {
+	o, replies := newOrigin(b), &replay{}
+	heads := o.proposals(b.N+1, 2000, revisions{})
+	start := func() {
+		o.openMirrors(b.TempDir())
+		o.mirrors.client.Transport = replies
+		o.judge(o.git("", "rev-parse", "main"))
+		o.burst(heads[:1], 1)
+	}
+	events := func() {
+		o.burst(heads[1:], 1)
+		o.mirrors.repacks.Wait()
+	}
+	start()
+	events()
+	start()
+	reportCPU(b, b.N, events)
+}
+
+// BenchmarkBehind is the CPU of a change whose target has moved on by 300 commits. Run it with -benchtime=3000x.
+func BenchmarkBehind(b *testing.B) {
+	o := newOrigin(b)
+	heads := o.proposals(b.N, 2000, revisions{})
+	script := o.script("main", nil, o.git("", "rev-parse", "main"))
+	for i := range 299 {
+		script += o.script("main", revisions{fmt.Sprintf("d%02d/new%d", i%40, i): plain("1")})
+	}
+	o.git(script, "fast-import", "--force", "--quiet")
+	m, err := o.mirrors.Fetch(b.Context(), o.want(heads...))
+	noError(b, err)
+	defer m.Release()
+	reportCPU(b, b.N, func() {
+		for _, head := range heads {
+			_, err := m.Change(b.Context(), Query{Head: head, Target: m.Tips["main"], Rules: m.Tips["main"], Policy: gate.DefaultPolicy()})
+			noError(b, err)
+		}
+	})
 }
