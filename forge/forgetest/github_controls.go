@@ -66,6 +66,16 @@ func (r *GitHubRepo) ExpireTokens() {
 	r.repo.ExpireTokens()
 }
 
+// HideStacks makes GraphQL that of an Enterprise server from before native stacks.
+func (g *GitHub) HideStacks() {
+	g.server.HideStacks()
+}
+
+// DeleteAccount removes an account. GraphQL then gives what it wrote no author.
+func (g *GitHub) DeleteAccount(who Account) {
+	g.server.DeleteUser(who.Person)
+}
+
 // WithholdPermission takes a permission, such as "members", from the App.
 func (r *GitHubRepo) WithholdPermission(name string) {
 	r.repo.WithholdPermission(name)

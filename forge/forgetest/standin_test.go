@@ -46,7 +46,10 @@ type restReply struct {
 func (s *restScene) send(token, request, body string, header ...string) (restReply, error) {
 	ref := s.Ref()
 	method, path, _ := strings.Cut(strings.NewReplacer("{repo}", ref.FullName(), "{org}", ref.Owner, "{head}", s.head).Replace(request), " ")
-	req, err := http.NewRequestWithContext(s.t.Context(), method, s.host.URL()+"/api/v3"+path, strings.NewReader(body))
+	if path != "/api/graphql" {
+		path = "/api/v3" + path
+	}
+	req, err := http.NewRequestWithContext(s.t.Context(), method, s.host.URL()+path, strings.NewReader(body))
 	if err != nil {
 		return restReply{}, err
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"sync/atomic"
+	"time"
 
 	sdk "github.com/google/go-github/v66/github"
 
@@ -44,6 +46,8 @@ type session struct {
 	tokens       tokens
 	wire         *rest.Wire
 	limit        rest.Limit
+	graphLimit   rest.Limit
+	stackless    atomic.Pointer[time.Time] // when GraphQL last knew no native stacks
 }
 
 func (s server) session(tokens tokens) *session {
@@ -55,6 +59,10 @@ func (s server) session(tokens tokens) *session {
 // send makes one request, and another with a new token after a 401. That is
 // safe for any call, since GitHub has done nothing.
 func (s *session) send(req *http.Request) (*http.Response, error) {
+	limit := &s.limit
+	if rest.IsGraphQL(req) {
+		limit = &s.graphLimit
+	}
 	for first := true; ; first = false {
 		token, err := s.tokens.get(req.Context())
 		if err != nil {
@@ -62,7 +70,7 @@ func (s *session) send(req *http.Request) (*http.Response, error) {
 		}
 		signed := req.Clone(req.Context())
 		signed.Header.Set("Authorization", "Bearer "+token)
-		resp, err := s.wire.Send(signed, &s.limit)
+		resp, err := s.wire.Send(signed, limit)
 		if err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@ package github
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
 	"humangate/gate"
@@ -24,21 +25,9 @@ func (s *session) account(ctx context.Context) (gate.Person, error) {
 
 // viewer asks GraphQL for the token's account. It is zero if GraphQL won't tell.
 func (s *session) viewer(ctx context.Context) (gate.Person, error) {
-	query := struct {
-		Query string `json:"query"`
-	}{"{ viewer { login databaseId } }"}
-	req, err := s.NewRequest(http.MethodPost, "../graphql", query) // /graphql on api.HOST, and /api/graphql beside /api/v3
-	if err != nil {
-		return gate.Person{}, err
+	data, err := graphql[struct{ Viewer actor }](ctx, s, "{ viewer { login databaseId } }", nil)
+	if _, refused := errors.AsType[graphFailure](err); refused {
+		return gate.Person{}, nil
 	}
-	var reply struct {
-		Data struct {
-			Viewer struct {
-				Login string `json:"login"`
-				ID    int64  `json:"databaseId"`
-			} `json:"viewer"`
-		} `json:"data"`
-	}
-	_, err = s.Do(ctx, req, &reply)
-	return gate.Person{ID: reply.Data.Viewer.ID, Login: reply.Data.Viewer.Login, Bot: true}, err
+	return gate.Person{ID: data.Viewer.ID, Login: data.Viewer.Login, Bot: true}, err
 }

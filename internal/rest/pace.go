@@ -62,7 +62,7 @@ func (p *pace) note(resp *http.Response) {
 func (p *pace) admit(req *http.Request) (counted time.Time, err error) {
 	name := endpoint(req)
 	switch {
-	case req.Method == http.MethodGet:
+	case req.Method == http.MethodGet, IsGraphQL(req): // no query of ours writes
 		return counted, p.admitRead(req.Context(), name)
 	case strings.HasPrefix(name, "app/"): // getting a token creates no content
 		return counted, nil
@@ -129,6 +129,11 @@ func (p *pace) refund(counted time.Time) {
 	if i := slices.IndexFunc(p.writes, counted.Equal); i >= 0 {
 		p.writes = slices.Delete(p.writes, i, i+1)
 	}
+}
+
+// IsGraphQL reports whether a request is for GitHub's GraphQL, which has rate limits of its own.
+func IsGraphQL(req *http.Request) bool {
+	return req.Method == http.MethodPost && strings.HasSuffix(req.URL.Path, "/graphql")
 }
 
 // endpoint names the route of a request by its first word and its depth, such as

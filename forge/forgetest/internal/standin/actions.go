@@ -2,9 +2,7 @@ package standin
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"maps"
-	"net/http"
 	"strings"
 	"time"
 
@@ -80,28 +78,4 @@ func (r *Repo) TakeJob() (job Job, found bool) {
 func (r *Repo) EndJob(token string) {
 	defer r.s.lock()()
 	delete(r.s.tokens, token)
-}
-
-// serveGraphQL knows one query: who the token is.
-func (s *Server) serveGraphQL(w http.ResponseWriter, req *http.Request) {
-	defer s.lock()()
-	var in struct{ Query string }
-	who, err := s.authenticate(req)
-	switch {
-	case err != nil, who.user == nil, who.app:
-		send(w, http.StatusUnauthorized, nil, encode(failure(errCredentials).body))
-	case json.NewDecoder(req.Body).Decode(&in) != nil, strings.Join(strings.Fields(in.Query), "") != "{viewer{logindatabaseId}}":
-		send(w, http.StatusOK, nil, []byte(`{"errors": [{"message": "The stand-in doesn't know this query"}]}`))
-	default:
-		var out struct {
-			Data struct {
-				Viewer struct {
-					Login string `json:"login"`
-					ID    int64  `json:"databaseId"`
-				} `json:"viewer"`
-			} `json:"data"`
-		}
-		out.Data.Viewer.Login, out.Data.Viewer.ID = who.user.login, who.user.id
-		send(w, http.StatusOK, nil, encode(out))
-	}
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/samber/lo"
 )
 
 // GitHub's rate limits, for each installation and each user.
@@ -18,6 +20,8 @@ const (
 	// For each endpoint. A read costs one, a 304 too.
 	pointsPerMinute = 900
 	pointsPerWrite  = 5
+	// GraphQL has as many points an hour as REST has calls, and counts them apart.
+	queriesPerMinute = 2000
 )
 
 // Limit is a rate limit to trip.
@@ -36,19 +40,24 @@ func (t *Traffic) SetRateLimits(on bool) {
 	t.unlimited = !on
 }
 
-// TripLimit refuses the bot's REST calls for a while, whatever its quota.
+// TripLimit refuses the bot's API calls for a while, whatever its quota.
 func (t *Traffic) TripLimit(limit Limit) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.limit, t.limitEnds = limit, time.Now().Add(limit.For)
 }
 
+// hourly is what is used of a primary limit.
+type hourly struct {
+	used   int
+	resets time.Time
+}
+
 type quota struct {
-	used     int
-	resets   time.Time
-	inFlight int
-	writes   []time.Time            // of the last hour
-	points   map[string][]time.Time // of the last minute, by route
+	core, graph hourly
+	inFlight    int
+	writes      []time.Time            // of the last hour
+	points      map[string][]time.Time // of the last minute, by route
 }
 
 // quota returns what the call is counted against, or nil.
@@ -60,6 +69,16 @@ func (c *call) quota() *quota {
 		return &c.who.user.quota
 	}
 	return nil
+}
+
+func (c *call) isGraphQL() bool { return c.route.pattern == GraphQL }
+
+// hourly returns the primary limit of a call that has a quota.
+func (c *call) hourly() *hourly {
+	if c.isGraphQL() {
+		return &c.quota().graph
+	}
+	return &c.quota().core
 }
 
 // enter counts the call as in flight, until leave.
@@ -74,14 +93,15 @@ func (c *call) enter() (leave func()) {
 	return func() { add(-1) }
 }
 
-// charge counts the call, or refuses it as over a limit.
-func (c *call) charge() error {
+// charge takes the call's price from its hourly limit, or refuses it as over a limit.
+func (c *call) charge(price int) error {
 	q, at := c.quota(), time.Now()
 	if q == nil {
 		return nil
 	}
-	if at.After(q.resets) {
-		q.used, q.resets = 0, at.Add(time.Hour)
+	h := c.hourly()
+	if at.After(h.resets) {
+		*h = hourly{resets: at.Add(time.Hour)}
 	}
 	unlimited := false
 	for _, t := range c.scopes() {
@@ -96,37 +116,39 @@ func (c *call) charge() error {
 	if unlimited {
 		return nil
 	}
-	if q.used >= callsPerHour {
-		return c.limited(Limit{}, q.resets)
+	if h.used+price > callsPerHour {
+		return c.limited(Limit{}, h.resets)
 	}
 	if q.inFlight > callsAtOnce {
 		return c.limited(Limit{Secondary: true}, at.Add(time.Minute))
 	}
-	cost := 1
-	if c.req.Method != http.MethodGet {
+	cost, most, writes := 1, pointsPerMinute, c.req.Method != http.MethodGet && !c.isGraphQL()
+	if writes {
 		cost = pointsPerWrite
+	} else if c.isGraphQL() {
+		most = queriesPerMinute
 	}
-	if free := q.spend(c.route.pattern, cost, at); free.After(at) {
+	if free := q.spend(c.route.pattern, cost, most, at); free.After(at) {
 		return c.limited(Limit{Secondary: true}, free)
 	}
-	if c.req.Method != http.MethodGet {
+	if writes {
 		if free := q.nextWrite(at); free.After(at) {
 			return c.limited(Limit{Secondary: true}, free)
 		}
 		q.writes = append(q.writes, at)
 	}
-	q.used++
-	c.tellQuota(q.used, q.resets)
+	h.used += price
+	c.tellQuota(h.used, h.resets)
 	return nil
 }
 
 // spend takes points of a route and returns at, or else when there will be enough.
-func (q *quota) spend(route string, cost int, at time.Time) time.Time {
+func (q *quota) spend(route string, cost, most int, at time.Time) time.Time {
 	spent := slices.DeleteFunc(q.points[route], func(t time.Time) bool { return at.Sub(t) >= time.Minute })
 	if q.points == nil {
 		q.points = map[string][]time.Time{}
 	}
-	if over := len(spent) + cost - pointsPerMinute; over > 0 {
+	if over := len(spent) + cost - most; over > 0 {
 		q.points[route] = spent
 		return spent[over-1].Add(time.Minute)
 	}
@@ -149,19 +171,22 @@ func (q *quota) nextWrite(at time.Time) time.Time {
 // refund makes a 304 free.
 func (c *call) refund() {
 	defer c.s.lock()()
-	if q := c.quota(); c.header.Get("X-RateLimit-Used") != "" {
-		q.used--
-		c.tellQuota(q.used, q.resets)
+	if c.header.Get("X-RateLimit-Used") != "" {
+		h := c.hourly()
+		h.used--
+		c.tellQuota(h.used, h.resets)
 	}
 }
 
 func (c *call) limited(limit Limit, ends time.Time) error {
 	status := cmp.Or(limit.Status, http.StatusForbidden)
 	if !limit.Secondary {
-		c.tellQuota(callsPerHour, ends)
+		if c.tellQuota(callsPerHour, ends); c.isGraphQL() {
+			return &graphError{Type: "RATE_LIMITED", Message: "API rate limit exceeded"}
+		}
 		return refuse(status, "API rate limit exceeded")
 	}
-	c.tellQuota(c.quota().used, c.quota().resets)
+	c.tellQuota(c.hourly().used, c.hourly().resets)
 	if !limit.Silent {
 		c.header.Set("Retry-After", strconv.Itoa(int(math.Ceil(time.Until(ends).Seconds()))))
 	}
@@ -176,5 +201,5 @@ func (c *call) tellQuota(used int, resets time.Time) {
 	c.header.Set("X-RateLimit-Used", strconv.Itoa(used))
 	c.header.Set("X-RateLimit-Remaining", strconv.Itoa(callsPerHour-used))
 	c.header.Set("X-RateLimit-Reset", strconv.FormatInt(resets.Add(time.Second-1).Unix(), 10))
-	c.header.Set("X-RateLimit-Resource", "core")
+	c.header.Set("X-RateLimit-Resource", lo.Ternary(c.isGraphQL(), "graphql", "core"))
 }

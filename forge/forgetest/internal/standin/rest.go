@@ -211,7 +211,7 @@ func (c *call) run() (reply, error) {
 	case c.authErr != nil:
 		return reply{}, c.authErr
 	}
-	if err := c.charge(); err != nil {
+	if err := c.charge(1); err != nil {
 		return reply{}, err
 	}
 	if c.route.handle == nil || c.repo == nil && strings.Contains(c.route.pattern, repoPath) {

@@ -1,12 +1,13 @@
 // Package standin is a strict imitation of GitHub Enterprise, for tests. It
-// serves REST under /api/v3, real repositories over git's smart HTTP, and signed
-// webhooks. What people do in a browser is a method of [Repo].
+// serves REST under /api/v3, GraphQL, real repositories over git's smart HTTP, and
+// signed webhooks. What people do in a browser is a method of [Repo].
 //
 // All state is in memory behind one lock, refs and commits included, so a REST
 // call starts no process. Exported methods take the lock; the others expect it.
 //
 // To add a REST route, write a function that returns it and list that function
-// in [routes]. Pages outside the API go on the mux in [Start].
+// in [routes]. Pages outside the API go on the mux in [Start]. A GraphQL field
+// goes into schema.graphql, and into its object in graphql_objects.go.
 package standin
 
 import (
@@ -74,6 +75,7 @@ type Server struct {
 	repos         map[int64]*Repo
 	names         map[string]*Repo // by lower-case owner/name, former ones too
 	unknown       []string
+	stackless     bool // GraphQL knows no native stacks
 	oauth         *oauth
 	manifests     map[string]manifest // by code
 }

@@ -18,12 +18,12 @@ const (
 	GitPush      = "git push"
 )
 
-// Request is a REST or git request.
+// Request is a REST, GraphQL or git request.
 type Request struct {
 	Method string
 	Route  string // such as "GET /repos/{owner}/{repo}/pulls/{pull_number}" or GitFetch; empty if unknown
 	Path   string // with its query
-	Body   string // of a REST request
+	Body   string // unless it is git's
 	Git    bool
 	Status int       // 0 if it got no reply, or has none yet
 	At     time.Time // when it arrived
