@@ -21,6 +21,11 @@ type BaseFile struct {
 // ParseBase reads a base policy. It has a policy's keys, with no defaults, and
 // "repositories". Its errors are like those of [ParsePolicy].
 func ParseBase(text []byte) (BaseFile, error) {
+	file, err := parsedBases.parse(text)
+	return file.copy(), err
+}
+
+func readBase(text []byte) (BaseFile, error) {
 	p := policyReader{Policy: gate.Policy{SelfApproval: gate.SelfAllowed}, isBase: true}
 	if err := p.read(text); err != nil {
 		return BaseFile{}, err

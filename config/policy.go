@@ -32,6 +32,11 @@ var (
 // [gate.DefaultPolicy]. An error is one line of visible text that starts with
 // "line N: ", and the same file always gives the same one.
 func ParsePolicy(text []byte) (gate.Policy, error) {
+	policy, err := parsedPolicies.parse(text)
+	return copyPolicy(policy), err
+}
+
+func readPolicy(text []byte) (gate.Policy, error) {
 	p := policyReader{Policy: gate.DefaultPolicy()}
 	if err := p.read(text); err != nil {
 		return gate.Policy{}, err

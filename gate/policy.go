@@ -3,6 +3,7 @@ package gate
 import (
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -81,15 +82,24 @@ type Seconds int64
 // Duration converts s.
 func (s Seconds) Duration() time.Duration { return time.Duration(s) * time.Second }
 
-// DefaultPolicy returns the rules of a repository that has no policy file.
-func DefaultPolicy() Policy {
-	const week = 7 * day
+var defaultPatterns = sync.OnceValue(func() Policy {
 	return Policy{
-		Threshold: 10,
 		Scratch:   mustPatterns("/work/"),
 		Generated: mustPatterns("INDEX.md", "!INDEX.md/", "/kb/index.md", "/kb/log.md", "/kb/provenance.md"),
 		Protected: mustPatterns("/.github/workflows/", "/.github/actions/", "/.gitea/workflows/",
 			"/.forgejo/workflows/", "CODEOWNERS", "/.gitmodules"),
+	}
+})
+
+// DefaultPolicy returns the rules of a repository that has no policy file.
+func DefaultPolicy() Policy {
+	const week = 7 * day
+	patterns := defaultPatterns()
+	return Policy{
+		Threshold:   10,
+		Scratch:     slices.Clone(patterns.Scratch),
+		Generated:   slices.Clone(patterns.Generated),
+		Protected:   slices.Clone(patterns.Protected),
 		Approvers:   []string{"role:maintain"},
 		Approvals:   1,
 		Timeout:     week,
