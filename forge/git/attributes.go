@@ -11,11 +11,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
+	"humangate/forge/git/internal/attr"
 	"humangate/gate"
 	"humangate/internal/meaning/govendor"
 )
 
 const (
+	attributesFile     = ".gitattributes"
 	generatedAttribute = "linguist-generated"
 
 	maxAttributeFiles = 10_000
@@ -28,8 +32,9 @@ var errAttributeLimit = fmt.Errorf("%w: the default branch has more than %d .git
 // attributes is the .gitattributes files of one commit. They are held in memory
 // because check-attr takes a blob that it can't find for an empty file.
 type attributes struct {
-	files   map[string][]byte // by folder; none if no file mentions the attribute
-	answers batcher[map[gate.Path]bool]
+	files     map[string][]byte // by folder; none if no file mentions the attribute
+	generated *attr.Attribute
+	answers   batcher[map[gate.Path]bool] // git's, where generated has none
 }
 
 // generated returns the linguist-generated attribute at a commit, as
@@ -53,6 +58,9 @@ func (r *Repo) generated(ctx context.Context, commit string, rows []gate.Row, p 
 			paths = append(paths, name)
 		}
 	}
+	if values, ok := a.generated.Of(paths); ok {
+		return byPath(paths, values), nil
+	}
 	return a.answers.do(ctx, paths, time.Time{}, func(ctx context.Context, paths []string) (answers map[gate.Path]bool, err error) {
 		err = r.inSandbox(formatOf(commit), func(b *sandbox) error {
 			answers, err = r.checkAttr(ctx, b, a, paths)
@@ -64,33 +72,51 @@ func (r *Repo) generated(ctx context.Context, commit string, rows []gate.Row, p 
 
 // readAttributes leaves out the files in the folder skipped, unless that is empty.
 func (r *Repo) readAttributes(ctx context.Context, commit, skipped string) (*attributes, error) {
-	var folders, ids []string
-	err := r.listTree(ctx, func(e entry) error {
-		if folder, name := path.Split(string(e.path)); name == ".gitattributes" && isFile(e.mode) && (skipped == "" || !strings.HasPrefix(folder, skipped)) {
-			folders, ids = append(folders, folder), append(ids, e.id)
-		}
-		if len(ids) > maxAttributeFiles {
-			return errAttributeLimit
-		}
-		return nil
-	}, "-r", commit)
+	files, err := r.find(ctx, commit, search{name: attributesFile + skipped, most: maxAttributeFiles, tooMany: errAttributeLimit, match: func(p gate.Path) bool {
+		folder, name := path.Split(string(p))
+		return name == attributesFile && (skipped == "" || !strings.HasPrefix(folder, skipped))
+	}})
 	if err != nil {
 		return nil, err
 	}
-	blobs, err := r.readBlobs(ctx, ids, maxAttributeBytes)
+	return r.known.attributeSets.get(ctx, keyOf(files...), func() (*attributes, error) { return r.parseAttributes(ctx, files) })
+}
+
+func (r *Repo) parseAttributes(ctx context.Context, files []entry) (*attributes, error) {
+	blobs, err := r.readBlobs(ctx, lo.Map(files, func(e entry, _ int) string { return e.id }), maxAttributeBytes)
 	if errors.Is(err, ErrTooLarge) {
 		return nil, errAttributeLimit
 	} else if err != nil {
 		return nil, err
 	}
-	a := &attributes{files: map[string][]byte{}}
-	if slices.ContainsFunc(ids, func(id string) bool { return bytes.Contains(blobs[id], []byte(generatedAttribute)) }) {
-		for i, folder := range folders {
-			// git skips a BOM in a checkout, but not in an index.
-			a.files[folder] = bytes.TrimPrefix(blobs[ids[i]], []byte("\ufeff"))
+	a, parsed := &attributes{files: map[string][]byte{}}, map[string]*attr.File{}
+	if !slices.ContainsFunc(files, func(e entry) bool { return bytes.Contains(blobs[e.id], []byte(generatedAttribute)) }) {
+		return a, nil
+	}
+	for _, e := range files {
+		// git skips a BOM in a checkout, but not in an index.
+		folder, text := strings.TrimSuffix(string(e.path), attributesFile), bytes.TrimPrefix(blobs[e.id], []byte("\ufeff"))
+		a.files[folder] = text
+		if parsed[folder], err = r.known.attributeFiles.get(ctx, e.id, func() (*attr.File, error) { return attr.Parse(string(text)), nil }); err != nil {
+			return nil, err
 		}
 	}
+	a.generated = attr.New(generatedAttribute, parsed)
 	return a, nil
+}
+
+// byPath keeps those of the paths' values that say yes or no.
+func byPath(paths, values []string) map[gate.Path]bool {
+	answers := map[gate.Path]bool{}
+	for i, value := range values {
+		switch value {
+		case attr.Set, "true":
+			answers[gate.Path(paths[i])] = true
+		case attr.Unset, "false":
+			answers[gate.Path(paths[i])] = false
+		}
+	}
+	return answers
 }
 
 // above returns the folders that have a .gitattributes file and hold any of paths, at any depth.
@@ -129,24 +155,18 @@ func (r *Repo) checkAttr(ctx context.Context, b *sandbox, a *attributes, paths [
 	if _, err := r.output(ctx, command{in: b, args: []string{"update-index", "-z", "--index-info"}, stdin: index.String()}); err != nil {
 		return nil, err
 	}
-	answers := map[gate.Path]bool{}
+	values := make([]string, len(paths))
 	c := command{in: b, budget: treeBudget, stdin: strings.Join(paths, "\x00") + "\x00",
 		args: []string{"check-attr", "--cached", "-z", "--stdin", generatedAttribute}}
-	return answers, r.run(ctx, c, func(out *bufio.Reader) (err error) {
-		for _, p := range paths {
-			var value string
+	err := r.run(ctx, c, func(out *bufio.Reader) (err error) {
+		for i := range paths {
 			for range 3 { // path, attribute, value
-				if value, err = field(out, 0); err != nil {
+				if values[i], err = field(out, 0); err != nil {
 					return unexpected(err)
 				}
-			}
-			switch value {
-			case "set", "true":
-				answers[gate.Path(p)] = true
-			case "unset", "false":
-				answers[gate.Path(p)] = false
 			}
 		}
 		return nil
 	})
+	return byPath(paths, values), err
 }

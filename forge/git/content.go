@@ -31,6 +31,15 @@ type content struct {
 	decoded string // the id of its text in UTF-8, if it has another encoding
 }
 
+// contentOf goes by a blob's first sampleBytes, and decodes nothing. The bytes are
+// tried first: a shell runs a script behind a byte order mark, which decoding would garble.
+func contentOf(sample string) content {
+	c := content{binary: strings.Contains(sample, "\x00")}
+	c.form.Size, c.form.LFS = pointerSize([]byte(sample[:min(len(sample), maxPointer)]))
+	c.opaque = c.binary && !c.form.LFS && !readsAsText([]byte(sample))
+	return c
+}
+
 // contents is what blobs hold, by id.
 type contents map[string]content
 
@@ -43,9 +52,6 @@ func (c contents) haveText(p pair) bool {
 
 // describe adds to a pair's lines what its versions hold.
 func (c contents) describe(p pair, l *gate.Lines) {
-	if p.same() {
-		return
-	}
 	before, after := c[p.before.id], c[p.after.id]
 	l.Old, l.New = before.form, after.form
 	l.Binary = before.binary || after.binary
@@ -60,10 +66,7 @@ func (r *Repo) survey(ctx context.Context, b *sandbox, ids []string) (contents, 
 		if _, err := io.ReadFull(blob, sample); err != nil {
 			return unexpected(err)
 		}
-		c := content{binary: bytes.IndexByte(sample, 0) >= 0}
-		c.form.Size, c.form.LFS = pointerSize(sample)
-		// The bytes are tried first: a shell runs a script behind a byte order mark, which decoding would garble.
-		c.opaque = c.binary && !c.form.LFS && !readsAsText(sample)
+		c := contentOf(string(sample))
 		if found[id] = c; !c.opaque || size > maxDecoded {
 			return nil
 		}

@@ -63,21 +63,14 @@ type diff struct {
 	unscanned []byte // the end of what has been read of a long line
 }
 
-// diffPairs visits the diff of each pair in turn. The store must have their
-// blobs. room says how many bytes of hunks are worth keeping.
-func (r *Repo) diffPairs(ctx context.Context, pairs []pair, room func() int, visit func(int, diff)) error {
+// diffWithGit is diffPairs for pairs of any kind whose versions differ.
+func (r *Repo) diffWithGit(ctx context.Context, pairs []pair, room func() int, visit func(int, diff)) error {
 	var ids, blobs []string
 	for _, p := range pairs {
 		all, some := p.ids()
 		ids, blobs = append(ids, all...), append(blobs, some...)
 	}
-	if err := checkIDs(ids...); err != nil {
-		return err
-	}
 	if len(ids) == 0 {
-		for n := range pairs {
-			visit(n, diff{})
-		}
 		return nil
 	}
 	return r.inSandbox(formatOf(ids[0]), func(b *sandbox) error {
@@ -113,11 +106,11 @@ func (b *sandbox) putPairs(pairs []pair, found contents) (before, after string, 
 	var sides [2][]entry
 	for n, p := range pairs {
 		for side, e := range []entry{p.before, p.after} {
-			if e.mode == modeAbsent || p.same() || !found.haveText(p) {
+			if e.mode == modeAbsent || !found.haveText(p) {
 				continue
 			}
 			if e.id = cmp.Or(found[e.id].decoded, e.id); e.mode == modeSubmodule {
-				if e.id, err = b.put(kindBlob, []byte("Subproject commit "+e.id+"\n")); err != nil {
+				if e.id, err = b.put(kindBlob, []byte(submoduleText(e.id))); err != nil {
 					return "", "", err
 				}
 			}
@@ -129,6 +122,8 @@ func (b *sandbox) putPairs(pairs []pair, found contents) (before, after string, 
 	}
 	return before, after, err
 }
+
+func submoduleText(commit string) string { return "Subproject commit " + commit + "\n" }
 
 // read takes in the nth pair's part of a patch.
 func (d *diff) read(out *bufio.Reader, n, room int) error {
@@ -180,12 +175,16 @@ func (d *diff) scan(part []byte, ends bool) {
 			n--
 		}
 	}
-	whole := string(text[:n])
-	d.lines.Hidden = d.lines.Hidden || gate.HasHidden(whole)
-	d.lines.RightToLeft = d.lines.RightToLeft || gate.HasRightToLeft(whole)
+	d.mark(string(text[:n]))
 	if d.unscanned = text[:0]; !ends {
 		d.unscanned = append(d.unscanned, text[n:]...)
 	}
+}
+
+// mark notes what is odd about a part of the hunks that has whole characters and no CRLF.
+func (d *diff) mark(text string) {
+	d.lines.Hidden = d.lines.Hidden || gate.HasHidden(text)
+	d.lines.RightToLeft = d.lines.RightToLeft || gate.HasRightToLeft(text)
 }
 
 // header is what git would print above the pair's hunks, without the index line.

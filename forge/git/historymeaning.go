@@ -31,7 +31,7 @@ func (r *Repo) judgeHistory(ctx context.Context, p gate.Policy, steps []step, co
 		return nil
 	}
 	past := &timeline{steps: steps, tip: sync.OnceValues(func() ([]rule.Version, error) {
-		return r.versions(ctx, steps[0].id, func(gate.Path) bool { return true })
+		return r.surveyed(ctx, steps[0].id, meaning.Surveyed)
 	})}
 	questions, sources := make([]meaning.Question, len(commits)), make([]*source, len(commits))
 	loads := make([][]load, len(commits))

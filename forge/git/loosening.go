@@ -80,14 +80,22 @@ func (r *Repo) aroundMerge(ctx context.Context, q Query, rows []gate.Row) (befor
 	case len(rows) > 1, !isFile(row.OldMode), !isFile(row.NewMode), !isFile(target.mode):
 		return before, after, errUnmergeable
 	}
-	if _, err := r.readBlobs(ctx, []string{row.OldID, target.id, row.NewID}, config.MaxPolicyBytes); err != nil {
-		return before, after, err
-	}
-	ids, contents, err := r.mergeFiles(ctx, []meaning.Sides{{Base: row.OldID, Target: target.id, Head: row.NewID}})
-	if err == nil && ids[0] == "" {
+	after, err = r.mergeRules(ctx, meaning.Sides{Base: row.OldID, Target: target.id, Head: row.NewID})
+	if err == nil && !after.Found {
 		err = errUnmergeable
 	}
-	return before, BaseFile{Found: true, Text: contents[ids[0]]}, err
+	return before, after, err
+}
+
+// mergeRules merges two versions of a policy's file. After a conflict, none is found.
+func (r *Repo) mergeRules(ctx context.Context, s meaning.Sides) (BaseFile, error) {
+	return r.known.mergedRules.get(ctx, sidesKey(s), func() (BaseFile, error) {
+		if err := r.needBlobs(ctx, []string{s.Base, s.Target, s.Head}, config.MaxPolicyBytes); err != nil {
+			return BaseFile{}, err
+		}
+		ids, contents, err := r.mergeFiles(ctx, []meaning.Sides{s})
+		return BaseFile{Found: ids[0] != "", Text: contents[ids[0]]}, err
+	})
 }
 
 func comparePolicies(q Query, before, after BaseFile) (loosens []string, doubt string) {

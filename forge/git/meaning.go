@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/samber/lo"
 	"golang.org/x/sync/errgroup"
 
 	"humangate/gate"
@@ -24,7 +25,7 @@ func (r *Repo) judgeMeaning(ctx context.Context, q Query, c gate.Change, moved m
 	// Neither may wait with one of the store's slots in hand, or a few changes at once would hold them all.
 	s.listTarget = func(match func(gate.Path) bool) ([]rule.Version, error) {
 		s.closeBlobs()
-		return r.versions(ctx, q.Target, match)
+		return r.surveyed(ctx, q.Target, match)
 	}
 	s.confirm = func(pins []rule.Pin) []string {
 		s.closeBlobs()
@@ -124,15 +125,12 @@ func (s *source) Merge(all []meaning.Sides) []string { return s.merges.ids(s, al
 // Confirm is that of [meaning.Repository].
 func (s *source) Confirm(pins []rule.Pin) []string { return s.confirm(pins) }
 
-// versions returns the plain files of a commit that match.
-func (s *store) versions(ctx context.Context, commit string, match func(gate.Path) bool) (found []rule.Version, err error) {
-	err = s.listTree(ctx, func(e entry) error {
-		if isFile(e.mode) && match(e.path) {
-			found = append(found, rule.Version{Path: e.path, Mode: e.mode, ID: e.id})
-		}
-		return nil
-	}, "-r", commit)
-	return found, err
+// surveyed returns the plain files of a commit that match, which must be among those that guards survey.
+func (r *Repo) surveyed(ctx context.Context, commit string, match func(gate.Path) bool) ([]rule.Version, error) {
+	files, err := r.find(ctx, commit, search{name: "surveyed", match: meaning.Surveyed})
+	return lo.FilterMap(files, func(e entry, _ int) (rule.Version, bool) {
+		return rule.Version{Path: e.path, Mode: e.mode, ID: e.id}, match(e.path)
+	}), err
 }
 
 func confirmPins(ctx context.Context, lookUp func(ctx context.Context, repo, tag, commit string) error, pins []rule.Pin) []string {

@@ -40,7 +40,10 @@ func (r *Repo) Patch(ctx context.Context, c gate.Change, limit int) (Patch, erro
 // diffWhatFits is diffFiles for as many of the files as the limits on blobs
 // allow. If that is not all of them, it marks c as oversize.
 func (r *Repo) diffWhatFits(ctx context.Context, c *gate.Change, indexes []int, limit int) (map[gate.Path]string, error) {
-	loads, err := r.weigh(ctx, c.Files, indexes)
+	if limit <= 0 && r.recallCounts(c.Files, indexes) {
+		return map[gate.Path]string{}, nil
+	}
+	loads, sizes, err := r.weigh(ctx, c.Files, indexes)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +51,7 @@ func (r *Repo) diffWhatFits(ctx context.Context, c *gate.Change, indexes []int, 
 	for _, most := range []int64{maxBlobBytes, maxBlobBytes / 16} {
 		chosen := choose(loads, most)
 		some := slices.DeleteFunc(slices.Clone(indexes), func(i int) bool { return !chosen[i] })
-		texts, err := r.diffFiles(ctx, c.Files, some, limit)
+		texts, err := r.diffFiles(ctx, c.Files, some, sizes, limit)
 		if !errors.Is(err, ErrTooLarge) {
 			c.Oversize = c.Oversize || len(some) < len(indexes)
 			return texts, err
@@ -80,16 +83,26 @@ func inOrder(c gate.Change) []int {
 
 // diffFiles fills in the Lines of the files with the given indexes, and returns
 // as many of their diffs as fit in limit. If it fails it has filled in none.
-func (r *Repo) diffFiles(ctx context.Context, files []gate.File, indexes []int, limit int) (map[gate.Path]string, error) {
+func (r *Repo) diffFiles(ctx context.Context, files []gate.File, indexes []int, sizes map[string]int64, limit int) (map[gate.Path]string, error) {
 	var pairs []pair
 	for _, i := range indexes {
 		pairs = append(pairs, pairsOf(i, files[i])...)
 	}
+	for _, p := range pairs {
+		if all, blobs := p.ids(); len(all) > len(blobs) { // a submodule's id has not been checked yet
+			if err := checkIDs(all...); err != nil {
+				return nil, err
+			}
+		}
+	}
 	texts := map[gate.Path]string{}
+	if limit <= 0 {
+		return texts, r.countPairs(ctx, files, pairs, sizes)
+	}
 	lines := make(map[int]*gate.Lines, len(indexes))
 	var text string
 	fits := true
-	err := r.diffPairs(ctx, pairs, func() int { return limit - len(text) }, func(n int, d diff) {
+	err := r.diffPairs(ctx, pairs, sizes, func() int { return limit - len(text) }, func(n int, d diff) {
 		p := pairs[n]
 		lines[p.file] = worst(lines[p.file], d.lines)
 		if fits = fits && !d.cut && limit > 0; fits {

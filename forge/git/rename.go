@@ -66,7 +66,7 @@ func (r *Repo) pairRenames(ctx context.Context, changes ...*gate.Change) error {
 	var all, inexact []unpaired
 	for _, c := range changes {
 		u := pairExact(c)
-		if all = append(all, u); len(u.deleted) > 0 && len(u.added) > 0 {
+		if all = append(all, u); len(u.deleted) > 0 && len(u.added) > 0 && !r.recallMoves(u) {
 			inexact = append(inexact, u)
 		}
 	}
@@ -79,6 +79,39 @@ func (r *Repo) pairRenames(ctx context.Context, changes ...*gate.Change) error {
 		}
 	}
 	return nil
+}
+
+// move is a rename with edits, as indexes among the deleted and the added files.
+type move struct{ from, to int32 }
+
+// maxMoves is the most that are remembered for one change.
+const maxMoves = 1000
+
+func (u unpaired) key() string { return keyOf(u.deleted...) + keyOf(u.added...) }
+
+// recallMoves adds the renames with edits to u, if git has compared the same files before.
+func (s *store) recallMoves(u unpaired) bool {
+	moves, ok := s.known.renames.Get(u.key())
+	for _, m := range moves {
+		u.renames[u.added[m.to].path] = u.deleted[m.from].path
+	}
+	return ok
+}
+
+func (s *store) rememberMoves(u unpaired) {
+	sources := make(map[gate.Path]int32, len(u.deleted))
+	for i, e := range u.deleted {
+		sources[e.path] = int32(i)
+	}
+	var moves []move
+	for i, e := range u.added {
+		if from, ok := u.renames[e.path]; ok {
+			moves = append(moves, move{sources[from], int32(i)})
+		}
+	}
+	if len(moves) <= maxMoves {
+		s.known.renames.Add(u.key(), moves)
+	}
 }
 
 // pairSimilar has git pair files by likeness. It halves the batch until its
@@ -98,6 +131,11 @@ func (r *Repo) pairSimilar(ctx context.Context, batch []unpaired) error {
 		err = r.inSandbox(formatOf(ids[0]), func(b *sandbox) error { return r.compareSides(ctx, b, batch) })
 	}
 	switch {
+	case err == nil:
+		for _, u := range batch {
+			r.rememberMoves(u)
+		}
+		return nil
 	case !errors.Is(err, ErrTooLarge):
 		return err
 	case len(batch) == 1:

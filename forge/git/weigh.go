@@ -24,12 +24,13 @@ type load struct {
 	file  int // its index in the change
 	rank  int // protected files are read first, and uncounted ones last
 	blobs []string
-	bytes int64
+	sizes []int64 // of each blob
+	bytes int64   // in all
 }
 
-// weigh returns the loads of the files with the given indexes, and fetches
-// their blobs. It leaves out those that were too large to fetch.
-func (r *Repo) weigh(ctx context.Context, files []gate.File, indexes []int) ([]load, error) {
+// weigh returns the loads of the files with the given indexes and the sizes of their blobs,
+// which it fetches. It leaves out those that were too large to fetch.
+func (r *Repo) weigh(ctx context.Context, files []gate.File, indexes []int) ([]load, map[string]int64, error) {
 	loads := make([]load, len(indexes))
 	for n, i := range indexes {
 		loads[n] = load{file: i, rank: rankOf(files[i])}
@@ -43,7 +44,13 @@ func (r *Repo) weigh(ctx context.Context, files []gate.File, indexes []int) ([]l
 	if err == nil && absent != "" {
 		err = fmt.Errorf("the repository has no blob %s", absent)
 	}
-	return weighed, err
+	sizes := make(map[string]int64, 2*len(weighed))
+	for _, l := range weighed {
+		for i, id := range l.blobs {
+			sizes[id] = l.sizes[i]
+		}
+	}
+	return weighed, sizes, err
 }
 
 // fetchLoads returns those of loads whose blobs it has or can fetch, with their
@@ -109,7 +116,7 @@ func atHand(loads []load, found map[string]object) (whole []load) {
 			continue
 		}
 		for _, id := range l.blobs {
-			l.bytes += found[id].size
+			l.sizes, l.bytes = append(l.sizes, found[id].size), l.bytes+found[id].size
 		}
 		whole = append(whole, l)
 	}

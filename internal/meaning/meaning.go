@@ -108,6 +108,11 @@ func Guarded(p gate.Policy, path gate.Path) bool {
 	return Question{Policy: p}.anyGuard(func(g rule.Guard) bool { return g.Watches(added) })
 }
 
+// Surveyed reports whether any guard may ask for the target's file at that path. No rule gets another from TargetFiles.
+func Surveyed(path gate.Path) bool {
+	return slices.ContainsFunc(guards, func(g rule.Guard) bool { return g.Surveys != nil && g.Surveys(path) })
+}
+
 // KindOf returns the routine kind that covers a path, if one does. Go's vendored files are not among them.
 func KindOf(path gate.Path) (gate.Routine, bool) {
 	r, ok := lo.Find(routines, func(r rule.Routine) bool { return r.Covers(path) })
