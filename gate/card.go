@@ -35,10 +35,14 @@ func (r Record) Card(v View) string {
 		}
 	}
 	areas := c.Change.Areas()
+	overview, listed := c.wholeList(areas)
+	if !listed {
+		overview = c.overview(areas)
+	}
 	top := paragraphs(marker+"\n"+c.headline(), c.reasons(), c.overrides(), c.observed(), c.warnings(), c.baseWarning(),
-		policyEdits(c.Change.PolicyEdits), c.requests(), c.facts(), c.mergeWish(), c.mustGo(), c.since(), c.overview(areas), c.machines())
+		policyEdits(c.Change.PolicyEdits), c.requests(), c.facts(), c.mergeWish(), c.mustGo(), c.since(), overview, c.machines())
 	bottom := paragraphs(c.options(), c.breakGlass())
-	return paragraphs(top, c.folded(areas, MaxCardBytes-v.Reserve-len(top)-len(bottom)-100), bottom)
+	return paragraphs(top, c.folded(areas, listed, MaxCardBytes-v.Reserve-len(top)-len(bottom)-100), bottom)
 }
 
 func paragraphs(parts ...string) string {

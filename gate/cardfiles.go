@@ -144,12 +144,8 @@ func (c card) wholeList(areas []Area) (string, bool) {
 	return text, n == len(lines)
 }
 
-// overview is the counted files on the first screen: all of them, or else the
-// areas, and the files that most need a look.
+// overview stands on the first screen where the whole list can't: the areas, and the files that most need a look.
 func (c card) overview(areas []Area) string {
-	if text, ok := c.wholeList(areas); ok {
-		return text
-	}
 	var notable []File
 	for _, a := range areas {
 		notable = append(notable, slices.DeleteFunc(slices.Clone(a.Files), func(f File) bool { return f.rank() > rankDeleted && len(f.cautions()) == 0 })...)

@@ -4,8 +4,8 @@ import "strings"
 
 // folded writes the collapsed sections into room. They get it in the order in
 // which they matter: the patches with findings, counted paths, other paths, what
-// is new, the rest of the patch.
-func (c card) folded(areas []Area, room int) string {
+// is new, the rest of the patch. listed says that the first screen has all counted paths.
+func (c card) folded(areas []Area, listed bool, room int) string {
 	rest := "the diff"
 	if c.DiffURL != "" {
 		rest = "[the whole diff](" + c.DiffURL + ")"
@@ -32,7 +32,7 @@ func (c card) folded(areas []Area, room int) string {
 	if room -= len(withFindings); withFindings != "" {
 		patchTitle = "The rest of the patch"
 	}
-	if _, shown := c.wholeList(areas); !shown {
+	if !listed {
 		lines, counted := c.listAreas(areas), c.Change.Counts().Counted
 		text, n := fitBlock(lines, room)
 		left := counted

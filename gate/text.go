@@ -53,7 +53,18 @@ func hidden(r rune) bool {
 // HasHidden reports whether [VisibleLines] would spell out any of s.
 func HasHidden(s string) bool { return hasHidden(s, "\n\t") }
 
+// afterPlain returns what follows the ASCII at the start of s that shows, or is among keep. Most text has nothing else.
+func afterPlain(s, keep string) string {
+	for i := range len(s) {
+		if c := s[i]; (c < ' ' || c > '~') && strings.IndexByte(keep, c) < 0 {
+			return s[i:]
+		}
+	}
+	return ""
+}
+
 func hasHidden(s, keep string) bool {
+	s = afterPlain(s, keep)
 	return !utf8.ValidString(s) || strings.ContainsFunc(s, func(r rune) bool { return hidden(r) && !strings.ContainsRune(keep, r) })
 }
 
@@ -66,6 +77,9 @@ func Visible(s string) string { return spellOut(s, "") }
 func VisibleLines(s string) string { return spellOut(s, "\n\t") }
 
 func spellOut(s, keep string) string {
+	if !hasHidden(s, keep) {
+		return s
+	}
 	var b strings.Builder
 	b.Grow(len(s))
 	for s != "" {

@@ -22,7 +22,7 @@ func rightToLeft(r rune) bool {
 }
 
 // HasRightToLeft reports whether s may be drawn in another order than it is written.
-func HasRightToLeft(s string) bool { return strings.ContainsFunc(s, rightToLeft) }
+func HasRightToLeft(s string) bool { return strings.ContainsFunc(afterPlain(s, "\n\t"), rightToLeft) }
 
 // MarkOrder puts a note below each line of text that may be drawn out of order.
 // The note repeats the line with its right-to-left letters spelled out, which

@@ -78,7 +78,12 @@ type folder struct {
 
 // findFolds gives each draft the parts that fold.
 func findFolds(drafts []*draft) {
-	f := folder{usages: map[wording]*usage{}, edits: map[string]*edit{}}
+	lines := 0
+	for _, d := range drafts {
+		lines += len(d.Lines)
+	}
+	// About half of a patch's lines are changed ones.
+	f := folder{usages: make(map[wording]*usage, lines/2), edits: map[string]*edit{}}
 	for n, d := range drafts {
 		f.countLines(n, d)
 	}

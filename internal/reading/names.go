@@ -80,6 +80,9 @@ func likenesses(p gate.Path, name string) []likeness {
 
 // withTests puts each test behind its source, and the tests that have none among files at the end.
 func withTests(files []gate.File) []unit {
+	if !slices.ContainsFunc(files, func(f gate.File) bool { _, isTest := subject(f.Path); return isTest }) {
+		return slices.Collect(slices.Chunk(files, 1))
+	}
 	var units, alone []unit
 	var tests []gate.File
 	sources := map[likeness]int{}
