@@ -47,7 +47,7 @@ func (r *Repo) generated(ctx context.Context, commit string, rows []gate.Row, p 
 	if !p.Allows(gate.RoutineGoVendor) && slices.ContainsFunc(rows, func(row gate.Row) bool { return strings.HasPrefix(string(row.Path), skipped) }) {
 		skipped = ""
 	}
-	a, err := r.attributes.get(ctx, commit+skipped, func() (*attributes, error) { return r.readAttributes(ctx, commit, skipped) })
+	a, err := r.known.attributes.get(ctx, commit+skipped, func() (*attributes, error) { return r.readAttributes(ctx, commit, skipped) })
 	if err != nil || len(a.files) == 0 || len(rows) == 0 {
 		return nil, err
 	}

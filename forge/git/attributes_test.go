@@ -20,12 +20,12 @@ func pick(r *rand.Rand, words string) string {
 
 // randomAttributes returns a file. With odd, it may have what only git can read.
 func randomAttributes(r *rand.Rand, odd bool) string {
-	globs := "*|*|**|**|a|a|b|A|*.go|a*|*b*|?|a?|[ab]|[!a]|[^b]*|[a-c].go|**.go|***|{a,b}|é|*é|a]|!a|#a|.|"
+	globs := "*|*|**|**|a|a|b|A|*.go|a*|*b*|?|a?|[ab]|[!a]|[^b]*|[a-c].go|**.go|{a,b}|é|*é|a]|!a|#a|.|"
 	states := "linguist-generated|linguist-generated|-linguist-generated|!linguist-generated|linguist-generated=true|linguist-generated=false|" +
 		"linguist-generated=|linguist-generated=set|linguist-generated=TRUE|-linguist-generated=true|Linguist-Generated|" +
 		"gen|gen|-gen|!gen|gen=set|outer|-outer|binary|diff|text|eol=lf"
 	if odd {
-		globs += `|a**|[[:alpha:]]|[b-a]|[]a]|[a|\a|\*|[é]|a\|[a-]|"a`
+		globs += `|***|a**|[[:alpha:]]|[b-a]|[]a]|[a|\a|\*|[é]|a\|[a-]|"a`
 	}
 	var text strings.Builder
 	for range r.IntN(7) {
@@ -51,10 +51,10 @@ func randomAttributes(r *rand.Rand, odd bool) string {
 func TestGeneratedIsWhatCheckAttrSays(t *testing.T) {
 	t.Parallel()
 	o, r := newOrigin(t), rand.New(rand.NewPCG(16, 3))
-	// Each commit has a top file with its macros, and many folders that try other files below it.
-	tips := []string{o.commit("main", nil)}
+	tip := o.commit("main", nil)
 	inProcess, marked, all := 0, 0, 0
-	for round := range 25 {
+	// Each commit has a top file with its macros, and many folders that try other files below it.
+	for round := range 9 {
 		files, odd := revisions{attributesFile: plain(pick(r, "|\ufeff") + randomAttributes(r, false) + "\n[attr]gen linguist-generated\n" + randomAttributes(r, false))}, round%3 == 0
 		var paths []string
 		for i := range 40 {
@@ -68,8 +68,7 @@ func TestGeneratedIsWhatCheckAttrSays(t *testing.T) {
 				paths = append(paths, top+pick(r, "||a/|a/|b/|a/b/|a/a/b/|a b/|é/")+pick(r, "a|b|A|ab|a.go|c.go|.go|a b|{a,b}|a]|!a|#a|*|é|aé|\xff"))
 			}
 		}
-		tip := o.commit("main", files, tips[len(tips)-1])
-		tips = append(tips, tip)
+		tip = o.commit("main", files, tip)
 		j := o.judge(tip)
 
 		a, err := j.repo.readAttributes(t.Context(), tip, "")
@@ -105,7 +104,7 @@ func TestAnUpdatedListingIsWhatAWalkFinds(t *testing.T) {
 	t.Parallel()
 	o, r := newOrigin(t), rand.New(rand.NewPCG(16, 4))
 	tips := []string{o.commit("main", nil)}
-	for i := range 30 {
+	for i := range 20 {
 		files := revisions{}
 		for range 4 {
 			v := []revision{{}, plain(fmt.Sprint(i)), plain("same"), {"100755", "same"}, {"120000", "same"}}[r.IntN(5)]

@@ -10,11 +10,24 @@ import (
 
 // count is what is remembered of a pair whose lines were counted for a verdict.
 type count struct {
-	lines gate.Lines
-	bytes int64 // of its blobs
+	added, removed int32
+	bytes          int64       // of its blobs
+	rest           *gate.Lines // nil if there is no more to say, as of most pairs
 }
 
-// counts is for all stores together, so that its size doesn't grow with their number. Full, it takes about 16 MiB.
+func newCount(lines gate.Lines, bytes int64) count {
+	c := count{added: int32(lines.Added), removed: int32(lines.Removed), bytes: bytes}
+	if c.lines() != lines {
+		c.rest = new(lines)
+	}
+	return c
+}
+
+func (c count) lines() gate.Lines {
+	return lo.FromPtrOr(c.rest, gate.Lines{Added: int(c.added), Removed: int(c.removed)})
+}
+
+// counts is for all stores together, so that its size doesn't grow with their number. Only a policy with lines fills it.
 var counts = newCache[count](12 * openPulls)
 
 func (s *store) countKey(p pair) string {
@@ -32,7 +45,7 @@ func (s *store) recallCounts(files []gate.File, indexes []int) bool {
 				return false
 			}
 			_, blobs := p.ids()
-			lines[n], bytes, versions = worst(lines[n], c.lines), bytes+c.bytes, versions+len(blobs)
+			lines[n], bytes, versions = worst(lines[n], c.lines()), bytes+c.bytes, versions+len(blobs)
 		}
 	}
 	if bytes > maxBlobBytes || versions > maxBlobs {
@@ -51,7 +64,7 @@ func (r *Repo) countPairs(ctx context.Context, files []gate.File, pairs []pair, 
 	var at []int
 	for n, p := range pairs {
 		c, ok := counts.Get(r.countKey(p))
-		if all[n] = c.lines; !ok {
+		if all[n] = c.lines(); !ok {
 			unknown, at = append(unknown, p), append(at, n)
 		}
 	}
@@ -61,7 +74,7 @@ func (r *Repo) countPairs(ctx context.Context, files []gate.File, pairs []pair, 
 	}
 	for n, p := range unknown {
 		_, blobs := p.ids()
-		counts.Add(r.countKey(p), count{all[at[n]], lo.SumBy(blobs, func(id string) int64 { return sizes[id] })})
+		counts.Add(r.countKey(p), newCount(all[at[n]], lo.SumBy(blobs, func(id string) int64 { return sizes[id] })))
 	}
 	byFile := map[int]*gate.Lines{}
 	for n, p := range pairs {

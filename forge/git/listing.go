@@ -61,7 +61,7 @@ func (r *Repo) find(ctx context.Context, commit string, q search) ([]entry, erro
 }
 
 func (r *Repo) walk(ctx context.Context, commit string, q search) (files []entry, err error) {
-	err = r.listTree(ctx, func(e entry) error {
+	err = r.eachFile(ctx, commit, func(e entry) error {
 		if isFile(e.mode) && q.match(e.path) {
 			files = append(files, e)
 		}
@@ -69,7 +69,7 @@ func (r *Repo) walk(ctx context.Context, commit string, q search) (files []entry
 			return q.tooMany
 		}
 		return nil
-	}, "-r", commit)
+	})
 	return files, err
 }
 

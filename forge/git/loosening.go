@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -65,10 +66,12 @@ var errUnmergeable = errors.New("the file can't be merged")
 
 // aroundMerge returns the file of rows as the target has it, and as the merge would leave it.
 func (r *Repo) aroundMerge(ctx context.Context, q Query, rows []gate.Row) (before, after BaseFile, err error) {
-	row, target := rows[0], entry{mode: modeAbsent}
-	if err := r.listTree(ctx, func(e entry) error { target = e; return nil }, q.Target, "--", string(row.Path)); err != nil {
+	row := rows[0]
+	target, err := r.entryAt(ctx, q.Target, row.Path)
+	if err != nil {
 		return before, after, err
 	}
+	target.mode = cmp.Or(target.mode, modeAbsent)
 	if before, err = r.readRules(ctx, q.Target, row.Path); err != nil {
 		return before, after, err
 	}

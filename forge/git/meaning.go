@@ -35,7 +35,7 @@ func (r *Repo) judgeMeaning(ctx context.Context, q Query, c gate.Change, moved m
 		loads, _, err := r.fetchLoads(ctx, loadsOf(question.Needs(s)))
 		return loads, err
 	}
-	c = question.Judge(s, r.meanings)
+	c = question.Judge(s, r.known.meanings)
 	s.closeBlobs()
 	return c, cmp.Or(s.err, ctx.Err())
 }

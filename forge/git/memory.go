@@ -2,43 +2,55 @@ package git
 
 import (
 	"crypto/sha256"
-	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"humangate/forge/git/internal/attr"
+	"humangate/internal/meaning/rule"
 )
 
 // memory is what a store remembers of its objects, beyond the objects themselves.
 // All of it goes by object ids, so none of it can be stale.
 type memory struct {
-	listings       listings
-	found          memo[[]entry]              // by commit and search
-	attributeSets  memo[*attributes]          // by the files' paths and ids
-	attributeFiles memo[*attr.File]           // by blob
-	mergedRules    memo[BaseFile]             // by sidesKey
-	renames        *lru.Cache[string, []move] // by the files that were compared
+	policies       memo[PolicyFile]  // by commit
+	attributes     memo[*attributes] // by commit
+	attributeSets  memo[*attributes] // by the files' paths and ids
+	attributeFiles memo[*attr.File]  // by blob
+
+	listings listings
+	found    memo[[]entry] // by commit and search
+
+	renames     *lru.Cache[string, []move] // by the files that were compared
+	meanings    *rule.Memory               // what routine rules and guards have made of blobs
+	mergedIDs   *lru.Cache[string, string] // by sidesKey; empty for a conflict
+	mergedRules memo[BaseFile]             // by sidesKey
 }
 
-// openPulls is how many pull requests of one repository can be judged again from memory, as they are after a push to their target.
+// openPulls is how many pull requests can be judged again from memory, as they are after a push to their target.
 const openPulls = 4096
 
 func newMemory() *memory {
 	return &memory{
-		found:          newMemo[[]entry](8),
+		policies:       newMemo[PolicyFile](8),
+		attributes:     newMemo[*attributes](4),
 		attributeSets:  newMemo[*attributes](4),
 		attributeFiles: newMemo[*attr.File](64),
-		mergedRules:    newMemo[BaseFile](64),
+		found:          newMemo[[]entry](8),
 		renames:        newCache[[]move](openPulls),
+		meanings:       rule.NewMemory(openPulls),
+		mergedIDs:      newCache[string](openPulls),
+		mergedRules:    newMemo[BaseFile](64),
 	}
 }
 
 // keyOf returns a short key for a list of entries.
 func keyOf(entries ...entry) string {
-	var text strings.Builder
+	text := make([]byte, 0, 256)
 	for _, e := range entries {
-		text.WriteString(e.mode + e.id + " " + string(e.path) + "\x00")
+		for _, part := range []string{e.mode, e.id, string(e.path)} {
+			text = append(append(text, part...), 0)
+		}
 	}
-	sum := sha256.Sum256([]byte(text.String()))
+	sum := sha256.Sum256(text)
 	return string(sum[:])
 }

@@ -27,7 +27,7 @@ func sidesKey(s meaning.Sides) string { return s.Base + s.Target + s.Head }
 func (m *merges) ids(s *source, all []meaning.Sides) []string {
 	known := make(map[meaning.Sides]string, len(all))
 	for _, sides := range all {
-		if id, ok := s.repo.mergedIDs.Get(sidesKey(sides)); ok {
+		if id, ok := s.repo.known.mergedIDs.Get(sidesKey(sides)); ok {
 			known[sides] = id
 		}
 	}
@@ -71,7 +71,7 @@ func (m *merges) run(s *source, all []meaning.Sides) map[meaning.Sides]string {
 	made := make(map[meaning.Sides]string, len(all))
 	for i, sides := range all {
 		made[sides] = ids[i]
-		s.repo.mergedIDs.Add(sidesKey(sides), ids[i])
+		s.repo.known.mergedIDs.Add(sidesKey(sides), ids[i])
 	}
 	return made
 }

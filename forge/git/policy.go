@@ -19,7 +19,7 @@ func (r *Repo) Policy(ctx context.Context, commit string) (PolicyFile, error) {
 	if err := checkIDs(commit); err != nil {
 		return PolicyFile{}, err
 	}
-	return r.policies.get(ctx, commit, func() (PolicyFile, error) { return r.readPolicy(ctx, commit) })
+	return r.known.policies.get(ctx, commit, func() (PolicyFile, error) { return r.readPolicy(ctx, commit) })
 }
 
 func (r *Repo) readPolicy(ctx context.Context, commit string) (PolicyFile, error) {
@@ -64,11 +64,7 @@ func (r *Repo) BasePolicy(ctx context.Context, commit string) (BaseFile, error) 
 
 // readRules reads either policy's file, and doesn't parse it.
 func (r *Repo) readRules(ctx context.Context, commit string, path gate.Path) (BaseFile, error) {
-	var at entry
-	err := r.listTree(ctx, func(e entry) error {
-		at = e
-		return nil
-	}, commit, "--", string(path))
+	at, err := r.entryAt(ctx, commit, path)
 	switch {
 	case err != nil || at == entry{}:
 		return BaseFile{}, err

@@ -14,12 +14,10 @@ import (
 	"fmt"
 	"sync/atomic"
 
-	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/semaphore"
 
 	"humangate/forge/git/internal/objects"
 	"humangate/gate"
-	"humangate/internal/meaning/rule"
 )
 
 // Conditions that last: trying again with the same commits won't help.
@@ -49,11 +47,7 @@ type store struct {
 	slots  *semaphore.Weighted
 	failed atomic.Bool // git has failed to read it
 
-	stats      batcher[map[string]object]
-	policies   memo[PolicyFile]
-	attributes memo[*attributes]
-	meanings   *rule.Memory               // what routine rules and guards have made of blobs
-	mergedIDs  *lru.Cache[string, string] // by sidesKey; empty for a conflict
+	stats batcher[map[string]object]
 }
 
 // maxProcesses is how many git processes run on one store at a time. It bounds
@@ -63,12 +57,8 @@ const maxProcesses = 4
 func newStore(dir, scratch string) *store {
 	return &store{
 		dir: dir, scratch: scratch,
-		known:      newMemory(),
-		slots:      semaphore.NewWeighted(maxProcesses),
-		policies:   newMemo[PolicyFile](8),
-		attributes: newMemo[*attributes](4),
-		meanings:   rule.NewMemory(4096),
-		mergedIDs:  newCache[string](1024),
+		known: newMemory(),
+		slots: semaphore.NewWeighted(maxProcesses),
 	}
 }
 
