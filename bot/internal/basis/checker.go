@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -106,11 +108,13 @@ func (c *Checker) checkChanges(ctx context.Context, repo forge.Repo, rules Rules
 		return nil
 	}
 	// This costs a request only if the mirror was made since they were judged, or another replica judged them.
-	heads, err := c.Source.Fetch(ctx, repo, lo.Uniq(lo.Map(pulls, func(o records.Open, _ int) string { return o.Basis.Head })), nil)
+	commits := slices.AppendSeq(lo.Map(pulls, func(o records.Open, _ int) string { return o.Basis.Head }), maps.Values(rules.mirror.Tips))
+	heads, err := c.Source.Fetch(ctx, repo, slices.Compact(slices.Sorted(slices.Values(commits))), nil)
 	if err != nil {
 		return err
 	}
 	defer heads.Release()
+	rules.mirror = &live.Mirror{Objects: heads.Objects, Tips: rules.mirror.Tips}
 
 	passed := true
 	for _, pull := range pulls {
