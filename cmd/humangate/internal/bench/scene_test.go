@@ -250,7 +250,7 @@ func (s *scene) calls() (all, writes float64) {
 		if r.Git {
 			continue
 		}
-		if all++; r.Method != http.MethodGet && !strings.HasSuffix(r.Route, "/access_tokens") && !strings.HasSuffix(r.Path, "/graphql") {
+		if all++; r.Method != http.MethodGet && !strings.HasSuffix(r.Route, "/access_tokens") && r.Route != forgetest.GitHubGraphQL {
 			writes++
 		}
 	}

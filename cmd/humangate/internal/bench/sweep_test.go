@@ -2,7 +2,6 @@ package bench
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -32,6 +31,7 @@ func BenchmarkSweep(b *testing.B) {
 		// Sweeps come as often as leaves a clear rest between them.
 		s.bot.Restart(fmt.Sprint("HUMANGATE_SWEEP=", (lasted*3/2 + 2*time.Second).Round(time.Millisecond)))
 		s.idle()
+		s.nextSweep() // the first on the timer may still learn something
 		s.repo.ExpireTokens()
 		used := s.nextSweep()
 		all, writes := s.calls()
@@ -40,6 +40,7 @@ func BenchmarkSweep(b *testing.B) {
 		}
 		b.atMost("an idle sweep of 200 on a new token: paid calls", s.paid(), 30)
 		b.also("  calls, paid or not", all)
+		b.also("  GraphQL's points", float64(lo.SumBy(s.host.Requests(), func(r forgetest.GitHubRequest) int { return r.Points })))
 		b.atMost("  writes", writes, 0)
 		b.also("  CPU, with git's (ms)", used.bot+used.git)
 		b.also("  paid calls of the sweep at a start", first)
@@ -65,9 +66,7 @@ func (s *scene) nextSweep() cpu {
 
 // paid counts the requests that GitHub would charge to a quota.
 func (s *scene) paid() float64 {
-	return float64(lo.CountBy(s.host.Requests(), func(r forgetest.GitHubRequest) bool {
-		return !r.Git && r.Status != http.StatusNotModified
-	}))
+	return float64(lo.CountBy(s.host.Requests(), forgetest.GitHubRequest.Paid))
 }
 
 // sweepFindsTampering forges one status and edits one card, with no delivery, and waits until both are put right.
