@@ -10,6 +10,9 @@ race := $(if $(filter 1,$(RACE)),-race)
 
 .PHONY: build install dist test soak lint spec demo bench measure clean
 
+# Without cgo, like the release: libc and its threads would take 2 MiB more.
+build install demo: export CGO_ENABLED ?= 0
+
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/humangate ./cmd/humangate
 
