@@ -130,15 +130,28 @@ func BenchmarkEventCPU(b *testing.B) {
 	reportCPU(b, b.N, events)
 }
 
-// BenchmarkBehind is the CPU of a change whose target has moved on by 300 commits. Run it with -benchtime=3000x.
+// BenchmarkBehind is the CPU of a change whose target has moved on by up to 600 commits. Run it with -benchtime=3000x.
 func BenchmarkBehind(b *testing.B) {
 	o := newOrigin(b)
-	heads := o.proposals(b.N, 2000, revisions{})
-	script := o.script("main", nil, o.git("", "rev-parse", "main"))
-	for i := range 299 {
-		script += o.script("main", revisions{fmt.Sprintf("d%02d/new%d", i%40, i): plain("1")})
+	o.proposals(0, 2000, revisions{})
+	edits := func(n int) revisions {
+		change := revisions{}
+		for i := 12 * n; i < 12*n+12; i++ {
+			change[fmt.Sprintf("d%02d/f%d", i%40, i%2000)] = plain(fmt.Sprint(o.commits))
+		}
+		return change
 	}
-	o.git(script, "fast-import", "--force", "--quiet")
+	var script strings.Builder
+	script.WriteString(o.script("main", nil, o.git("", "rev-parse", "main")))
+	for i := range 599 {
+		script.WriteString(o.script("main", edits(i)))
+	}
+	forks := strings.Fields(o.git(script.String(), "fast-import", "--force", "--quiet"))
+	script.Reset()
+	for i := range b.N {
+		script.WriteString(o.script("topic", edits(7*i), forks[i*len(forks)/b.N]))
+	}
+	heads := strings.Fields(o.git(script.String(), "fast-import", "--force", "--quiet"))
 	m, err := o.mirrors.Fetch(b.Context(), o.want(heads...))
 	noError(b, err)
 	defer m.Release()

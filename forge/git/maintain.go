@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -140,19 +141,19 @@ func (m *mirror) packs() ([]string, error) {
 	}), err
 }
 
-// splitPacks returns as large the packs that are each bigger than all smaller ones
-// together. A repack leaves those alone, so a long history isn't copied again and again.
-func (m *mirror) splitPacks() (large, small []string, err error) {
+// smallPacks leaves out the packs that are each bigger than all smaller ones together.
+// A repack leaves those alone, so a long history isn't copied again and again.
+func (m *mirror) smallPacks() ([]string, error) {
 	names, err := m.packs()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	sizes, rest := map[string]int64{}, int64(0)
 	for _, name := range names {
 		info, err := os.Stat(filepath.Join(m.dir, packFolder, name+".pack"))
 		if err != nil {
 			m.failed.Store(true)
-			return nil, nil, err
+			return nil, err
 		}
 		sizes[name] = info.Size()
 		rest += info.Size()
@@ -162,13 +163,13 @@ func (m *mirror) splitPacks() (large, small []string, err error) {
 	for ; n < len(names) && 2*sizes[names[n]] > rest; n++ {
 		rest -= sizes[names[n]]
 	}
-	return names[:n], names[n:], nil
+	return names[n:], nil
 }
 
 // repack merges the small packs into one. git repack would go by refs, and
 // would delete packs under running processes.
 func (m *mirror) repack(ctx context.Context) (err error) {
-	large, small, err := m.splitPacks()
+	small, err := m.smallPacks()
 	if err != nil || len(small) == 0 {
 		return err
 	}
@@ -178,15 +179,23 @@ func (m *mirror) repack(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 
-	var in strings.Builder
-	for _, name := range large {
-		in.WriteString("^" + name + ".pack\n")
+	// Given the packs' names, git would walk their trees, which more than doubles its time.
+	ids, err := os.Create(filepath.Join(dir, "ids"))
+	if err != nil {
+		return err
 	}
-	for _, name := range small {
-		in.WriteString(name + ".pack\n")
+	defer ids.Close()
+	if err := m.objects.WriteIDs(ids, small); declined(err) {
+		m.failed.Store(true)
+		return err
+	} else if err != nil {
+		return err
 	}
-	out, err := m.output(ctx, command{stdin: in.String(),
-		args: []string{"pack-objects", "--stdin-packs", "--quiet", "--window=0", "--delta-base-offset", filepath.Join(dir, "new")}})
+	if _, err := ids.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	out, err := m.output(ctx, command{pipe: ids,
+		args: []string{"pack-objects", "--quiet", "--window=0", "--delta-base-offset", filepath.Join(dir, "new")}})
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ import (
 type command struct {
 	args   []string
 	stdin  string
-	pipe   *os.File // in place of stdin, for a conversation
+	pipe   *os.File // in place of stdin, for a conversation or a long list
 	env    []string // added to isolatedEnv
 	in     *sandbox // where it runs, if not in the store
 	budget budget

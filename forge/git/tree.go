@@ -62,18 +62,6 @@ func (s *store) entryAt(ctx context.Context, commit string, path gate.Path) (at 
 	return at, err
 }
 
-// listTree is eachFile for the arguments "-r" and a commit, and entryAt for a commit, "--" and a path.
-func (s *store) listTree(ctx context.Context, visit func(entry) error, args ...string) error {
-	if args[0] == "-r" {
-		return s.eachFile(ctx, args[1], visit)
-	}
-	at, err := s.entryAt(ctx, args[0], gate.Path(args[2]))
-	if err != nil || at == (entry{}) {
-		return err
-	}
-	return visit(at)
-}
-
 func (s *store) lsTree(ctx context.Context, visit func(entry) error, args ...string) error {
 	c := command{args: append([]string{"ls-tree", "-z", "--full-tree"}, args...), budget: treeBudget}
 	return s.run(ctx, c, func(out *bufio.Reader) error {

@@ -9,11 +9,11 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
-// What all stores together keep between calls: 3 MiB, and 128 open files.
+// What all stores together keep between calls: 5 MiB at most, and 128 open files.
 var (
 	contents = newCache[objectKey, object](3<<19, nil)
-	bases    = newCache[placeKey, object](1<<18, nil) // what deltas are built on
-	commits  = newCache[objectKey, *commit](3<<18, nil)
+	bases    = newCache[placeKey, object](1<<20, nil) // what deltas are built on
+	commits  = newCache[objectKey, *commit](2<<20, nil)
 	indexes  = newCache[serial, *index](1<<19, nil)
 	files    = newCache[fileKey](128, func(f *os.File) { f.Close() })
 )

@@ -1,8 +1,10 @@
 package objects
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"io"
 	"os"
@@ -71,24 +73,56 @@ func (s *Store) index(p pack) (*index, error) {
 
 func (x *index) keep(p pack) { indexes.add(p.serial, x, entryBytes+cap(x.held)) }
 
-// find returns where an object starts in a pack, or 0 if it is not there.
-func (s *Store) find(p pack, id oid) (int64, error) {
+// WriteIDs writes the id of each object in the named packs on a line. It declines if an index can't be read.
+func (s *Store) WriteIDs(w io.Writer, names []string) error {
+	out := bufio.NewWriter(w)
+	for _, name := range names {
+		if err := s.writeIDs(out, pack{name, nextSerial()}); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+func (s *Store) writeIDs(out *bufio.Writer, p pack) error {
+	defer p.evict()
 	x, err := s.index(p)
 	if err != nil {
-		return 0, err
+		return declineFor(err)
 	}
+	var window [windowBytes]byte
+	width := int(s.format)
+	for n := 0; n < x.count; n += windowBytes / width {
+		ids, err := s.indexPart(p, x, idsStart+n*width, window[:min(x.count-n, windowBytes/width)*width])
+		if err != nil {
+			return declineFor(err)
+		}
+		for id := range slices.Chunk(ids, width) {
+			if _, err := out.Write(append(hex.AppendEncode(out.AvailableBuffer(), id), '\n')); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// indexPart returns as many bytes from start on as buffer has room for.
+func (s *Store) indexPart(p pack, x *index, start int, buffer []byte) ([]byte, error) {
+	if start+len(buffer) <= len(x.held) {
+		return x.held[start:][:len(buffer)], nil
+	}
+	_, err := s.readAt(p, indexExt, buffer, int64(start))
+	return buffer, err
+}
+
+// find returns where an object starts in the pack that has the index x, or 0 if it is not there.
+func (s *Store) find(p pack, x *index, id oid) (int64, error) {
 	low, high := x.upTo(int(id[0])-1), x.upTo(int(id[0]))
 	if low == high {
 		return 0, nil
 	}
 	var window [windowBytes]byte
-	part := func(start, size int) ([]byte, error) {
-		if start+size <= len(x.held) {
-			return x.held[start : start+size], nil
-		}
-		_, err := s.readAt(p, indexExt, window[:size], int64(start))
-		return window[:size], err
-	}
+	part := func(start, size int) ([]byte, error) { return s.indexPart(p, x, start, window[:size]) }
 	width := int(s.format)
 	want := id[:width]
 	for (high-low)*width > windowBytes {

@@ -129,10 +129,11 @@ var errPanic = errors.New("a bug in reading objects")
 // reader is one call's use of a store.
 type reader struct {
 	*budget
-	store  *Store
-	format Format
-	view   *view
-	hash   hash.Hash // made when it is needed
+	store   *Store
+	format  Format
+	view    *view
+	indexes []*index  // of the view's first packs, to spare the cache a question for each pack and object
+	hash    hash.Hash // made when it is needed
 }
 
 func (s *Store) read(ctx context.Context, use func(*reader) error) error {
@@ -152,8 +153,15 @@ func (s *Store) read(ctx context.Context, use func(*reader) error) error {
 // pack has gone meanwhile, as it does in a repack, it looks once more.
 func (r *reader) at(id oid, use func(pack, int64) error) (found bool, err error) {
 	try := func() (bool, error) {
-		for _, p := range r.view.packs {
-			if offset, err := r.store.find(p, id); err != nil {
+		for i, p := range r.view.packs {
+			if i == len(r.indexes) {
+				x, err := r.store.index(p)
+				if err != nil {
+					return false, err
+				}
+				r.indexes = append(r.indexes, x)
+			}
+			if offset, err := r.store.find(p, r.indexes[i], id); err != nil {
 				return false, err
 			} else if offset != 0 {
 				return true, use(p, offset)
@@ -162,7 +170,9 @@ func (r *reader) at(id oid, use func(pack, int64) error) (found bool, err error)
 		return false, nil
 	}
 	if found, err = try(); errors.Is(err, fs.ErrNotExist) {
-		if r.view, err = r.store.relist(); err == nil {
+		var v *view
+		if v, err = r.store.relist(); err == nil {
+			r.view, r.indexes = v, nil
 			found, err = try()
 		}
 	}

@@ -143,14 +143,25 @@ func (r *reader) entry(p pack, offset int64, use func(header, *inflater) error) 
 	z.buffer.Reset(&z.file)
 	h, err := r.format.readHeader(z.buffer, offset)
 	if err == nil && h.kind == kindIDDelta {
-		if h.baseOffset, err = r.store.find(p, h.baseID); err == nil && h.baseOffset == 0 {
-			err = errEntry
-		}
+		h.baseOffset, err = r.store.findBase(p, h.baseID)
 	}
 	if err != nil {
 		return h, err
 	}
 	return h, use(h, z)
+}
+
+// findBase returns the offset of a delta's base, which git keeps in the delta's own pack.
+func (s *Store) findBase(p pack, id oid) (int64, error) {
+	x, err := s.index(p)
+	if err != nil {
+		return 0, err
+	}
+	offset, err := s.find(p, x, id)
+	if err == nil && offset == 0 {
+		err = errEntry
+	}
+	return offset, err
 }
 
 // unpack returns the object at offset, on which depth deltas are waiting.

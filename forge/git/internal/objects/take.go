@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
 	"os"
@@ -122,7 +122,7 @@ func (in *Intake) install(p pack, data []byte, x *index) (*view, error) {
 
 // write makes a file appear whole. What a killed process leaves has the prefix of git's own temporary files.
 func (in *Intake) write(name string, content []byte) error {
-	temporary := fmt.Sprintf("tmp_%d_%d", os.Getpid(), nextSerial())
+	temporary := "tmp_" + rand.Text()
 	err := in.folder.WriteFile(temporary, content, 0o600)
 	if err == nil {
 		err = in.folder.Rename(temporary, name)
