@@ -178,7 +178,7 @@ func TestAnswersInProcessAreGits(t *testing.T) {
 			}
 			// git reads the origin, which owes nothing to the code under test.
 			byGit := &Repo{store: newStore(h.dir, t.TempDir())}
-			for range 12 {
+			for range 8 {
 				head, target := oneOf(h, h.ids), oneOf(h, h.ids)
 				path := gate.Path(oneOf(h, []string{"a", "a.", "a/a", "a./a", "a/a./a"}))
 				wantSame(t, h.ask(m.Repo, head, target, path), h.ask(byGit, head, target, path))

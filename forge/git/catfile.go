@@ -13,6 +13,7 @@ import (
 // it is closed it holds one of the store's slots, so close it before running git again.
 type catFile struct {
 	store *store
+	quick quickBlobs
 
 	ask      *os.File // git's standard input; nil while there is no process
 	out      *bufio.Reader
@@ -45,7 +46,7 @@ func (c *catFile) start(ctx context.Context) error {
 
 // read returns a blob that the store has, or nil if it has more than most bytes.
 func (c *catFile) read(ctx context.Context, id string, most int64) (content []byte, err error) {
-	switch shared, err := c.store.objects.Blob(ctx, id); {
+	switch shared, err := c.quick.read(ctx, c.store, id); {
 	case err == nil && int64(len(shared)) <= most:
 		return append([]byte{}, shared...), nil
 	case !declined(err):

@@ -93,13 +93,23 @@ func checkVersion(banner string) error {
 	return nil
 }
 
-// Close ends the work that runs in the background, and any fetch.
+// Close ends the work that runs in the background, and any fetch, and closes the files of idle mirrors.
 func (m *Mirrors) Close() error {
 	m.mu.Lock()
 	m.close()
 	m.mu.Unlock()
 	m.repacks.Wait()
 	m.client.CloseIdleConnections()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, d := range m.mirrorDirs {
+		if d.lock.TryAcquire(1) {
+			if d.mirror != nil {
+				d.mirror.objects.Forget()
+			}
+			d.lock.Release(1)
+		}
+	}
 	return nil
 }
 

@@ -409,7 +409,7 @@ func TestTwoProcessesCanShareAFolder(t *testing.T) {
 	o.burst(heads[:1], 1)
 	first := o.mirrors
 	o.openMirrors(first.dir)
-	noError(t, os.Remove(filepath.Join(o.mirrorDir(), "HEAD")))
+	noError(t, os.Remove(filepath.Join(o.mirrorDir(), "config")))
 	o.burst(heads[1:2], 1) // the second process rebuilds the mirror
 	o.mirrors = first
 	o.burst(heads, 3)

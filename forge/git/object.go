@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"humangate/forge/git/internal/objects"
 )
 
 // The limits on the blobs that are read for one purpose, such as one patch.
@@ -133,8 +135,9 @@ func (r *Repo) readBlobs(ctx context.Context, ids []string, most int64) (map[str
 // eachBlob visits each of the blobs once. The store must have them, and none
 // may have more than most bytes. visit need not read all of a blob.
 func (r *Repo) eachBlob(ctx context.Context, ids []string, most int64, visit func(id string, size int64, content io.Reader) error) error {
+	var quick quickBlobs
 	for ids = distinct(ids); len(ids) > 0; ids = ids[1:] {
-		content, err := r.objects.Blob(ctx, ids[0])
+		content, err := quick.read(ctx, r.store, ids[0])
 		if declined(err) || int64(len(content)) > most {
 			break
 		}
@@ -168,6 +171,19 @@ func (r *Repo) eachBlob(ctx context.Context, ids []string, most int64, visit fun
 		}
 		return nil
 	})
+}
+
+// quickBlobs reads blobs in process, until together they have taken too long.
+// Even a tiny one can lie at the end of a long chain of large deltas.
+type quickBlobs struct{ spent time.Duration }
+
+// read is [objects.Store.Blob].
+func (q *quickBlobs) read(ctx context.Context, s *store, id string) ([]byte, error) {
+	if q.spent > objects.MaxTime {
+		return nil, objects.ErrDeclined
+	}
+	defer func(began time.Time) { q.spent += time.Since(began) }(time.Now())
+	return s.objects.Blob(ctx, id)
 }
 
 // damaged is the error for a blob that the store had a moment ago.

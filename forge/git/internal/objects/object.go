@@ -86,7 +86,7 @@ const (
 	maxObjectBytes = 4 << 20
 	maxDeltaDepth  = 128 // git's default is 50
 	maxWork        = 256 << 20
-	maxTime        = 5 * time.Second
+	MaxTime        = 5 * time.Second
 )
 
 // budget is what is left to one call.
@@ -121,7 +121,7 @@ func within(ctx context.Context, work func(*budget) error) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return work(&budget{ctx: ctx, deadline: time.Now().Add(maxTime)})
+	return work(&budget{ctx: ctx, deadline: time.Now().Add(MaxTime)})
 }
 
 var errPanic = errors.New("a bug in reading objects")

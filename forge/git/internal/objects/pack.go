@@ -2,7 +2,6 @@ package objects
 
 import (
 	"bufio"
-	"compress/flate"
 	"compress/zlib"
 	"encoding/binary"
 	"errors"
@@ -72,38 +71,32 @@ func (f Format) readHeader(in io.ByteReader, offset int64) (h header, err error)
 // inflater has the buffers for reading an entry, which are too large to make for each.
 type inflater struct {
 	file   section
-	buffer *bufio.Reader // reads file
+	buffer *bufio.Reader // reads file, or a pack in memory
 	zlib   io.ReadCloser
 }
 
 var inflaters = sync.Pool{New: func() any { return &inflater{buffer: bufio.NewReaderSize(nil, 2<<10)} }}
 
-// begin starts on a compressed stream. It reads no byte past that stream's end.
-func (z *inflater) begin(in stream) (err error) {
+// begin starts on the compressed stream in the buffer. No byte is taken from that past the stream's end.
+func (z *inflater) begin() (err error) {
 	// With an empty dictionary, package zlib would accept a stream that git refuses.
 	const needsDictionary = 0x20
-	if start, err := in.Peek(2); err != nil || start[1]&needsDictionary != 0 {
+	if start, err := z.buffer.Peek(2); err != nil || start[1]&needsDictionary != 0 {
 		return errors.Join(err, errEntry)
 	}
 	if z.zlib == nil {
-		z.zlib, err = zlib.NewReader(in)
+		z.zlib, err = zlib.NewReader(z.buffer)
 		return err
 	}
-	return z.zlib.(zlib.Resetter).Reset(in, nil)
-}
-
-// stream is where an entry is read from.
-type stream interface {
-	flate.Reader
-	Peek(n int) ([]byte, error)
+	return z.zlib.(zlib.Resetter).Reset(z.buffer, nil)
 }
 
 // inflate reads a compressed stream that must hold exactly size bytes.
-func (z *inflater) inflate(in stream, size int64, b *budget) ([]byte, error) {
+func (z *inflater) inflate(size int64, b *budget) ([]byte, error) {
 	if size > maxObjectBytes {
 		return nil, errLarge
 	}
-	if err := errors.Join(b.spend(int(size)), z.begin(in)); err != nil {
+	if err := errors.Join(b.spend(int(size)), z.begin()); err != nil {
 		return nil, err
 	}
 	data := make([]byte, size+1) // the extra byte shows a stream that is too long
@@ -176,7 +169,7 @@ func (r *reader) unpack(p pack, offset int64, depth int) (o object, err error) {
 	const small = 8 << 10
 	var data []byte
 	inflate := func(h header, z *inflater) (err error) {
-		data, err = z.inflate(z.buffer, h.size, r.budget)
+		data, err = z.inflate(h.size, r.budget)
 		return err
 	}
 	h, err := r.entry(p, offset, func(h header, z *inflater) error {
@@ -205,7 +198,7 @@ func (r *reader) describe(p pack, offset int64) (k kind, size int64, err error) 
 		if size = h.size; !h.kind.isDelta() {
 			return nil
 		}
-		if err := z.begin(z.buffer); err != nil {
+		if err := z.begin(); err != nil {
 			return err
 		}
 		start := make([]byte, min(h.size, 2*binary.MaxVarintLen64))

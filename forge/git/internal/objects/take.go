@@ -9,7 +9,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"hash/crc32"
-	"io"
 	"os"
 	"slices"
 
@@ -43,7 +42,9 @@ func (s *Store) Begin() (*Intake, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Refresh()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.refresh()
 	return &Intake{s, folder}, nil
 }
 
@@ -105,13 +106,13 @@ func (in *Intake) install(p pack, data []byte, x *index) (*view, error) {
 	}
 	now, statErr := in.folder.Stat(".")
 	old := s.view.Load()
-	if err != nil || statErr != nil || old == nil || !os.SameFile(now, s.seen) {
+	// A pack that comes twice may be the repair of a damaged one.
+	again := old != nil && slices.ContainsFunc(old.packs, func(q pack) bool { return q.name == p.name })
+	if err != nil || statErr != nil || old == nil || again || !os.SameFile(now, s.seen) {
 		s.forget()
 		return nil, err
 	}
-	if s.seen = now; slices.ContainsFunc(old.packs, func(q pack) bool { return q.name == p.name }) {
-		return old, nil
-	}
+	s.seen, s.settled = now, false
 	if len(x.held) <= maxHeldIndex {
 		x.keep(p)
 	}
@@ -159,15 +160,17 @@ func (f Format) unpackAll(data []byte, b *budget) ([]packed, error) {
 	}
 	z := inflaters.Get().(*inflater)
 	defer inflaters.Put(z)
-	in := &memory{data[packHeaderBytes:end]}
-	defer func() { in.rest = nil }() // z holds on to in
+	in := bytes.NewReader(data[packHeaderBytes:end])
+	z.buffer.Reset(in)
+	defer z.buffer.Reset(nil)
+	offset := func() int { return end - in.Len() - z.buffer.Buffered() }
 	entries, room := make([]packed, 0, count), maxUnpackedBytes
 	for range count {
-		e, err := f.unpackNext(z, in, int64(end-len(in.rest)), entries, b)
+		e, err := f.unpackNext(z, int64(offset()), entries, b)
 		if room -= len(e.data); err != nil || room < 0 {
 			return nil, cmp.Or(err, errLarge)
 		}
-		e.id, e.crc = e.object.id(h), crc32.ChecksumIEEE(data[e.offset:end-len(in.rest)])
+		e.id, e.crc = e.object.id(h), crc32.ChecksumIEEE(data[e.offset:offset()])
 		if detector, ok := h.(sha1cd.CollisionResistantHash); ok {
 			if _, collides := detector.CollisionResistantSum(nil); collides {
 				return nil, errors.New("an object is made to collide with another")
@@ -175,20 +178,20 @@ func (f Format) unpackAll(data []byte, b *budget) ([]packed, error) {
 		}
 		entries = append(entries, e)
 	}
-	if len(in.rest) > 0 {
+	if offset() != end {
 		return nil, errEntry
 	}
 	return entries, nil
 }
 
 // unpackNext reads the entry at offset. A delta's base must be among the earlier ones.
-func (f Format) unpackNext(z *inflater, in *memory, offset int64, earlier []packed, b *budget) (e packed, err error) {
-	h, err := f.readHeader(in, offset)
+func (f Format) unpackNext(z *inflater, offset int64, earlier []packed, b *budget) (e packed, err error) {
+	h, err := f.readHeader(z.buffer, offset)
 	if err != nil {
 		return e, err
 	}
 	e.offset, e.kind = offset, h.kind
-	if e.data, err = z.inflate(in, h.size, b); err != nil || !h.kind.isDelta() {
+	if e.data, err = z.inflate(h.size, b); err != nil || !h.kind.isDelta() {
 		return e, err
 	}
 	i, found := slices.BinarySearchFunc(earlier, h.baseOffset, func(e packed, offset int64) int { return cmp.Compare(e.offset, offset) })
@@ -200,32 +203,4 @@ func (f Format) unpackNext(z *inflater, in *memory, offset int64, earlier []pack
 	}
 	e.data, err = applyDelta(earlier[i].data, e.data, b)
 	return e, err
-}
-
-// memory is a stream of bytes that are at hand.
-type memory struct{ rest []byte }
-
-func (m *memory) Read(into []byte) (int, error) {
-	if len(m.rest) == 0 {
-		return 0, io.EOF
-	}
-	n := copy(into, m.rest)
-	m.rest = m.rest[n:]
-	return n, nil
-}
-
-func (m *memory) ReadByte() (byte, error) {
-	if len(m.rest) == 0 {
-		return 0, io.EOF
-	}
-	b := m.rest[0]
-	m.rest = m.rest[1:]
-	return b, nil
-}
-
-func (m *memory) Peek(n int) ([]byte, error) {
-	if len(m.rest) < n {
-		return nil, io.EOF
-	}
-	return m.rest[:n], nil
 }
