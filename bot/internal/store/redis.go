@@ -31,6 +31,7 @@ var (
 	backlogScript = script("backlog")
 	rangeScript   = script("range")
 	lockScript    = script("lock")
+	renewScript   = script("renew")
 	endUndoScript = script("endundo")
 )
 
@@ -51,6 +52,7 @@ type redisStore struct {
 	wakers    wakers
 	turns     turns
 	outlooks  outlooks
+	leases    sync.Map // when each held *Lock was taken or last renewed
 	closed    chan struct{}
 	close     func() error
 }
@@ -89,6 +91,7 @@ func openRedis(address string, lease, timeout time.Duration) (*redisStore, error
 		close(s.closed)
 		return s.client.Close()
 	})
+	go s.renewLocks()
 	return s, nil
 }
 

@@ -44,7 +44,7 @@ func (s *redisStore) Lock(ctx context.Context, name string) (*Lock, error) {
 	}
 }
 
-// runLockScript takes, renews or frees a lock, by lua/lock.lua.
+// runLockScript takes or frees a lock, by lua/lock.lua.
 func (s *redisStore) runLockScript(ctx context.Context, verb string, lock *Lock) (ours bool, record []byte, _ error) {
 	keys := []string{redisLock(lock.queue, lock.name), redisWaiting(lock.queue), redisClaimed(lock.queue), redisRecord(lock.name)}
 	reply, err := s.run(ctx, lockScript, keys, verb, lock.name, lock.token, s.lease.Milliseconds()).Slice()
@@ -55,6 +55,7 @@ func (s *redisStore) runLockScript(ctx context.Context, verb string, lock *Lock)
 func (s *redisStore) keep(lock *Lock, taken time.Time, ended func(byCommit bool)) {
 	lock.release = func(byCommit bool) {
 		defer ended(byCommit)
+		s.leases.Delete(lock)
 		if byCommit {
 			return
 		}
@@ -62,29 +63,47 @@ func (s *redisStore) keep(lock *Lock, taken time.Time, ended func(byCommit bool)
 			slog.Warn("could not free a lock; it will lapse by itself", "lock", lock.name, "error", err)
 		}
 	}
-	go lock.renew(s, taken)
+	s.leases.Store(lock, taken)
 }
 
-// renew extends the lease until the lock ends. It outlasts a failure of Redis
-// that is shorter than the lease.
-func (l *Lock) renew(s *redisStore, renewed time.Time) {
-	ticker := time.NewTicker(s.lease / renewalsPerLease)
+// renewLocks extends the leases of all held locks until the store is closed. They
+// outlast a failure of Redis that is shorter than the lease.
+func (s *redisStore) renewLocks() {
+	every := s.lease / renewalsPerLease
+	ticker := time.NewTicker(every)
 	defer ticker.Stop()
 	for {
 		select {
-		case <-l.ended:
-			return
 		case <-s.closed:
 			return
 		case <-ticker.C:
 		}
-		asked := time.Now()
-		ours, _, err := s.runLockScript(context.Background(), "renew", l)
+		due := map[*Lock]time.Time{}
+		for lock, renewed := range s.leases.Range {
+			if at := renewed.(time.Time); time.Since(at) > every/2 { // most are freed before that
+				due[lock.(*Lock)] = at
+			}
+		}
+		if len(due) > 0 {
+			s.renew(due)
+		}
+	}
+}
+
+// renew extends leases in one call. It is given when each lock was last renewed.
+func (s *redisStore) renew(due map[*Lock]time.Time) {
+	locks, asked := lo.Keys(due), time.Now()
+	keys, args := make([]string, len(locks)), []any{s.lease.Milliseconds()}
+	for i, lock := range locks {
+		keys[i], args = redisLock(lock.queue, lock.name), append(args, lock.token)
+	}
+	ours, err := s.run(context.Background(), renewScript, keys, args...).BoolSlice()
+	for i, lock := range locks {
 		switch {
-		case ours:
-			renewed = asked
-		case err == nil, time.Since(renewed) > s.lease:
-			l.lose()
+		case err == nil && ours[i]:
+			s.leases.CompareAndSwap(lock, due[lock], asked) // unless it has ended meanwhile
+		case err == nil, time.Since(due[lock]) > s.lease:
+			go lock.lose() // it tries to free the lock, which takes long if Redis doesn't answer
 		}
 	}
 }

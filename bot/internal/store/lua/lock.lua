@@ -1,5 +1,5 @@
 -- KEYS: the lock, its queue's waiting and claimed jobs, and the record of the lock's name.
--- ARGV: take, renew or free, then name, token, lease.
+-- ARGV: take or free, then name, token, lease.
 -- Returns nothing unless the lock is or was the caller's, and else 1 and, if it was taken, the record.
 local lock, waiting, claimed, record = unpack(KEYS)
 local verb, name, token, lease = unpack(ARGV)
