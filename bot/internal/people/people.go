@@ -34,15 +34,22 @@ type Directory struct {
 	store  store.Store
 
 	writers *ttlcache.Cache[string, []gate.Member]
-	asking  singleflight.Group
+	asking  *singleflight.Group
 }
 
 // New returns a directory whose [Directory.RecentWriters] forgets by the next
 // sweep, so that the sweep corrects a card's warning.
 func New(f forge.People, source *live.Source, s store.Store, sweep time.Duration) *Directory {
-	return &Directory{forge: f, source: source, store: s, writers: ttlcache.New(
+	return &Directory{forge: f, source: source, store: s, asking: new(singleflight.Group), writers: ttlcache.New(
 		ttlcache.WithTTL[string, []gate.Member](min(max(sweep, time.Second), 5*time.Minute)),
 		ttlcache.WithCapacity[string, []gate.Member](256), ttlcache.WithDisableTouchOnHit[string, []gate.Member]())}
+}
+
+// On returns the same directory, reading its records from s.
+func (d *Directory) On(s store.Store) *Directory {
+	same := *d
+	same.store = s
+	return &same
 }
 
 // concerned returns everyone whose rights the inputs turn on.

@@ -17,7 +17,7 @@ func (g *gatherer) consultClassifier(ctx context.Context, snap *snapshot, f *fac
 	if f.Opinion.Unasked = g.classifier.IsSet(); !f.Opinion.Unasked {
 		return nil
 	}
-	if f.Ledger, err = records.Ledger(snap.id.RepoID, f.Pull.Author.ID).Get(ctx, g.store); err != nil {
+	if f.Ledger, err = records.Ledger(snap.id.RepoID, f.Pull.Author.ID).Get(ctx, f.kept); err != nil {
 		return err
 	}
 	if trial, err := decide(snap, f); err != nil || !trial.NeedsOpinion {
@@ -29,7 +29,7 @@ func (g *gatherer) consultClassifier(ctx context.Context, snap *snapshot, f *fac
 		return err
 	}
 	defer lock.Unlock()
-	known, err := key.Load(ctx, g.store)
+	known, err := key.Load(ctx, lock.Prefetched(g.store))
 	if f.Opinion = known.Value; err != nil || known.Found() {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"humangate/bot/internal/pins"
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/retry"
+	"humangate/bot/internal/status"
 	"humangate/bot/internal/store"
 	"humangate/bot/internal/tamper"
 	"humangate/config"
@@ -35,17 +36,21 @@ type facts struct {
 	basis    records.Basis
 	learned  store.Tx // what must be stored with the decision, and what must still be true then
 
+	kept store.Store // answers from [gatherer.prefetch]
+
 	lacks   map[string]lack // by the head of each of the merge queue's groups that has the change
 	retryAt []time.Time     // when lookups of tags that have failed can be tried again
 
 	mirror     *live.Mirror
 	ledger     records.Loaded[[]gate.Reservation]
-	budgetLock *store.Lock // held until the decision is stored, where a budget is in play
+	budgetLock *store.Lock   // held until the decision is stored, where a budget is in play
+	noted      *status.Noted // the head's status, from when the decision is stored until it is published
 }
 
-// release lets go of the mirror and the budget's lock.
+// release lets go of the mirror and the locks.
 func (f *facts) release() {
 	f.unlockBudget()
+	f.noted.Release()
 	if f.mirror != nil {
 		f.mirror.Release()
 		f.mirror = nil
@@ -93,7 +98,7 @@ func (g *gatherer) gather(ctx context.Context, snap *snapshot) (f *facts, err er
 	history, _ := g.inspector.forge.(forge.History)
 	pushes := pushReader{history, g.log}
 	for _, add := range []func(context.Context, *snapshot, *facts) error{g.readPull, g.awaitMerge, g.readQueue, g.readWish, expectOverride, g.inspector.inspect,
-		pushes.read, rights.readRevoked, rights.readBackers, rights.completePeople, rights.readWriters, g.readDenial, g.consultClassifier, g.readBudget} {
+		pushes.read, rights.readRevoked, rights.readBackers, g.prefetch, rights.completePeople, rights.readWriters, readDenial, g.consultClassifier, g.readBudget} {
 		if err := add(ctx, snap, f); err != nil {
 			return f, err
 		}
@@ -251,12 +256,26 @@ func expectOverride(_ context.Context, snap *snapshot, f *facts) error {
 	return nil
 }
 
+// prefetch reads, in one round trip, the records whose keys only the forge and git could tell.
+func (g *gatherer) prefetch(ctx context.Context, snap *snapshot, f *facts) (err error) {
+	keys := []string{string(denialOf(snap, f)), string(records.Ledger(snap.id.RepoID, f.Pull.Author.ID)), string(records.Logins(f.Forge, f.Pull.Author.ID))}
+	for _, member := range f.Members {
+		keys = append(keys, string(records.Logins(f.Forge, member.ID)))
+	}
+	f.kept, err = store.Prefetch(ctx, g.store, keys, nil)
+	return err
+}
+
+func denialOf(snap *snapshot, f *facts) records.Key[*gate.Denial] {
+	return records.Denial(snap.id.RepoID, gate.DenialKey(f.Pull.Target, f.Change))
+}
+
 // readDenial finds out whether the same change was denied on another pull request.
-func (g *gatherer) readDenial(ctx context.Context, snap *snapshot, f *facts) error {
+func readDenial(ctx context.Context, snap *snapshot, f *facts) error {
 	if !f.Judged() {
 		return nil
 	}
-	denial, err := records.Denial(snap.id.RepoID, gate.DenialKey(f.Pull.Target, f.Change)).Load(ctx, g.store)
+	denial, err := denialOf(snap, f).Load(ctx, f.kept)
 	// A new denial queues only the pull requests that are stored with that change. So if
 	// one is stored before this decision is, the decision must fail and be made again.
 	f.Denial = denial.Value
@@ -268,7 +287,7 @@ func (g *gatherer) readDenial(ctx context.Context, snap *snapshot, f *facts) err
 // their lock, so that two pull requests can't both get its last files. It comes
 // last, so that nothing slow happens under that lock.
 func (g *gatherer) readBudget(ctx context.Context, snap *snapshot, f *facts) (err error) {
-	key := records.Ledger(snap.id.RepoID, f.Pull.Author.ID)
+	key, kept := records.Ledger(snap.id.RepoID, f.Pull.Author.ID), f.kept
 	budgeted := func(p gate.Policy) bool {
 		return slices.ContainsFunc(p.Agents, func(l gate.Lease) bool { return l.Per > 0 })
 	}
@@ -276,8 +295,9 @@ func (g *gatherer) readBudget(ctx context.Context, snap *snapshot, f *facts) (er
 		if f.budgetLock, err = g.store.Lock(ctx, string(key)); err != nil {
 			return err
 		}
+		kept = f.budgetLock.Prefetched(g.store)
 	}
-	f.ledger, err = key.Load(ctx, g.store)
+	f.ledger, err = key.Load(ctx, kept)
 	f.Ledger = f.ledger.Value
 	return err
 }

@@ -29,11 +29,7 @@ type inspector struct {
 // commands that no delivery brought. That costs calls, so it is done only when the inbox
 // asks for it, before a merge, or when the pull request may have a past that the store has lost.
 func (i *inspector) inspect(ctx context.Context, snap *snapshot, f *facts) error {
-	found := f.findings
-	restore, err := i.noteRestore(ctx, snap, f)
-	if err != nil {
-		return err
-	}
+	found, restore := f.findings, noteRestore(snap, f)
 	deniable := snap.decision.Value.Change.Hash != "" && !snap.reviewed().IsZero() // even if it is closed
 	if f.CanMerge && slices.ContainsFunc(found.Inputs, asksForMerge) {
 		found.InspectStrictly() // now, since an approval that comes with it supersedes what is found later

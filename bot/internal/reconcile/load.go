@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/samber/lo"
@@ -28,6 +29,7 @@ type snapshot struct {
 	deleted    bool // the forge no longer has the pull request
 	policy     records.LastPolicy
 	base       basepolicy.View // policy has its Base
+	restores   []records.Restore
 	groups     []records.Group
 	decision   records.Loaded[gate.Record]
 	published  records.Published // with the inbox's latest announcement
@@ -40,25 +42,32 @@ type loader struct {
 	store        store.Store
 	serverPolicy gate.Policy
 	bases        *basepolicy.Bases
+
+	defaultBranches sync.Map // each repository's at its last look, as a guess at a key to prefetch
 }
 
 // load comes before the forge is asked anything, so that every note in the inbox is older than the facts.
 func (l *loader) load(ctx context.Context, job *store.Job, id records.PullID) (*snapshot, error) {
 	s := &snapshot{job: job, id: id, now: time.Now()}
-	known, repoErr := id.Repo().Get(ctx, l.store)
-	sweep, sweepErr := id.Sweep().Get(ctx, l.store)
+	kept, err := l.prefetch(ctx, id)
+	if err != nil {
+		return s, err
+	}
+	known, repoErr := id.Repo().Get(ctx, kept)
+	sweep, sweepErr := id.Sweep().Get(ctx, kept)
 	if err := errors.Join(repoErr, sweepErr); err != nil {
 		return s, err
 	} else if known.Repo.ID == 0 {
 		return s, errForgotten
 	}
-	var errs [5]error
+	var errs [6]error
 	s.repo, s.swept, s.outOfReach = known.Repo, sweep.Done, sweep.OutOfReach
-	s.policy, errs[0] = records.LoadLastPolicy(ctx, l.store, id.RepoID, l.serverPolicy)
-	s.decision, errs[1] = id.Decision().Load(ctx, l.store)
-	s.published, errs[2] = id.Published().Get(ctx, l.store)
-	s.groups, errs[3] = id.Groups().Get(ctx, l.store)
-	s.inbox, errs[4] = id.Inbox().Range(ctx, l.store, store.Span{})
+	s.policy, errs[0] = records.LoadLastPolicy(ctx, kept, id.RepoID, l.serverPolicy)
+	s.decision, errs[1] = id.Decision().Load(ctx, kept)
+	s.published, errs[2] = id.Published().Get(ctx, kept)
+	s.groups, errs[3] = id.Groups().Get(ctx, kept)
+	s.inbox, errs[4] = id.Inbox().Range(ctx, kept, store.Span{})
+	s.restores, errs[5] = records.Restores.Get(ctx, kept)
 	for _, note := range s.inbox {
 		if hint := note.Value.Hint; hint != nil {
 			s.published.Announced = records.Announcement{Pull: *hint, At: note.Value.At}
@@ -67,14 +76,25 @@ func (l *loader) load(ctx context.Context, job *store.Job, id records.PullID) (*
 	if err := errors.Join(errs[:]...); err != nil {
 		return s, err
 	}
+	l.defaultBranches.Store(id.RepoID, s.repo.DefaultBranch)
 	s.moved = map[string]time.Time{}
 	for _, branch := range slices.Compact([]string{s.repo.DefaultBranch, s.guess().Target}) {
-		at, err := records.Moved(id.RepoID, branch).Get(ctx, l.store)
+		at, err := records.Moved(id.RepoID, branch).Get(ctx, kept)
 		if s.moved[branch] = at; err != nil {
 			return s, err
 		}
 	}
 	return l.underBase(ctx, s, s.repo)
+}
+
+// prefetch reads, in one round trip, all that load usually needs.
+func (l *loader) prefetch(ctx context.Context, id records.PullID) (store.Store, error) {
+	keys := []string{string(id.Repo()), string(id.Sweep()), string(id.Policy()), string(id.Decision()),
+		string(id.Published()), string(id.Groups()), string(records.Restores)}
+	if branch, ok := l.defaultBranches.Load(id.RepoID); ok {
+		keys = append(keys, string(records.Moved(id.RepoID, branch.(string))))
+	}
+	return store.Prefetch(ctx, l.store, keys, []string{string(id.Inbox())})
 }
 
 // guess returns the pull request as it is best known without asking the forge.

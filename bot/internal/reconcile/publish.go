@@ -66,12 +66,8 @@ func (p *publisher) publish(ctx context.Context, d *decision) (err error) {
 
 // postStatus shows the verdict. shown is what an inspection saw in its place, if that is still current.
 func (p *publisher) postStatus(ctx context.Context, d *decision, shown *gate.Status) (status.Result, error) {
-	record := d.outcome.Record
-	v := newVerdict(d.snap, d.facts, record, p.links.Decide(d.facts.repo, d.snap.id.Number, lo.FromPtr(record.Gate).ID))
-	if why := d.journal.Failing.Card; why != "" && record.State != "" && !record.State.Green() {
-		v.State, v.Status = "", gate.NewStatus(gate.Error, cantComment+why, v.Link) // until the card is out, so that the status doesn't flicker
-	}
-	v.Shown = shown
+	v := d.verdict(p.links, shown)
+	v.Noted, d.facts.noted = d.facts.noted, nil
 	result, err := p.statuses.Publish(ctx, d.journal, v)
 	if arrived := d.snap.arrived(); err == nil && !arrived.IsZero() {
 		p.metrics.TimeToStatus.WithLabelValues(d.facts.Forge).Observe(time.Since(arrived).Seconds())

@@ -91,7 +91,7 @@ func New(o Options) *Reconciler {
 	return &Reconciler{
 		loader:    loader{store: o.Store, serverPolicy: o.ServerPolicy, bases: o.Bases},
 		gatherer:  g,
-		saver:     saver{store: o.Store, notify: o.Notify, metrics: o.Metrics, log: o.Log},
+		saver:     saver{store: o.Store, statuses: o.Statuses, links: o.Links, notify: o.Notify, metrics: o.Metrics, log: o.Log},
 		publisher: p,
 		retrier:   retrier{gatherer: g, publisher: p, store: o.Store, sweep: o.Sweep, metrics: o.Metrics, log: o.Log},
 	}

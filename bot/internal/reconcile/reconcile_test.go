@@ -56,11 +56,11 @@ func (f brokenForge) CreateComment(ctx context.Context, repo forge.Repo, number 
 	return f.Forge.CreateComment(ctx, repo, number, body)
 }
 
-func (s brokenStore) Get(ctx context.Context, key string) ([]byte, error) {
-	if *s.broken == "Get" {
-		return nil, errBroken
+func (s brokenStore) Read(ctx context.Context, keys, lists []string) (store.Batch, error) {
+	if *s.broken == "Read" {
+		return store.Batch{}, errBroken
 	}
-	return s.Store.Get(ctx, key)
+	return s.Store.Read(ctx, keys, lists)
 }
 
 func (s brokenStore) Commit(ctx context.Context, tx *store.Tx) error {
@@ -113,7 +113,7 @@ func (s *scene) approve(t *testing.T) {
 
 func TestAnErrorsTypeSaysWhichStepFailed(t *testing.T) {
 	for method, want := range map[broken]error{
-		"Get": loadError{}, "Pull": gatherError{}, "Commit": saveError{}, "SetStatus": publishError{}, "CreateComment": publishError{},
+		"Read": loadError{}, "Pull": gatherError{}, "Commit": saveError{}, "SetStatus": publishError{}, "CreateComment": publishError{},
 	} {
 		inScene(t, func(t *testing.T, s *scene) {
 			s.broken = method

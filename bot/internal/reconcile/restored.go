@@ -28,17 +28,16 @@ const (
 )
 
 // noteRestore returns the latest restore, and marks the findings if this is the first look since.
-func (i *inspector) noteRestore(ctx context.Context, snap *snapshot, f *facts) (records.Restore, error) {
-	all, err := records.Restores.Get(ctx, i.store)
-	latest := lo.LastOrEmpty(all)
+func noteRestore(snap *snapshot, f *facts) records.Restore {
+	latest := lo.LastOrEmpty(snap.restores)
 	trace := latest.Trace(snap.now)
-	if len(all) == 0 || snap.deleted || f.findings.Traces.Restore.Of == trace.Of {
-		return latest, err
+	if len(snap.restores) == 0 || snap.deleted || f.findings.Traces.Restore.Of == trace.Of {
+		return latest
 	}
 	if f.findings.Traces.Restore = trace; snap.decision.Found() || snap.now.Sub(latest.At) < strangersFor {
 		f.findings.ExpectRestored()
 	}
-	return latest, nil
+	return latest
 }
 
 // compareWithBackup reports whether the pull request has moved on since the backup.

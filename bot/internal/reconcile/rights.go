@@ -56,8 +56,9 @@ func (r rightsReader) readWriters(ctx context.Context, snap *snapshot, f *facts)
 
 // completePeople adds what only the policy makes worth asking: teams, and earlier logins.
 func (r rightsReader) completePeople(ctx context.Context, _ *snapshot, f *facts) (err error) {
-	if f.Pull.Author.Formerly, err = r.people.TrackLogins(ctx, &f.learned, f.Pull.Author); err != nil {
+	directory := r.people.On(f.kept)
+	if f.Pull.Author.Formerly, err = directory.TrackLogins(ctx, &f.learned, f.Pull.Author); err != nil {
 		return err
 	}
-	return r.people.AddAllTeams(ctx, f.repo, f.Members, f.Policy.Teams())
+	return directory.AddAllTeams(ctx, f.repo, f.Members, f.Policy.Teams())
 }

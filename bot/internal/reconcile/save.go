@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/samber/lo"
+
 	"humangate/bot/internal/comments"
 	"humangate/bot/internal/metrics"
 	"humangate/bot/internal/records"
@@ -28,12 +30,26 @@ type decision struct {
 	journal *records.Journal
 }
 
+// verdict returns what the decision has to say on the pull request's statuses. shown
+// is what an inspection saw on the head, if that is still current.
+func (d *decision) verdict(links Links, shown *gate.Status) *status.Verdict {
+	record := d.outcome.Record
+	v := newVerdict(d.snap, d.facts, record, links.Decide(d.facts.repo, d.snap.id.Number, lo.FromPtr(record.Gate).ID))
+	if why := d.journal.Failing.Card; why != "" && record.State != "" && !record.State.Green() {
+		v.State, v.Status = "", gate.NewStatus(gate.Error, cantComment+why, v.Link) // until the card is out, so that the status doesn't flicker
+	}
+	v.Shown = shown
+	return v
+}
+
 // saver is the step that stores a decision.
 type saver struct {
-	store   store.Store
-	notify  func(tx *store.Tx, id records.PullID, was, now gate.Record)
-	metrics *metrics.Metrics
-	log     *slog.Logger
+	store    store.Store
+	statuses status.Publisher
+	links    Links
+	notify   func(tx *store.Tx, id records.PullID, was, now gate.Record)
+	metrics  *metrics.Metrics
+	log      *slog.Logger
 }
 
 // save stores, in one transaction, the outcome, the notes that it has used up,
@@ -77,11 +93,13 @@ func (s *saver) save(ctx context.Context, snap *snapshot, f *facts, out gate.Out
 		}
 	}
 	journal := &records.Journal{Published: owed(snap, f, out), ID: id, Job: snap.job, Store: s.store}
+	d := &decision{snap: snap, facts: f, outcome: out, journal: journal}
+	f.noted = s.statuses.Note(ctx, snap.job, d.verdict(s.links, f.findings.Shown), tx)
 	if err := journal.Save(ctx, tx); err != nil {
 		return nil, err
 	}
 	s.announce(place, out.Events)
-	return &decision{snap, f, out, journal}, nil
+	return d, nil
 }
 
 // owed returns the record of what the forge shows, with what the outcome owes it.

@@ -137,6 +137,7 @@ func (n *Noted) Release() {
 func (p Publisher) Publish(ctx context.Context, j *records.Journal, v *Verdict) (result Result, err error) {
 	var kept, stale []records.ClaimedStatus
 	if v.Noted != nil { // first, so that the job never waits for one status's lock while it holds another's
+		defer v.Noted.Release()
 		err = p.post(ctx, v.Noted.held)
 		v.Noted.Release()
 	}
