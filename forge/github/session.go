@@ -48,6 +48,7 @@ type session struct {
 	limit        rest.Limit
 	graphLimit   rest.Limit
 	stackless    atomic.Pointer[time.Time] // when GraphQL last knew no native stacks
+	unconfirmed  atomic.Pointer[time.Time] // when the query of [Forge.ConfirmPull] last failed
 }
 
 func (s server) session(tokens tokens) *session {

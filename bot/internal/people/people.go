@@ -84,6 +84,23 @@ func (d *Directory) Roles(ctx context.Context, repo forge.Repo, record gate.Reco
 	return d.RolesOf(ctx, repo, concerned(record, inputs))
 }
 
+// pullConfirmer is a forge that can tell in one call that a pull request is as it was, and that someone can write.
+type pullConfirmer interface {
+	ConfirmPull(ctx context.Context, repo forge.Repo, pull forge.TitledPull, who gate.Person) (gate.Member, bool)
+}
+
+// RolesIfUnchanged is Roles for a single writer, in the same call that asks the forge whether the
+// repository, the record's pull request and its title are still as given. False tells nothing.
+func (d *Directory) RolesIfUnchanged(ctx context.Context, repo forge.Repo, title string, record gate.Record, inputs []gate.Input) ([]gate.Member, bool) {
+	confirmer, can := d.forge.(pullConfirmer)
+	people := concerned(record, inputs)
+	if !can || len(people) != 1 {
+		return nil, false
+	}
+	m, confirmed := confirmer.ConfirmPull(ctx, repo, forge.TitledPull{Pull: record.Pull, Title: title}, people[0])
+	return []gate.Member{d.markBot(m)}, confirmed
+}
+
 // RolesOf returns the role of each of people, without their teams.
 func (d *Directory) RolesOf(ctx context.Context, repo forge.Repo, people []gate.Person) ([]gate.Member, error) {
 	members := make([]gate.Member, len(people))
@@ -106,8 +123,13 @@ func (d *Directory) RolesOf(ctx context.Context, repo forge.Repo, people []gate.
 // Role returns one person's role, without their teams.
 func (d *Directory) Role(ctx context.Context, repo forge.Repo, who gate.Person) (gate.Member, error) {
 	m, err := d.forge.Member(ctx, repo, who)
-	m.Bot = m.Bot || d.source.IsBot(m.ID) // to the forge, the bot's account may be a person like any other
-	return m, err
+	return d.markBot(m), err
+}
+
+// markBot allows for a forge to which the bot's account is a person like any other.
+func (d *Directory) markBot(m gate.Member) gate.Member {
+	m.Bot = m.Bot || d.source.IsBot(m.ID)
+	return m
 }
 
 // AddAllTeams is AddTeams for each of members, side by side.

@@ -109,7 +109,7 @@ func (g *gatherer) gather(ctx context.Context, snap *snapshot) (f *facts, err er
 // readPull gets the pull request and people's roles from the forge, and the policy
 // and the change from git. The three run side by side: git starts on a guess at
 // the head and the target, and fetches again if the forge then names others.
-func (g *gatherer) readPull(ctx context.Context, snap *snapshot, f *facts) error {
+func (g *gatherer) readPull(ctx context.Context, snap *snapshot, f *facts) (err error) {
 	var side sync.WaitGroup
 	var fetchErr, rolesErr error
 	defer side.Wait()
@@ -119,9 +119,11 @@ func (g *gatherer) readPull(ctx context.Context, snap *snapshot, f *facts) error
 	if guessed != (need{}) {
 		side.Go(func() { fetchErr = g.fetch(early, f, snap.repo, guessed) })
 	}
-	side.Go(func() { f.Members, rolesErr = g.people.Roles(ctx, snap.repo, snap.decision.Value, f.findings.Inputs) })
-
-	repo, titled, err := currentPull(ctx, g.source, snap)
+	repo, titled := snap.repo, forge.TitledPull{Pull: snap.decision.Value.Pull, Title: snap.published.Title}
+	if !g.confirmPull(ctx, snap, f) {
+		side.Go(func() { f.Members, rolesErr = g.people.Roles(ctx, snap.repo, snap.decision.Value, f.findings.Inputs) })
+		repo, titled, err = currentPull(ctx, g.source, snap)
+	}
 	pull := titled.Pull
 	needed := needs(repo, pull, f.Policy)
 	if err != nil || needed != guessed || repo.Archived {
@@ -154,6 +156,19 @@ func (g *gatherer) readPull(ctx context.Context, snap *snapshot, f *facts) error
 		return nil
 	}
 	return fetchErr
+}
+
+// confirmPull saves a call for a command on a pull request that no delivery says has changed. It
+// reports whether the forge has just confirmed the stored one, and then the facts have the roles.
+func (g *gatherer) confirmPull(ctx context.Context, snap *snapshot, f *facts) bool {
+	if !snap.decision.Found() || snap.guess().Closed || snap.announced() {
+		return false
+	}
+	members, confirmed := g.people.RolesIfUnchanged(ctx, snap.repo, snap.published.Title, snap.decision.Value, f.findings.Inputs)
+	if confirmed {
+		f.Members = members
+	}
+	return confirmed
 }
 
 // need is what must be in the mirror to judge a pull request.

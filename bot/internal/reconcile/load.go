@@ -100,13 +100,18 @@ func (l *loader) prefetch(ctx context.Context, id records.PullID) (store.Store, 
 // guess returns the pull request as it is best known without asking the forge.
 func (s *snapshot) guess() gate.Pull {
 	pull := s.decision.Value.Pull
-	if !s.decision.Found() || slices.ContainsFunc(s.inbox, func(n records.Item[records.Note]) bool { return n.Value.Hint != nil }) {
+	if !s.decision.Found() || s.announced() {
 		pull = s.published.Announced.Pull
 	}
 	if s.deleted {
 		pull.Number, pull.Closed = s.id.Number, true
 	}
 	return pull
+}
+
+// announced reports whether the inbox has a delivery's word of the pull request itself.
+func (s *snapshot) announced() bool {
+	return slices.ContainsFunc(s.inbox, func(n records.Item[records.Note]) bool { return n.Value.Hint != nil })
 }
 
 // arrived returns when the oldest delivery in the inbox came, or zero.

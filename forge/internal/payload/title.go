@@ -18,9 +18,14 @@ type Titled struct {
 // WithRepo returns the pull request and the repository that it goes into.
 func (t Titled) WithRepo() (forge.Repo, forge.TitledPull, error) {
 	repo, pull, err := t.PullRequest.WithRepo()
-	title := strings.Join(strings.Fields(t.Title), " ")
+	return repo, forge.TitledPull{Pull: pull, Title: Title(t.Title)}, err
+}
+
+// Title returns a title in the form of [forge.TitledPull].
+func Title(written string) string {
+	title := strings.Join(strings.Fields(written), " ")
 	if runes := []rune(title); len(runes) > maxTitle {
-		title = string(runes[:maxTitle-1]) + "…"
+		return string(runes[:maxTitle-1]) + "…"
 	}
-	return repo, forge.TitledPull{Pull: pull, Title: title}, err
+	return title
 }
