@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 
 	sdk "github.com/google/go-github/v66/github"
@@ -36,19 +37,22 @@ func (f *Forge) Comments(ctx context.Context, repo forge.Repo, number int) ([]fo
 // CreateComment returns the new comment's id.
 func (f *Forge) CreateComment(ctx context.Context, repo forge.Repo, number int, body string) (int64, error) {
 	return ask(ctx, f, repo, "posting the comment", func(s *session) (int64, error) {
-		comment, _, err := s.Issues.CreateComment(rest.Once(ctx), url.PathEscape(repo.Owner), url.PathEscape(repo.Name), number, &sdk.IssueComment{Body: &body})
-		if err == nil && comment.GetID() == 0 {
+		var comment struct {
+			ID int64 `json:"id"`
+		}
+		path := fmt.Sprintf("repos/%s/issues/%d/comments", adapter.RepoPath(repo), number)
+		err := s.write(rest.Once(ctx), http.MethodPost, path, &sdk.IssueComment{Body: &body}, &comment)
+		if err == nil && comment.ID == 0 {
 			err = errors.New("the reply names no comment")
 		}
-		return comment.GetID(), err
+		return comment.ID, err
 	})
 }
 
 // EditComment replaces a comment's body.
 func (f *Forge) EditComment(ctx context.Context, repo forge.Repo, id int64, body string) error {
 	return f.in(ctx, repo, "editing the comment", func(s *session) error {
-		_, _, err := s.Issues.EditComment(ctx, url.PathEscape(repo.Owner), url.PathEscape(repo.Name), id, &sdk.IssueComment{Body: &body})
-		return err
+		return s.write(ctx, http.MethodPatch, fmt.Sprintf("repos/%s/issues/comments/%d", adapter.RepoPath(repo), id), &sdk.IssueComment{Body: &body}, nil)
 	})
 }
 

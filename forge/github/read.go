@@ -1,7 +1,9 @@
 package github
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 
@@ -33,11 +35,34 @@ func get[T any](ctx context.Context, s *session, path, etag string) (T, *sdk.Res
 	if etag != "" {
 		req.Header.Set("If-None-Match", etag)
 	}
-	resp, err := s.Do(ctx, req, &reply)
+	resp, err := s.do(ctx, req, &reply)
 	if etag != "" && resp != nil && resp.StatusCode == http.StatusNotModified {
 		err = nil
 	}
 	return reply, resp, err
+}
+
+// write sends a write, and decodes its reply into a type of ours, or with nil not at all.
+// go-github's own methods would decode all that it repeats, a whole card for one.
+func (s *session) write(ctx context.Context, method, path string, body, reply any) error {
+	req, err := s.NewRequest(method, path, body)
+	if err == nil {
+		_, err = s.do(ctx, req, reply)
+	}
+	return err
+}
+
+// do is go-github's Do, but for the decoder, which would copy a reply several times as its buffer grows.
+func (s *session) do(ctx context.Context, req *http.Request, reply any) (*sdk.Response, error) {
+	if reply == nil {
+		return s.Do(ctx, req, nil)
+	}
+	var body bytes.Buffer
+	resp, err := s.Do(ctx, req, &body)
+	if err == nil && body.Len() > 0 {
+		err = json.Unmarshal(body.Bytes(), reply)
+	}
+	return resp, err
 }
 
 // memory holds the latest answers of one kind, and forgets the least used.

@@ -17,7 +17,9 @@ const (
 	maxInFlight = 100 // GitHub's limit
 	// maxReply holds a page of 100 comments of the greatest length.
 	maxReply = 32 << 20
-	timeout  = 20 * time.Second
+	// roomOnTrust is how much is set aside for a reply on the word of its header.
+	roomOnTrust = 1 << 20
+	timeout     = 20 * time.Second
 	// A merge can be slow, and giving up on it leaves the outcome unknown.
 	onceTimeout = time.Minute
 )
@@ -108,6 +110,8 @@ func (w *Wire) exchange(req *http.Request) (*http.Response, []byte, error) {
 		return nil, nil, err
 	}
 	defer resp.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(resp.Body, maxReply+1))
-	return resp, body, err
+	var body bytes.Buffer
+	body.Grow(int(min(max(resp.ContentLength, 0), roomOnTrust)) + bytes.MinRead)
+	_, err = body.ReadFrom(io.LimitReader(resp.Body, maxReply+1))
+	return resp, body.Bytes(), err
 }
