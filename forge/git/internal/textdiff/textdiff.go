@@ -81,8 +81,9 @@ func (s side) count() (n int) {
 
 // align marks the changed lines of texts whose first start and last end lines are the same.
 func align(a, b side, start, end int) bool {
-	aLines, aAt := a.candidates(b, start, end)
-	bLines, bAt := b.candidates(a, start, end)
+	aMatches, bMatches := countMatches(a.lines, b.lines, start, end)
+	aLines, aAt := a.candidates(start, aMatches)
+	bLines, bAt := b.candidates(start, bMatches)
 	if max(len(aAt)-len(bAt), len(bAt)-len(aAt)) > maxEdits {
 		return false
 	}
@@ -99,30 +100,46 @@ func align(a, b side, start, end int) bool {
 	return edits <= maxEdits
 }
 
-// candidates returns the lines that git would try to match, with their indexes,
-// and marks the rest as changed. Those are the lines that the other text lacks, and
-// very common ones among them, such as an empty line within a new function.
-func (s side) candidates(other side, start, end int) (lines []string, at []int) {
-	middle := s.lines[start : len(s.lines)-end]
-	first := make(map[string]int, len(middle)) // where each line first is
-	same := make([]int, len(middle))
-	for i, line := range middle {
-		n, seen := first[line]
-		if !seen {
-			n, first[line] = i, i
-		}
-		same[i] = n
-	}
-	matches := make([]int, len(middle))
-	for _, line := range other.lines {
-		if n, ok := first[line]; ok {
-			matches[n]++
+// countMatches returns, for each line between the common ends of a and of b, how often the other text has it.
+func countMatches(a, b []string, start, end int) (ofA, ofB []int) {
+	middles := [2][]string{a[start : len(a)-end], b[start : len(b)-end]}
+	most := len(middles[0]) + len(middles[1])
+	numbers, times := make(map[string]int, most/2), make([][2]int, most) // by a line's number, in a and in b
+	var matches [2][]int                                                 // at first, each line's number
+	for text, middle := range middles {
+		matches[text] = make([]int, len(middle))
+		for i, line := range middle {
+			n, seen := numbers[line]
+			if !seen {
+				n = len(numbers)
+				numbers[line] = n
+			}
+			matches[text][i] = n
+			times[n][text]++
 		}
 	}
-	for i, n := range same {
-		matches[i] = matches[n]
+	for _, common := range [][]string{a[:start], a[len(a)-end:]} {
+		for _, line := range common {
+			if n, seen := numbers[line]; seen {
+				times[n][0]++
+				times[n][1]++
+			}
+		}
 	}
-	// git's rough square root: the next power of two.
+	for text, lines := range matches {
+		for i, n := range lines {
+			lines[i] = times[n][1-text]
+		}
+	}
+	return matches[0], matches[1]
+}
+
+// candidates returns the lines from start on that git would try to match, with their
+// indexes, and marks the rest as changed. Those are the lines that the other text lacks,
+// and very common ones among them, such as an empty line within a new function.
+func (s side) candidates(start int, matches []int) (lines []string, at []int) {
+	middle := s.lines[start : start+len(matches)]
+	// Common is git's rough square root of the number of lines, a power of two.
 	common := 1 << ((bits.Len(uint(len(s.lines))) + 1) / 2)
 	lines, at = make([]string, 0, len(middle)), make([]int, 0, len(middle))
 	for i, line := range middle {
