@@ -71,10 +71,10 @@ func (s *scene) usualEvents() []*pull {
 func BenchmarkRoutine(b *testing.B) {
 	withKeys(b, func(b *trial) {
 		s := newScene(b)
+		s.usualEvents()
 		action := rig.NewAction(b, s.host)
 		s.repo.Import(b, s.Admin, forgetest.GitHubCommit{Branch: "main", Files: action.Workflow("v1")})
 		s.settle(s.open(s.push(1, small)))
-		s.usualEvents()
 
 		measure := func(what string, version func(tag string) string) {
 			var pulls []*pull

@@ -85,7 +85,9 @@ func newScene(b *trial, env ...string) *scene {
 	if b.hasCommand("verify") {
 		verify := exec.Command(b.path, "verify", "--repo", s.repo.Ref().FullName())
 		verify.Env = append(rig.Environ(), "HUMANGATE_PUBLIC_URL="+s.bot.URL, "HUMANGATE_API_TOKEN="+readToken)
-		rig.Finish(b, verify, 0)
+		if said, err := verify.CombinedOutput(); err != nil {
+			b.Fatalf("verify: %v: %s", err, said)
+		}
 	}
 	return s
 }

@@ -41,8 +41,11 @@ func BenchmarkGatesOfAPull(b *testing.B) {
 		s.storeEndedGates(1 + later)
 		began := time.Now()
 		s.start()
-		ready := time.Since(began)
-		s.idle()
+		rested := s.idle()
+		if log := s.bot.Log(); strings.Contains(log, "is being migrated") && !strings.Contains(log, "is migrated") {
+			s.bot.WaitLog("is migrated")
+			rested = time.Now()
+		}
 
 		var times []float64
 		pages := 0
@@ -61,7 +64,7 @@ func BenchmarkGatesOfAPull(b *testing.B) {
 		}
 		b.atMost("gates?repo&number among 10,000 gates (ms)", median(times), 20)
 		b.atMost("  pages", float64(pages), 1)
-		b.also("  ready on that store, of format 1, after (s)", ready.Seconds())
+		b.also("  that store, of format 1, opened and migrated in (s)", rested.Sub(began).Seconds())
 	})
 }
 

@@ -28,16 +28,9 @@ func BenchmarkSweep(b *testing.B) {
 		lasted := s.idle().Sub(began)
 		first := s.paid()
 
-		// Sweeps come as often as leaves a clear rest between them.
-		s.bot.Restart(fmt.Sprint("HUMANGATE_SWEEP=", (lasted*3/2 + 2*time.Second).Round(time.Millisecond)))
-		s.idle()
-		s.nextSweep() // the first on the timer may still learn something
-		s.repo.ExpireTokens()
-		used := s.nextSweep()
+		s.sweepOften(lasted)
+		used := s.sweepOnNewToken()
 		all, writes := s.calls()
-		if !slices.ContainsFunc(s.host.Requests(), func(r forgetest.GitHubRequest) bool { return strings.HasSuffix(r.Route, "/access_tokens") }) {
-			b.Error("the sweep didn't run on a new token")
-		}
 		b.atMost("an idle sweep of 200 on a new token: paid calls", s.paid(), 30)
 		b.also("  calls, paid or not", all)
 		b.also("  GraphQL's points", float64(lo.SumBy(s.host.Requests(), func(r forgetest.GitHubRequest) int { return r.Points })))
@@ -50,17 +43,35 @@ func BenchmarkSweep(b *testing.B) {
 	})
 }
 
-func (s *scene) sweepBegins() {
-	rig.Until(s, "a sweep", func() bool { return len(s.host.Requests()) > 0 })
+// sweepOften restarts the bot with a timer that leaves a clear rest between sweeps which last so long.
+func (s *scene) sweepOften(lasts time.Duration) {
+	s.bot.Restart(fmt.Sprint("HUMANGATE_SWEEP=", (lasts + 3*time.Second).Round(time.Millisecond)))
+	s.idle()
 }
 
-// nextSweep waits for a whole sweep, and leaves only its requests on record.
-func (s *scene) nextSweep() cpu {
+// sweepBegins waits for an API call. Requests to git alone also come from other timers.
+func (s *scene) sweepBegins() {
+	rig.Until(s, "a sweep", func() bool {
+		return slices.ContainsFunc(s.host.Requests(), func(r forgetest.GitHubRequest) bool { return !r.Git })
+	})
+}
+
+// sweepOnNewToken measures one sweep of a bot that is at rest, and leaves only its requests on record.
+// It lets one pass first, in which the bot may still learn something.
+func (s *scene) sweepOnNewToken() cpu {
+	s.host.ResetRequests()
+	s.sweepBegins()
+	s.idle()
+
+	s.repo.ExpireTokens()
 	s.host.ResetRequests()
 	s.repo.ResetRequests()
 	before := s.cpu()
 	s.sweepBegins()
 	s.idle()
+	if !slices.ContainsFunc(s.host.Requests(), func(r forgetest.GitHubRequest) bool { return strings.HasSuffix(r.Route, "/access_tokens") }) {
+		s.Error("the sweep didn't run on a new token")
+	}
 	return s.cpuSince(before, 1)
 }
 
@@ -101,10 +112,8 @@ func BenchmarkRepositories(b *testing.B) {
 		rig.Until(b, "all first sweeps", func() bool { return strings.Count(s.bot.Log(), "first sweep") > repositories })
 		lasted := s.idle().Sub(began)
 
-		s.bot.Restart(fmt.Sprint("HUMANGATE_SWEEP=", (lasted + 2*time.Second).Round(time.Millisecond)))
-		s.idle()
-		s.repo.ExpireTokens()
-		used := s.nextSweep()
+		s.sweepOften(lasted)
+		used := s.sweepOnNewToken()
 		b.also("each of 200 idle repositories: CPU of a sweep, with git's (ms)", (used.bot+used.git)/repositories)
 		b.also("  paid calls on a new token", s.paid()/repositories)
 		b.also("  stored (KB)", (s.stored()-stored)/repositories)
