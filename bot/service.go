@@ -56,6 +56,9 @@ func newService(p parts, c connection, notifier *notify.Notifier) *service {
 	s.reconciler = reconcile.New(reconcile.Options{Forge: c.forge, Bases: s.bases, Traits: c.traits, Source: s.source, People: s.people, Statuses: statuses,
 		Pins: s.pins, Store: p.store, Links: s.links, Metrics: p.metrics, Log: p.log, Notify: notifier.Schedule,
 		ServerPolicy: p.settings.Policy(), Sweep: p.settings.Sweep, Classifier: p.settings.ClassifierURL, Limits: p.limits})
+	if lister, lists := c.forge.(forge.Lister); lists {
+		s.sweeper.Screen = &sweep.Screen{Forge: lister, People: s.people, Shown: s.reconciler.Shown}
+	}
 	s.account = newAccountant(p, s, notifier)
 	return s
 }

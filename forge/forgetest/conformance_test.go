@@ -28,6 +28,7 @@ var conformance = []struct {
 	{"statuses", conformStatuses},
 	{"comments", conformComments},
 	{"reviews", conformReviews},
+	{"lists", conformLists},
 	{"people", conformPeople},
 	{"teams", conformTeams},
 	{"renames", conformRenames},

@@ -23,7 +23,7 @@ const (
 // pastLost says that they may have been applied by a store that is gone, so only
 // those that tighten count.
 func (i *inspector) addLostCommands(ctx context.Context, snap *snapshot, f *facts, listed []forge.Comment, pastLost bool) error {
-	patience := min(i.sweep, 2*time.Minute)
+	patience := tamper.Patience(i.sweep)
 	inReviews, err := i.lostInReviews(ctx, snap, f, listed, patience, pastLost)
 	if err != nil {
 		return err

@@ -81,13 +81,10 @@ func (p *publisher) postComments(ctx context.Context, d *decision, redTwin int, 
 	defer retry.CatchPanic(&err)
 	f, id, record := d.facts, d.snap.id, d.outcome.Record
 	card := comments.Card{Record: record, Git: f.mirror, MayExist: !d.snap.swept,
-		View: gate.View{CanMerge: f.CanMerge, RedTwin: redTwin, Reserve: p.cardReserve, PageURL: p.links.Page(lo.FromPtr(record.Gate).ID)},
+		View: p.cardView(f.repo, record, redTwin),
 		Writers: func(ctx context.Context) ([]gate.Member, error) {
 			return p.people.RecentWriters(ctx, f.repo, record.Gate.Terms.Teams())
 		}}
-	if bases := record.Change.Bases; record.Gate != nil && len(bases) > 0 {
-		card.View.DiffURL = p.forge.CompareURL(f.repo, bases[0], record.Pull.Head)
-	}
 	if !slices.ContainsFunc(d.snap.published.Outbox, func(a gate.Answer) bool { return a.Merge != "" }) {
 		d.journal.Merging = records.Merging{}
 	}

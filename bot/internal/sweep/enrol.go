@@ -29,7 +29,9 @@ func (s *Sweeper) Enrol(ctx context.Context, tx *store.Tx, repo forge.Repo) erro
 // Forget takes a repository out of the sweep, with tx, until its next delivery.
 // One last sweep has its gates suspended.
 func (s *Sweeper) Forget(tx *store.Tx, repo forge.Repo) {
-	s.known.Delete(repo.ID)
+	if s.known.Delete(repo.ID); s.Screen != nil {
+		s.Screen.marks.Delete(repo.ID)
+	}
 	id := s.source.RepoID(repo)
 	id.Forget(tx)
 	records.Job{Repo: id, Task: records.TaskSweep}.Schedule(tx, time.Now())

@@ -1,5 +1,6 @@
-// Package sweep makes up for lost deliveries. On a timer, it has every open pull
-// request of every known repository inspected, and what has landed accounted for.
+// Package sweep makes up for lost deliveries. On a timer, it has the open pull
+// requests of every known repository inspected, and what has landed accounted for.
+// Where the forge has lists, a [Screen] spares those that are as the bot left them.
 // It only queues that work: it judges nothing, and writes nothing to the forge.
 package sweep
 
@@ -15,6 +16,7 @@ import (
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/retry"
 	"humangate/bot/internal/store"
+	"humangate/bot/internal/tamper"
 	"humangate/forge"
 )
 
@@ -27,6 +29,8 @@ type Forge interface {
 
 // Sweeper sweeps one forge's repositories. It is safe for concurrent use.
 type Sweeper struct {
+	Screen *Screen // nil if the forge has no lists; set it before the first sweep
+
 	forge   Forge
 	source  *live.Source
 	store   store.Store
@@ -59,7 +63,8 @@ func (s *Sweeper) Run(ctx context.Context, job *store.Job, id records.RepoID) er
 	}
 	now, state, wait, first := time.Now(), stored.Value, s.every, !stored.Value.Done
 	log := s.log.With("repository", known.Repo.FullName())
-	if err := s.sweep(ctx, &tx, known, first || state.Owed, now); err == nil {
+	screened, err := s.sweep(ctx, &tx, known, first || state.Owed, now)
+	if err == nil {
 		state = records.Sweep{Done: true}
 	} else {
 		if state.FailingSince.IsZero() {
@@ -79,35 +84,80 @@ func (s *Sweeper) Run(ctx context.Context, job *store.Job, id records.RepoID) er
 	}
 	stored.Update(&tx, state)
 	records.Job{Repo: id, Task: records.TaskSweep}.Schedule(&tx, now.Add(wait))
-	err := records.Finish(ctx, s.store, job, &tx)
+	if err = records.Finish(ctx, s.store, job, &tx); err == nil && screened != nil {
+		s.Screen.marks.Store(id.ID, screened.after) // only now are the inspections queued that they count on
+	}
 	if err == nil && first && state.Done {
 		log.Info("a repository has had its first sweep")
 	}
 	return err
 }
 
-// sweep queues the pull requests that are open, and those that the store takes for open.
-// One that is needed is made however little of the quota is left.
-func (s *Sweeper) sweep(ctx context.Context, tx *store.Tx, known records.Repo, needed bool, now time.Time) error {
-	repo, err := s.forge.Repo(ctx, known.Repo)
-	if err != nil {
-		return err
+// sweep queues what may need a look, and returns the screening that chose it, if one did. A sweep
+// that is needed has every pull request inspected, however little of the quota is left.
+func (s *Sweeper) sweep(ctx context.Context, tx *store.Tx, known records.Repo, needed bool, now time.Time) (*screening, error) {
+	repo, id := known.Repo, known.ID()
+	// The lists tell of the repository too. But the quota is known only from REST's replies.
+	screens := s.Screen != nil && !needed && !repo.Archived
+	if screens && !s.scarce(repo) {
+		if screened := s.screen(ctx, tx, known, now); screened != nil {
+			return screened, nil
+		}
+		screens = false
 	}
-	id := s.source.RepoID(repo)
+	repo, err := s.forge.Repo(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
 	if repo != known.Repo {
 		records.Repo{Forge: id.Forge, Repo: repo}.Save(tx)
 	}
-	landings := records.Job{Repo: id, Task: records.TaskLandings}
-	if repo.Archived {
-		landings.Schedule(tx, now)
-		return s.queueUnsuspended(ctx, tx, id)
-	}
-	// The quota is known only from replies, so it is read after one.
-	if remaining, limit := s.source.Quota(repo); !needed && remaining < limit/10 {
+	switch {
+	case repo.Archived:
+		records.Job{Repo: id, Task: records.TaskLandings}.Schedule(tx, now)
+		return nil, s.queueUnsuspended(ctx, tx, id)
+	case !needed && s.scarce(repo):
 		s.log.Warn("a sweep is left out, to keep the last of the forge's quota for events", "repository", repo.FullName())
+		return nil, nil
+	case screens:
+		if screened := s.screen(ctx, tx, known, now); screened != nil {
+			return screened, nil
+		}
+	}
+	return nil, s.queueAll(ctx, tx, repo, now)
+}
+
+func (s *Sweeper) scarce(repo forge.Repo) bool {
+	remaining, limit := s.source.Quota(repo)
+	return remaining < limit/10
+}
+
+// screen queues the pull requests that differ. If the lists can't tell, it queues nothing and returns nil.
+func (s *Sweeper) screen(ctx context.Context, tx *store.Tx, known records.Repo, now time.Time) *screening {
+	id, log := known.ID(), s.log.With("repository", known.Repo.FullName())
+	bot, err := s.source.BotID(ctx)
+	pass := &screening{Screen: s.Screen, store: s.store, log: log, id: id, repo: known.Repo, bot: bot, now: now, patience: tamper.Patience(s.every)}
+	if err == nil {
+		err = pass.run(ctx)
+	}
+	if err != nil {
+		if !errors.Is(err, errRepoChanged) && ctx.Err() == nil {
+			log.Warn("the forge's lists can't be read, so a sweep inspects every pull request", "error", err)
+		}
 		return nil
 	}
-	landings.Schedule(tx, now)
+	records.Job{Repo: id, Task: records.TaskLandings}.Schedule(tx, now)
+	if pass.listed > 0 { // a push to a target, or to the policy, may be lost
+		records.Job{Repo: id, Task: records.TaskBasis}.Schedule(tx, now)
+	}
+	queue(tx, id, pass.differ, pass.queued, now)
+	return pass
+}
+
+// queueAll queues the pull requests that are open, and those that the store takes for open.
+func (s *Sweeper) queueAll(ctx context.Context, tx *store.Tx, repo forge.Repo, now time.Time) error {
+	id := s.source.RepoID(repo)
+	records.Job{Repo: id, Task: records.TaskLandings}.Schedule(tx, now)
 	numbers, err := s.forge.OpenPulls(ctx, repo)
 	if err != nil {
 		return err
@@ -119,11 +169,17 @@ func (s *Sweeper) sweep(ctx context.Context, tx *store.Tx, known records.Repo, n
 	for _, item := range stored {
 		numbers = append(numbers, item.Value.Number)
 	}
+	_, hasQueues := s.forge.(forge.Queuer)
+	queue(tx, id, numbers, hasQueues, now)
+	return nil
+}
+
+// queue has pull requests inspected, and with groups the merge queues compared.
+func queue(tx *store.Tx, id records.RepoID, numbers []int, groups bool, now time.Time) {
 	for _, number := range numbers {
 		id.Pull(number).InspectNow(tx, now)
 	}
-	if _, queues := s.forge.(forge.Queuer); queues {
+	if groups {
 		id.PostRepoNote(tx, records.RepoNote{Groups: true}, now)
 	}
-	return nil
 }

@@ -2,7 +2,6 @@ package fakeforge
 
 import (
 	"context"
-	"slices"
 	"strconv"
 	"time"
 
@@ -70,15 +69,19 @@ func (r *Repo) addRemark(as gate.Person, p *pull, place forge.Place, body string
 
 // Reviews implements [forge.ReviewReader].
 func (c Client) Reviews(ctx context.Context, ref forge.Repo, number int) ([]forge.Comment, error) {
-	return ask(ctx, c, Call{Method: "Reviews", About: strconv.Itoa(number)}, ref, func(r *Repo) (all []forge.Comment, err error) {
-		for _, written := range r.comments {
-			if written.number == number && written.inReview {
-				all = append(all, written.Comment)
-			}
-		}
-		_, err = r.findPull(number)
-		return slices.DeleteFunc(all, func(written forge.Comment) bool { return written.Body == "" && !written.RequestsChanges }), err
+	return ask(ctx, c, Call{Method: "Reviews", About: strconv.Itoa(number)}, ref, func(r *Repo) ([]forge.Comment, error) {
+		_, err := r.findPull(number)
+		return r.reviewsOf(number), err
 	})
+}
+
+func (r *Repo) reviewsOf(number int) (all []forge.Comment) {
+	for _, c := range r.comments {
+		if c.number == number && c.inReview && (c.Body != "" || c.RequestsChanges) {
+			all = append(all, c.Comment)
+		}
+	}
+	return all
 }
 
 func (c queuer) ThumbsUpLine(ctx context.Context, ref forge.Repo, id int64) error {
