@@ -561,7 +561,7 @@ func TestAnIdleSweepOnlyListsTheBranches(t *testing.T) {
 		s.Inject(func(c call) fault { calls[c.Method]++; return fault{} })
 		s.WaitSweep()
 		s.Inject(nil)
-		if calls["Branches"] != 1 || calls["Repo"] != 1 || calls["Fetch"]+calls["Pushes"]+calls["MergedPull"] > 0 || !s.reach(false).Through.After(before) {
+		if calls["Branches"] != 1 || calls["Repo"]+calls["ListPulls"] != 1 || calls["Fetch"]+calls["Pushes"]+calls["MergedPull"] > 0 || !s.reach(false).Through.After(before) {
 			t.Errorf("the calls were %v", calls)
 		}
 	})

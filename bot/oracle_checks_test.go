@@ -356,7 +356,7 @@ func (o *oracle) askedAgain(g shownGate) bool {
 
 // checkQuiet wants a sweep's time in which the bot only reads, and not much.
 func (o *oracle) checkQuiet(since time.Time) {
-	looks := map[string]int{}
+	looks, listed := map[string]int{}, false
 	for _, done := range o.effects {
 		switch {
 		case done.at.Before(since):
@@ -364,10 +364,12 @@ func (o *oracle) checkQuiet(since time.Time) {
 			o.t.Errorf("not quiet: %s %.7s at %s", done.Method, done.About, o.clock(done.at))
 		case done.Method == "Pull":
 			looks[done.About]++
+		case done.Method == "ListPulls":
+			listed = true
 		}
 	}
 	for _, p := range o.pulls {
-		if n := looks[strconv.Itoa(p.Number)]; n > 12 || n == 0 && !p.Live().Closed {
+		if n := looks[strconv.Itoa(p.Number)]; n > 12 || n == 0 && !listed && !p.Live().Closed {
 			o.t.Errorf("not quiet: #%d was read %d times in one sweep's time", p.Number, n)
 		}
 	}

@@ -1,6 +1,7 @@
 package bot_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -25,12 +26,15 @@ func (s *story) callsInAnHour(method string) (calls int) {
 }
 
 func TestALastingRefusalIsTriedAboutOnceASweep(t *testing.T) {
-	for _, method := range []string{"Groups", "Repo", "OpenPulls", "Pull", "Comments", "Fetch", "SetStatus"} {
+	for _, method := range []string{"ListPulls", "Groups", "Repo", "OpenPulls", "Pull", "Comments", "Fetch", "SetStatus"} {
 		t.Run(method, func(t *testing.T) {
 			t.Parallel()
 			on(t, fakeforge.GitHub, nil, func(t *testing.T, s *story) {
 				pull := s.Open(files("src", 1))
 				pull.WaitSignal(gate.Success)
+				if slices.Contains([]string{"Groups", "Repo", "OpenPulls", "Comments"}, method) { // a sweep from lists needs none of these
+					s.Repo.Refuse("ListPulls", forge.ErrRefused)
+				}
 				s.Repo.Refuse(method, forge.ErrRefused)
 				pull.Push(files("more", 1))
 				if calls, sweeps := s.callsInAnHour(method), int(time.Hour/s.Settings.Sweep); calls < sweeps-1 || calls > 3*sweeps {

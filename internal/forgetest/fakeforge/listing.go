@@ -40,6 +40,7 @@ func (r *Repo) listed(p *pull) forge.ListedPull {
 	comments := r.commentsOn(p.Number)
 	out := forge.ListedPull{Number: p.Number, Author: p.Author, Head: p.Head, From: p.From, Target: p.Target, Title: p.title, Draft: p.Draft,
 		Statuses: map[string]forge.Status{}, Comments: len(comments), Reviews: r.reviewsOf(p.Number)}
+	out.Doubtful = r.refusals["Pull"] != nil // what it refuses to tell alone, it doesn't tell in a list
 	for _, s := range r.statuses {
 		if s.Commit == p.Head {
 			out.Statuses[s.Context] = s.Status
