@@ -3,6 +3,7 @@ package rig
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -22,9 +23,13 @@ const (
 	PostReaction = "POST /repos/{owner}/{repo}/issues/comments/{comment_id}/reactions"
 )
 
-// On matches the requests to any of routes.
+// On matches the requests to any of routes. The query that confirms a command's
+// pull request and role counts as both ReadPull and ReadRole.
 func On(routes ...string) func(forgetest.GitHubRequest) bool {
-	return func(r forgetest.GitHubRequest) bool { return slices.Contains(routes, r.Route) }
+	return func(r forgetest.GitHubRequest) bool {
+		confirms := r.Route == forgetest.GitHubGraphQL && strings.Contains(r.Body, "collaborators(")
+		return slices.Contains(routes, r.Route) || confirms && (slices.Contains(routes, ReadPull) || slices.Contains(routes, ReadRole))
+	}
 }
 
 // StandIn is a [Story] on a GitHub stand-in, with that one's controls in reach.
