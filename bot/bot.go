@@ -21,8 +21,10 @@ import (
 	"humangate/bot/internal/backup"
 	"humangate/bot/internal/live"
 	"humangate/bot/internal/metrics"
+	"humangate/bot/internal/records"
 	"humangate/bot/internal/retry"
 	"humangate/bot/internal/store"
+	"humangate/bot/internal/upkeep"
 	"humangate/bot/internal/web"
 	"humangate/config"
 	"humangate/forge/git"
@@ -47,6 +49,9 @@ func serve(ctx context.Context, settings *config.Server, log *slog.Logger) (err 
 		return err
 	}
 	defer func() { err = errors.Join(err, p.store.Close()) }()
+	if _, err := records.Migrated(ctx, p.store); errors.Is(err, records.ErrLaterFormat) { // a Redis that is down is no reason to stop
+		return fmt.Errorf("the store's %w", err)
+	}
 	if backup.Unfinished(ctx, p.store) {
 		return backup.ErrUnfinished
 	}
@@ -75,6 +80,8 @@ func serve(ctx context.Context, settings *config.Server, log *slog.Logger) (err 
 	}
 	group.Go(func() error { return web.Serve(ctx, listener, b.routes, log) })
 	group.Go(func() error { b.run(ctx); return nil })
+	keeper := upkeep.Keeper{Store: p.store, Retention: settings.KeepFilesFor(), Log: log}
+	group.Go(func() error { keeper.Run(ctx); return nil })
 	group.Go(func() error { keepMirrors(ctx, mirrors, log); return nil })
 	err = group.Wait()
 	log.Info("stopped")

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/xhit/go-str2duration/v2"
+
 	"humangate/gate"
 )
 
@@ -30,6 +32,7 @@ type Server struct {
 	RedisURL     Secret        `name:"redis-url" env:"HUMANGATE_REDIS_URL" placeholder:"URL" help:"Redis to keep the state in (default: the embedded store, for one process)."`
 	RedisURLFile string        `name:"redis-url-file" env:"HUMANGATE_REDIS_URL_FILE" placeholder:"FILE" help:"The same, from a file."`
 	Sweep        time.Duration `name:"sweep" env:"HUMANGATE_SWEEP" default:"5m" placeholder:"TIME" help:"How often to look for lost deliveries (default: ${default})."`
+	Retention    string        `name:"retention" env:"HUMANGATE_RETENTION" placeholder:"TIME" help:"Drop the file lists of gates that ended this long ago, such as 90d. Audit events stay (default: off)."`
 	Workers      int           `name:"workers" env:"HUMANGATE_WORKERS" default:"96" placeholder:"N" help:"How many pull requests to work on at once (default: ${default})."`
 	PolicyFile   string        `name:"policy-file" env:"HUMANGATE_POLICY_FILE" placeholder:"FILE" help:"Policy for repositories that have no .humangate.yml."`
 
@@ -62,6 +65,7 @@ type Server struct {
 	policy    *gate.Policy
 	channels  []Channel
 	reporters []Reporter
+	retention time.Duration
 }
 
 // Reporter is a program that may post reports, under its name.
@@ -114,6 +118,9 @@ func (s *Server) Notifications() (delay time.Duration, on bool) {
 	return defaultNotifyDelay, s.NtfyURL.IsSet() || s.ChatURL.IsSet() || s.SMTPURL.IsSet() || len(s.channels) > 0
 }
 
+// KeepFilesFor returns how long an ended gate keeps its file list, or 0 for good.
+func (s *Server) KeepFilesFor() time.Duration { return s.retention }
+
 func (s *Server) loadProcess(l *loader) {
 	s.Listen = strings.TrimSpace(s.Listen)
 	if _, port, err := net.SplitHostPort(s.Listen); err != nil || !isPort(port) {
@@ -121,6 +128,12 @@ func (s *Server) loadProcess(l *loader) {
 	}
 	if s.Sweep <= 0 {
 		l.fail("SWEEP", "is not above 0, so lost deliveries would stay lost; write a time such as 5m")
+	}
+	if text := strings.ToLower(strings.TrimSpace(s.Retention)); text != "" && text != "off" {
+		var err error
+		if s.retention, err = str2duration.ParseDuration(text); err != nil || s.retention < 0 {
+			l.fail("RETENTION", "is %.40q; write a time such as 90d or 12h, or off", s.Retention)
+		}
 	}
 	if s.Workers < 1 || s.Workers > maxWorkers {
 		l.fail("WORKERS", "is %d; write a number from 1 to %d", s.Workers, maxWorkers)

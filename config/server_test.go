@@ -102,6 +102,8 @@ func TestAMissingOrContradictorySettingIsOneLineThatNamesItAndNoSecret(t *testin
 		gitea + "LISTEN=8080":                                                                       "LISTEN is not a host and a port",
 		gitea + "SWEEP=0":                                                                           "SWEEP is not above 0",
 		gitea + "SWEEP=5":                                                                           "SWEEP",
+		gitea + "RETENTION=90":                                                                      "RETENTION is \"90\"; write a time such as 90d",
+		gitea + "RETENTION=-1h":                                                                     "RETENTION is",
 		gitea + "WORKERS=0":                                                                         "WORKERS is 0",
 		gitea + "REDIS_URL=redis://:hunter2#@host":                                                  "REDIS_URL is not a URL",
 		gitea + "POLICY_FILE=" + saved(t, "\nlines: x"):                                             "POLICY_FILE is not a valid policy",
@@ -146,6 +148,14 @@ func TestDefaults(t *testing.T) {
 	for env, want := range map[string]time.Duration{mailed: time.Minute, "NTFY_URL=https://ntfy.example.com/t": time.Minute, "NOTIFY_DELAY=0s": 0} {
 		if delay, on := mustLoad(t, gitea+env).Notifications(); delay != want || !on {
 			t.Errorf("%s: got %s, %t", env, delay, on)
+		}
+	}
+}
+
+func TestRetentionIsOffUnlessItIsATime(t *testing.T) {
+	for text, want := range map[string]time.Duration{"": 0, "0": 0, "0s": 0, "Off": 0, " 90D\r": 90 * 24 * time.Hour, "1h30m": 90 * time.Minute} {
+		if got := mustLoad(t, gitea+"RETENTION="+text).KeepFilesFor(); got != want {
+			t.Errorf("%q: got %s, want %s", text, got, want)
 		}
 	}
 }

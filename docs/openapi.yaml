@@ -437,6 +437,7 @@ components:
               light: {type: boolean}
               findings: {$ref: "#/components/schemas/Findings"}
         files_omitted: {type: integer}
+        files_dropped_at: {type: string, format: date-time, description: When the bot's RETENTION dropped this ended gate's files and findings. Both are empty then.}
         findings: {$ref: "#/components/schemas/Findings"}
         findings_omitted: {type: integer}
     ListedGate:

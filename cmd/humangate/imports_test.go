@@ -53,6 +53,7 @@ var layers = []struct{ folder, imports string }{
 	{"bot/internal/people", inBot("live")},
 	{"bot/internal/sweep", inBot("live")},
 	{"bot/internal/backup", inBot()},
+	{"bot/internal/upkeep", inBot()},
 	{"bot/internal/basepolicy", inBot("live")},
 	{"bot/internal/landing", inBot("landing/...", "live", "tamper", "people", "basepolicy", "pins")},
 	{"bot/internal/mergequeue", inBot("live", "status", "basepolicy")},

@@ -19,7 +19,7 @@ import (
 
 // leftOut is how the keys start of the records that a backup doesn't have. The first three
 // let someone in, and must not come back once they have been used or revoked.
-var leftOut = []string{"session/", "invite/", "challenge/", "health", string(serving)}
+var leftOut = []string{"session/", "invite/", "challenge/", "health", string(serving), string(records.Format)}
 
 var queues = []string{records.WorkQueue, records.NotifyQueue}
 

@@ -64,6 +64,9 @@ func contents(t testing.TB, s store.Store) (lines []string) {
 	must(t, s.Snapshot(t.Context(), queues, func(item store.Item) error {
 		if !strings.Contains(item.Key, "-restored-") && item.Key != string(records.Restores) {
 			unmarked := strings.ReplaceAll(string(item.Value), `,"from_backup":true`, "")
+			if strings.HasPrefix(item.Key, "commit/") { // marking a claim stores it in today's format
+				unmarked = strings.Replace(unmarked, `{"v":1,`, `{"v":2,`, 1)
+			}
 			lines = append(lines, fmt.Sprintf("%s %q %q %q %d", item.Kind, item.In, item.Key, unmarked, item.At.Round(time.Hour).Year()))
 		}
 		return nil

@@ -79,9 +79,9 @@ func (l *loader) begin(ctx context.Context, sum string) error {
 	case begun != "":
 		return errors.New("the store has a part of another backup; restore that one, or use a new data folder or an empty Redis database")
 	}
-	// A bot that has only been started leaves some records that expire.
+	// A bot that has only been started leaves its format, and some records that expire.
 	err := l.store.Snapshot(ctx, nil, func(item store.Item) error {
-		return lo.Ternary(item.Kind == store.KindRecord && !item.At.IsZero(), nil, errNotEmpty)
+		return lo.Ternary(item.Kind == store.KindRecord && (!item.At.IsZero() || item.Key == string(records.Format)), nil, errNotEmpty)
 	})
 	if err != nil {
 		return err
@@ -90,6 +90,7 @@ func (l *loader) begin(ctx context.Context, sum string) error {
 	for giveUp := time.Now().Add(servingLasts); ; {
 		l.tx.Expect(string(serving), nil)
 		restoring.Put(&l.tx, sum)
+		records.Format.Delete(&l.tx) // so that the next bot migrates whatever the backup has in an earlier one
 		late := time.Now().After(giveUp)
 		if err := l.commit(ctx); !errors.Is(err, store.ErrConflict) {
 			return err
@@ -129,7 +130,7 @@ func (l *loader) finish(ctx context.Context, h Header) error {
 		Why: "from a backup of " + h.TakenAt.Format(time.RFC3339) + "; what happened since then is not in this trail"}
 	// Every event is of one forge. Each repository's trail has its forge's, under the same key.
 	key := func(forge string) string { return records.Stamp(now) + "-restored-" + forge }
-	audit := func(list records.List[records.Event], at records.RepoID, name string) {
+	audit := func(list records.Trail, at records.RepoID, name string) {
 		list.Add(&l.tx, key(at.Forge), records.Event{Place: records.Place{PullID: at.Pull(0), Repository: name}, Event: event})
 	}
 	audit(records.Audit, records.RepoID{Forge: h.Forge}, "")

@@ -31,7 +31,7 @@ type snapshot struct {
 	base       basepolicy.View // policy has its Base
 	restores   []records.Restore
 	groups     []records.Group
-	decision   records.Loaded[gate.Record]
+	decision   records.Decision
 	published  records.Published // with the inbox's latest announcement
 	inbox      []records.Item[records.Note]
 	moved      map[string]time.Time // [records.Moved] of the default branch, and of the target by [snapshot.guess]

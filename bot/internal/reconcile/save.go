@@ -62,16 +62,13 @@ func (s *saver) save(ctx context.Context, snap *snapshot, f *facts, out gate.Out
 	for _, note := range snap.inbox {
 		id.Inbox().Remove(tx, note.Key)
 	}
-	for _, ended := range out.Ended {
-		records.Gate{Place: place, Record: ended, Title: f.title}.Save(tx)
-	}
 	was := snap.decision.Value
 	if snap.published.Suspended { // its gate must be listed and announced again
 		was, out.Events = gate.Record{}, append(resumed(snap), out.Events...)
 	}
-	changed := snap.decision.Update(tx, out.Record)
-	if out.Record.Gate != nil && (changed || snap.published.Suspended || snap.published.Title != f.title) {
-		records.Gate{Place: place, Record: out.Record, Title: f.title}.Save(tx)
+	next := records.Revision{Place: place, Title: f.title, Record: out.Record, Ended: out.Ended, Relist: snap.published.Suspended || snap.published.Title != f.title}
+	if err := snap.decision.Save(ctx, s.store, tx, next); err != nil {
+		return nil, err
 	}
 	listOpen(tx, id, f.Pull, out.Record, soleBasis(snap, f, out.Record)) // even with the same record: a look that failed may have changed the entry
 	place.Record(tx, now, out.Events...)

@@ -1,44 +1,15 @@
 package records
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
-	"encoding/json"
-	"fmt"
 	"time"
+
+	"github.com/samber/lo"
 
 	"humangate/bot/internal/store"
 )
-
-// format is the version of what this release writes.
-const format = 1
-
-type envelope[T any] struct {
-	Format int `json:"v"`
-	Data   T   `json:"data"`
-}
-
-func encode[T any](value T) []byte {
-	raw, err := json.Marshal(envelope[T]{format, value})
-	if err != nil {
-		panic(fmt.Errorf("a %T can't be stored: %w", value, err)) // a fault in its type, not in its data
-	}
-	return raw
-}
-
-func decode[T any](name string, raw []byte) (T, error) {
-	var e envelope[T]
-	var none T
-	switch err := json.Unmarshal(raw, &e); {
-	case e.Format > format:
-		return none, fmt.Errorf("%s is stored in format %d, and this release reads up to %d; run a later release", name, e.Format, format)
-	case err != nil:
-		return none, fmt.Errorf("%s is damaged in the store: %w", name, err)
-	case e.Format < 1:
-		return none, fmt.Errorf("%s is damaged in the store: it has no format version", name)
-	}
-	return e.Data, nil
-}
 
 // Key names a record that holds a T.
 type Key[T any] string
@@ -47,7 +18,8 @@ type Key[T any] string
 type Loaded[T any] struct {
 	Value T // zero if there is none
 	key   Key[T]
-	raw   []byte
+	raw   []byte // as stored
+	text  []byte // its JSON, which is the same in every format
 }
 
 // Load reads the record.
@@ -69,6 +41,9 @@ func (k Key[T]) PutFor(tx *store.Tx, value T, ttl time.Duration) {
 	tx.PutFor(string(k), encode(value), ttl)
 }
 
+// putPacked is Put for a kind of record that piles up, and so is worth compressing however small.
+func (k Key[T]) putPacked(tx *store.Tx, value T) { tx.Put(string(k), pack(marshal(value))) }
+
 // Delete removes the record.
 func (k Key[T]) Delete(tx *store.Tx) { tx.Delete(string(k)) }
 
@@ -78,12 +53,38 @@ func (l Loaded[T]) Found() bool { return l.raw != nil }
 // Reload reads the record again, and decodes it only if it has changed.
 func (l Loaded[T]) Reload(ctx context.Context, s store.Store) (Loaded[T], error) {
 	raw, err := s.Get(ctx, string(l.key))
-	if err != nil || raw == nil {
+	if err != nil {
 		return Loaded[T]{key: l.key}, err
-	} else if !l.Found() || string(raw) != string(l.raw) {
-		l.Value, err = decode[T](string(l.key), raw)
+	} else if l.Found() && bytes.Equal(raw, l.raw) {
+		return l, nil
 	}
-	return Loaded[T]{l.Value, l.key, raw}, err
+	return l.key.decode(raw)
+}
+
+func (k Key[T]) decode(raw []byte) (l Loaded[T], err error) {
+	if l.key, l.raw = k, raw; raw != nil {
+		l.Value, l.text, err = decode[T](string(k), raw)
+	}
+	return l, err
+}
+
+// loadAll reads many records in one exchange with the store.
+func loadAll[T any](ctx context.Context, s store.Store, keys []Key[T]) (map[Key[T]]Loaded[T], error) {
+	all := map[Key[T]]Loaded[T]{}
+	if len(keys) == 0 {
+		return all, nil
+	}
+	keys = lo.Uniq(keys)
+	fetched, err := store.Prefetch(ctx, s, lo.Map(keys, func(key Key[T], _ int) string { return string(key) }), nil)
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range keys {
+		if all[key], err = key.Load(ctx, fetched); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
 }
 
 // Expect makes tx fail if the record has changed since it was read.
@@ -91,11 +92,11 @@ func (l Loaded[T]) Expect(tx *store.Tx) { tx.Expect(string(l.key), l.raw) }
 
 // Update stores value unless the record already holds it, and reports whether it did.
 func (l Loaded[T]) Update(tx *store.Tx, value T) bool {
-	raw := encode(value)
-	if string(raw) == string(l.raw) {
+	text := marshal(value)
+	if bytes.Equal(text, l.text) {
 		return false
 	}
-	tx.Put(string(l.key), raw)
+	tx.Put(string(l.key), wrap(text))
 	return true
 }
 
@@ -117,7 +118,7 @@ func (l List[T]) Range(ctx context.Context, s store.Store, span store.Span) ([]I
 	items := make([]Item[T], len(entries))
 	for i, entry := range entries {
 		items[i].Key = entry.Key
-		if items[i].Value, err = decode[T]("an entry of "+string(l), entry.Value); err != nil {
+		if items[i].Value, _, err = decode[T]("an entry of "+string(l), entry.Value); err != nil {
 			return nil, err
 		}
 	}

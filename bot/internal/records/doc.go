@@ -15,6 +15,10 @@
 //	inforce/REPO                InForce: the policy under which the next landing is judged
 //	moved/REPO/BRANCH           time.Time: when the latest push to it was delivered
 //	decision/PULL               gate.Record
+//	piece/PULL/SUM              a part of a long list of files or rows, which its record and its gates share
+//	shelved/PULL                string: changes whenever a piece is stored
+//	events/STAMP                the audit events of one transaction
+//	format                      int: the format to which the store has been migrated
 //	posting/PULL                Published: what the forge shows, and is still owed
 //	commit/REPO/ID/CONTEXT      SharedStatus: the claims on one status
 //	gate/GATE-ID                Gate: the record as it last was under that gate
@@ -52,11 +56,12 @@
 //	pushes/REPO                 PushNote by arrival
 //	branches/REPO               Branch by name: how far each is accounted for
 //	landings/REPO               landed.Commit by when it landed
-//	gates, gates/REPO           Summary by opening time
+//	gates, gates/REPO, gatesof/PULL    Listing by opening time
+//	ended                       nothing, by when a gate ended and its id, until RETENTION drops its files
 //	live                        Summary by gate id, of the gates that have not ended
 //	owed/CHANNEL/ABOUT          Owed by when its message is due
 //	alerts/CHANNEL              Alert by arrival, until it is sent
-//	audit, audit/REPO, history/PULL    Event by time of writing
+//	audit, audit/REPO, history/PULL    Event by time of writing, each found in events/ by its key
 //
 // The queue "work" has the jobs REPO/pull/NUMBER, REPO/news, REPO/sweep,
 // REPO/landings and FORGE/0/bases.
@@ -66,6 +71,9 @@
 // Package health has one record of its own, "health", which is never read. Package backup
 // has two: "restoring" while a restore is under way, and "serving" while a bot uses a Redis.
 //
-// Every value is {"v": FORMAT, "data": ...}. A release reads all formats up to
-// its own, and refuses later ones.
+// Every value is {"v": FORMAT, "data": ...}, or with "z" in place of "data" the same compressed,
+// or with neither an empty object. A release reads all formats up to its own, and refuses later ones.
+//
+// Format 1 has no pieces, batches of events, gatesof/ or ended: each record and entry holds all
+// that it tells of. [Migrate] converts those kinds. The rest have the same data in both formats.
 package records

@@ -11,12 +11,17 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/samber/lo"
+
+	"humangate/bot/internal/store"
+	"humangate/gate"
 )
 
 // Users rely on this: what a release has stored opens in every later one.
 // testdata/format1.json is what running bots wrote, and copies of that with the
 // rare fields filled in. Never edit what is in it; a new kind of record or a new
-// field gets a further entry, there or in a format1-TOPIC.json beside it. To rename,
+// field gets a further entry, there or in a formatN-TOPIC.json beside it. To rename,
 // retype or drop a field, raise format and convert the old one in decode.
 type sample struct {
 	Record string          `json:"record"`
@@ -34,7 +39,7 @@ type place struct {
 }
 
 func reopen[T any](raw []byte) ([]byte, error) {
-	value, err := decode[T]("the sample", raw)
+	value, _, err := decode[T]("the sample", raw)
 	return encode(value), err
 }
 
@@ -53,10 +58,16 @@ func places() map[string]place {
 		"policy/gitea/7":               record(repo.Policy()),
 		"groups/gitea/7":               record(repo.Groups()),
 		"moved/gitea/7/main":           record(Moved(repo, "main")),
-		"decision/gitea/7/3":           record(pull.Decision()),
+		"decision/gitea/7/3":           record(Key[storedRecord](pull.Decision())),
+		"piece/gitea/7/3/abc":          record(pull.piece("abc")),
+		"shelved/gitea/7/3":            record(pull.shelved()),
+		"events/abc":                   record(batchOf("abc")),
+		"format":                       record(Format),
+		"gatesof/gitea/7/3":            list(pull.gates()),
+		"ended":                        list(endedGates),
 		"posting/gitea/7/3":            record(pull.Published()),
 		"commit/gitea/7/abc/humangate": record(repo.SharedStatus(StatusID{"abc", "humangate"})),
-		"gate/abc":                     record(GateByID("abc")),
+		"gate/abc":                     record(Key[storedGate](GateByID("abc"))),
 		"ledger/gitea/7/5":             record(Ledger(repo, 5)),
 		"denial/gitea/7/abc":           record(Denial(repo, "abc")),
 		"opinion/gitea/7/abc":          record(Opinion(repo, "abc")),
@@ -80,12 +91,12 @@ func places() map[string]place {
 		"wishes/gitea/7":               list(Wishes(repo)),
 		"inbox/gitea/7/3":              list(pull.Inbox()),
 		"news/gitea/7":                 list(repo.RepoInbox()),
-		"gates":                        list(Gates),
-		"gates/gitea/7":                list(repo.Gates()),
+		"gates":                        list(List[Summary](Gates)), // as in format 1; gatesof/ has the entries of format 2
+		"gates/gitea/7":                list(List[Summary](repo.Gates())),
 		"live":                         list(LiveGates),
-		"audit":                        list(Audit),
-		"audit/gitea/7":                list(repo.Audit()),
-		"history/gitea/7/3":            list(pull.History()),
+		"audit":                        list(List[Event](Audit)),
+		"audit/gitea/7":                list(List[Event](repo.Audit())),
+		"history/gitea/7/3":            list(List[Event](pull.History())),
 		"alerts/security:chat":         list(alerts.Owed()),
 		"alerted/security:chat/0a1b":   record(alerts.Told("0a1b")),
 		"rested/security:chat":         record(alerts.Rested()),
@@ -105,9 +116,11 @@ func places() map[string]place {
 // kind returns a name up to and including its first slash.
 func kind(name string) string { return strings.SplitAfterN(name, "/", 2)[0] }
 
-func samples(t *testing.T) (all []sample) {
+func samples(t *testing.T) []sample { return samplesIn(t, "format*.json") }
+
+func samplesIn(t *testing.T, pattern string) (all []sample) {
 	t.Helper()
-	names, _ := filepath.Glob(filepath.Join("testdata", "format1*.json")) // the pattern is valid
+	names, _ := filepath.Glob(filepath.Join("testdata", pattern)) // the pattern is valid
 	for _, name := range names {
 		var some []sample
 		text, err := os.ReadFile(name)
@@ -148,16 +161,17 @@ func lost(path string, was, now any) (paths []string) {
 
 func data(t *testing.T, raw []byte) any {
 	t.Helper()
-	var e envelope[any]
-	decoder := json.NewDecoder(bytes.NewReader(raw))
+	_, text, err := decode[json.RawMessage]("the sample", raw)
+	var value any
+	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
-	if err := decoder.Decode(&e); err != nil {
+	if err := cmp.Or(err, decoder.Decode(&value)); err != nil {
 		t.Fatal(err)
 	}
-	return e.Data
+	return value
 }
 
-func TestFormatOneOpensWhole(t *testing.T) {
+func TestEveryFormatOpensWhole(t *testing.T) {
 	byKind, sampled := map[string]place{}, map[string]bool{}
 	for name, p := range places() {
 		if byKind[kind(name)] = p; p.name != name {
@@ -244,6 +258,28 @@ func TestEveryStoredFieldHasASample(t *testing.T) {
 	}
 }
 
+// A record's pieces and a trail's batches are found by names that are made from other values.
+func TestTheSamplesOfFormatTwoFitTogether(t *testing.T) {
+	s := newScene(t)
+	s.commit(func(tx *store.Tx) {
+		for _, sample := range samplesIn(t, "format2.json") {
+			if sample.Record != "" {
+				tx.Put(sample.Record, sample.Value)
+			} else {
+				tx.Add(sample.List, sample.Key, sample.Value)
+			}
+		}
+	})
+	record, err := here.Decision().Get(t.Context(), s)
+	must(t, err)
+	same(t, editing(40, map[int]int{0: 1}).Files, record.Change.Files)
+	same(t, record, s.gate(record.Gate.ID).Record)
+	same(t, []int{40, 40}, []int{len(record.Before.Rows), len(record.Gate.Part)})
+	history := s.trail(here.History())
+	same(t, []gate.EventType{"opened", "ended", "opened"}, lo.Map(history, func(e Item[Event], _ int) gate.EventType { return e.Value.Type }))
+	same(t, false, s.gate(history[0].Value.GateID).DroppedAt.IsZero())
+}
+
 func TestJobsOfFormatOneAreUnderstood(t *testing.T) {
 	tasks := map[Task]bool{}
 	for _, s := range samples(t) {
@@ -277,6 +313,7 @@ func TestALaterFormatOrDamageIsRefused(t *testing.T) {
 		later + `null}`:             "run a later release",
 		later + `[[["reshaped"]]]}`: "run a later release",
 		`{"v":1,"data":`:            "damaged",
+		`{"v":2,"z":"AAAA"}`:        "damaged",
 		`{"data":null}`:             "damaged",
 	} {
 		for name, p := range places() {

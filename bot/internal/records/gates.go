@@ -1,7 +1,8 @@
 package records
 
 import (
-	"fmt"
+	"bytes"
+	"context"
 	"regexp"
 	"time"
 
@@ -21,16 +22,58 @@ type Place struct {
 // Gate is a pull request's record as it last was under one gate.
 type Gate struct {
 	Place
-	Record gate.Record `json:"record"` // its Gate is never nil
-	// Title goes into the [Summary] alone. A gate that is read back has none, so its page can't show it.
-	Title string `json:"-"`
+	Record gate.Record // its Gate is never nil
+	// Title is for lists alone. A gate that is read back has none, so its page can't show it.
+	Title string
+	// DroppedAt is set once [DropFiles] has been at the gate. Its files can then be counted, but have no paths or rows.
+	DroppedAt time.Time
 }
 
 // IsGateID reports whether text, as a request has it, could be a gate's id.
 var IsGateID = regexp.MustCompile(`^[0-9a-f]{32}$`).MatchString
 
+// storedGate is a [Gate] without its long lists.
+type storedGate struct {
+	Place
+	Record    storedRecord `json:"record"`
+	Title     string       `json:"title,omitempty"` // format 1 has it in the lists alone
+	DroppedAt time.Time    `json:"dropped_at,omitzero"`
+}
+
+// GateKey names a gate's record.
+type GateKey Key[storedGate]
+
 // GateByID names a gate's record.
-func GateByID(id string) Key[Gate] { return Key[Gate]("gate/" + id) }
+func GateByID(id string) GateKey { return GateKey("gate/" + id) }
+
+// LoadedGate is a gate as it was read.
+type LoadedGate struct {
+	Value Gate // zero if there is none
+	head  Loaded[storedGate]
+}
+
+// Load reads the gate whole.
+func (k GateKey) Load(ctx context.Context, s store.Store) (LoadedGate, error) {
+	head, record, err := loadWhole(ctx, s, Key[storedGate](k), func(g storedGate) (PullID, storedRecord) { return g.PullID, g.Record })
+	return LoadedGate{Gate{Place: head.Value.Place, Record: record, DroppedAt: head.Value.DroppedAt}, head}, err
+}
+
+// Get returns the gate, which is zero if there is none.
+func (k GateKey) Get(ctx context.Context, s store.Store) (Gate, error) {
+	loaded, err := k.Load(ctx, s)
+	return loaded.Value, err
+}
+
+// Found reports whether there was a gate.
+func (l LoadedGate) Found() bool { return l.head.Found() }
+
+// Reload reads the gate again, and its files only if it has changed.
+func (l LoadedGate) Reload(ctx context.Context, s store.Store) (LoadedGate, error) {
+	if head, err := l.head.Reload(ctx, s); err != nil || bytes.Equal(head.raw, l.head.raw) {
+		return l, err
+	}
+	return GateKey(l.head.key).Load(ctx, s)
+}
 
 // Quorum is a quorum of a gate, with the approvals that it has so far.
 type Quorum struct {
@@ -49,7 +92,7 @@ func Quorums(r gate.Record) (quorums []Quorum) {
 	return quorums
 }
 
-// Summary is a gate as lists show it.
+// Summary is a gate that has not ended, as the inbox shows it.
 type Summary struct {
 	Place
 	// Record leaves out what grows with the change: its files, the earlier
@@ -60,60 +103,31 @@ type Summary struct {
 	Title string `json:"title,omitempty"`
 }
 
-// The lists of gates across all repositories.
-const (
-	Gates     List[Summary] = "gates" // by opening time
-	LiveGates List[Summary] = "live"  // those that have not ended, by id
-)
+// LiveGates lists the gates that have not ended, by id.
+const LiveGates List[Summary] = "live"
 
-// Gates lists the repository's gates by opening time.
-func (r RepoID) Gates() List[Summary] { return List[Summary]("gates/" + r.String()) }
+// Save stores the gate, and keeps the lists of gates in step. A look has [Decision.Save].
+func (g Gate) Save(tx *store.Tx) { g.save(newShelf(g.PullID, tx)) }
 
-// Save stores the gate, and keeps the lists of gates in step.
-func (g Gate) Save(tx *store.Tx) {
-	head := *g.Record.Gate
-	GateByID(head.ID).Put(tx, g)
+// save returns the pieces that the gate needs.
+func (g Gate) save(sh *shelf) pieces {
+	tx, head, stored := sh.tx, *g.Record.Gate, sh.put(g.Record)
+	Key[storedGate](GateByID(head.ID)).putPacked(tx, storedGate{g.Place, stored, g.Title, g.DroppedAt})
 
+	listing := ListingOf(g.PullID, g.Record)
+	for _, list := range []List[Listing]{Gates, g.RepoID.Gates(), g.PullID.gates()} {
+		list.Add(tx, ListingKey(head), listing)
+	}
+	if listing.Ended {
+		LiveGates.Remove(tx, head.ID)
+		if g.DroppedAt.IsZero() {
+			endedGates.Add(tx, Stamp(head.EndedAt)+"-"+head.ID, mention{})
+		}
+		return stored.Pieces
+	}
 	s := Summary{g.Place, g.Record, g.Record.Change.Counts(), g.Title}
 	head.Part = nil
 	s.Record.Gate, s.Record.Change.Files, s.Record.Before, s.Record.Reports, s.Record.Replied = &head, nil, nil, nil, nil
-	key := Stamp(head.OpenedAt) + "-" + head.ID
-	Gates.Add(tx, key, s)
-	g.RepoID.Gates().Add(tx, key, s)
-	if head.EndedAt.IsZero() {
-		LiveGates.Add(tx, head.ID, s)
-	} else {
-		LiveGates.Remove(tx, head.ID)
-	}
-}
-
-// Event is an audit event, with what it is about.
-type Event struct {
-	Place
-	gate.Event
-}
-
-// Audit lists every event, by when it was written.
-const Audit List[Event] = "audit"
-
-// Audit lists the repository's events, under the same keys.
-func (r RepoID) Audit() List[Event] { return List[Event]("audit/" + r.String()) }
-
-// History lists the pull request's events, under the same keys.
-func (p PullID) History() List[Event] { return List[Event]("history/" + p.String()) }
-
-// Record adds events to the audit trail, in their order. A place without a
-// repository or a number is left out of that list.
-func (p Place) Record(tx *store.Tx, now time.Time, events ...gate.Event) {
-	batch := uniqueStamp(now)
-	for i, event := range events {
-		key, e := fmt.Sprintf("%s-%05d", batch, i), Event{p, event}
-		Audit.Add(tx, key, e)
-		if p.ID != 0 {
-			p.RepoID.Audit().Add(tx, key, e)
-		}
-		if p.Number != 0 {
-			p.History().Add(tx, key, e)
-		}
-	}
+	LiveGates.Add(tx, head.ID, s)
+	return stored.Pieces
 }

@@ -18,9 +18,6 @@ func (r RepoID) Pull(number int) PullID { return PullID{r, number} }
 
 func (p PullID) String() string { return fmt.Sprintf("%s/%d", p.RepoID, p.Number) }
 
-// Decision names the pull request's record. Only its job writes it.
-func (p PullID) Decision() Key[gate.Record] { return Key[gate.Record]("decision/" + p.String()) }
-
 // Published names what the forge has been told of the pull request. Only its job writes it.
 func (p PullID) Published() Key[Published] { return Key[Published]("posting/" + p.String()) }
 

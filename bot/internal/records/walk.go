@@ -23,12 +23,16 @@ func Period(since, until time.Time) (span store.Span) {
 // Walk yields a span of the list, which it reads span.Limit entries at a time,
 // so that a long one needs little memory. It ends after an error.
 func (l List[T]) Walk(ctx context.Context, s store.Store, span store.Span) iter.Seq2[Item[T], error] {
+	return walk(span, func(span store.Span) ([]Item[T], error) { return l.Range(ctx, s, span) })
+}
+
+func walk[T any](span store.Span, read func(store.Span) ([]Item[T], error)) iter.Seq2[Item[T], error] {
 	if span.Limit == 0 {
 		span.Limit = 500
 	}
 	return func(yield func(Item[T], error) bool) {
 		for span := span; ; {
-			items, err := l.Range(ctx, s, span)
+			items, err := read(span)
 			if err != nil {
 				yield(Item[T]{}, err)
 				return

@@ -28,9 +28,9 @@ type Query struct {
 
 // Compute returns the statistics that q asks for.
 func Compute(ctx context.Context, s store.Store, q Query) (stats.Stats, error) {
-	lists := []records.List[records.Event]{records.Audit}
+	lists := []records.Trail{records.Audit}
 	if q.Repos != nil {
-		lists = lo.Map(q.Repos, func(repo records.RepoID, _ int) records.List[records.Event] { return repo.Audit() })
+		lists = lo.Map(q.Repos, func(repo records.RepoID, _ int) records.Trail { return repo.Audit() })
 	}
 	ts := tallies{all: newTally(), repos: map[records.RepoID]*tally{}, days: map[string]*tally{}, names: map[records.RepoID]string{}}
 	for _, list := range lists {

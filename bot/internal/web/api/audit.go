@@ -52,7 +52,7 @@ func (a API) audit(c echo.Context) error {
 		list = q.repo.Audit()
 	}
 	found, next, err := page(list.Walk(ctx, a.Store, q.span()), q.Limit, func(e records.Event) bool {
-		return q.covers(e.Place) && q.Type.allow(string(e.Type)) && (q.GateID == "" || q.GateID == e.GateID) &&
+		return q.covers(e.PullID) && q.Type.allow(string(e.Type)) && (q.GateID == "" || q.GateID == e.GateID) &&
 			(q.Actor == "" || e.Actor != nil && strings.EqualFold(q.Actor, e.Actor.Login))
 	})
 	if err != nil {

@@ -52,6 +52,7 @@ type card struct {
 	Counts        counts           `json:"counts"`
 	Files         []file           `json:"files"`
 	FilesOmitted  int              `json:"files_omitted,omitempty"`
+	FilesDropped  time.Time        `json:"files_dropped_at,omitzero"`
 
 	Findings        []gate.Finding `json:"findings"`
 	FindingsOmitted int            `json:"findings_omitted,omitempty"`
@@ -124,11 +125,11 @@ type file struct {
 	Findings   []gate.Finding `json:"findings,omitempty"`
 }
 
-func stateOf(r gate.Record) string {
-	if !r.Gate.EndedAt.IsZero() {
+func stateOf(l records.Listing) string {
+	if l.Ended {
 		return ended
 	}
-	return string(r.State)
+	return string(l.State)
 }
 
 func personOf(p gate.Person) person { return person{p.ID, p.Login} }
@@ -136,7 +137,7 @@ func personOf(p gate.Person) person { return person{p.ID, p.Login} }
 func (a API) card(stored records.Gate) card {
 	r, g := stored.Record, stored.Record.Gate
 	c := card{
-		GateID: g.ID, Place: stored.Place, State: stateOf(r), Outcome: r.State, Digest: g.Digest,
+		GateID: g.ID, Place: stored.Place, State: stateOf(records.ListingOf(stored.PullID, r)), Outcome: r.State, Digest: g.Digest,
 		Head: r.Pull.Head, Author: personOf(r.Pull.Author), Draft: r.Pull.Draft,
 		Action: action{"merge", r.Pull.From, r.Pull.Fork, r.Pull.Target, len(r.Change.Files), g.Hash},
 		Why:    r.Why(), Reasons: append([]gate.Reason{}, r.Reasons...), Risk: riskOf(r), Options: optionsOf(r), Default: "deny",
@@ -144,6 +145,9 @@ func (a API) card(stored records.Gate) card {
 		Quorums: records.Quorums(r), Passkey: g.Terms.Passkey, Lease: g.Terms.Lease, Reports: append([]gate.Report{}, r.Reports...),
 		Decisions: decisionsOf(r), Requests: requestsOf(r),
 		Counts: counts{r.Change.Counts(), r.Change.Weight()}, Files: filesOf(r), Findings: r.Change.Findings(),
+	}
+	if c.FilesDropped = stored.DroppedAt; !c.FilesDropped.IsZero() {
+		c.Files, c.FilesOmitted = []file{}, len(c.Files)
 	}
 	for _, o := range g.Overrides {
 		c.Overrides = append(c.Overrides, override{personOf(o.By), o.At, o.Reason, o.Passkey})
@@ -163,7 +167,9 @@ func (a API) card(stored records.Gate) card {
 
 // shortened returns c with no more than most files, and as many findings.
 func (c card) shortened(most int) card {
-	c.Files, c.FilesOmitted = firstOf(c.Files, most)
+	if c.FilesDropped.IsZero() {
+		c.Files, c.FilesOmitted = firstOf(c.Files, most)
+	}
 	c.Findings, c.FindingsOmitted = firstOf(c.Findings, most)
 	return c
 }
@@ -189,7 +195,7 @@ func riskOf(r gate.Record) risk {
 // allows these three alone, so a client that was generated from it would refuse a gate with a fourth.
 func optionsOf(r gate.Record) []string {
 	switch {
-	case stateOf(r) == ended || r.State == gate.Denied:
+	case !r.Gate.EndedAt.IsZero() || r.State == gate.Denied:
 		return []string{}
 	case r.State == gate.Waiting && r.Gate.Terms.Blocked == "":
 		return []string{"approve", "approve_narrowed", "deny"}

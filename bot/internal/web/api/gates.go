@@ -53,25 +53,31 @@ func (a API) gates(c echo.Context) error {
 		return err
 	}
 	ctx, list := c.Request().Context(), records.Gates
-	if q.Repo != "" {
+	if q.Number != 0 {
+		if list, err = records.GatesOf(ctx, a.Store, q.repo.Pull(q.Number)); err != nil {
+			return err
+		}
+	} else if q.Repo != "" {
 		list = q.repo.Gates()
 	}
-	summaries := list.Walk(ctx, a.Store, q.span())
-	if !q.State.allow(ended) {
-		summaries = a.live(ctx, q.span())
+	listings := list.Walk(ctx, a.Store, q.span())
+	if !q.State.allow(ended) && (q.Number == 0 || list == q.repo.Gates()) {
+		listings = a.live(ctx, q.span())
 	}
-	wanted := func(r gate.Record) bool { return q.State.allow(stateOf(r)) && q.Outcome.allow(string(r.State)) }
-	found, next, err := page(summaries, q.Limit, func(s records.Summary) bool { return q.covers(s.Place) && wanted(s.Record) })
+	wanted := func(l records.Listing) bool {
+		return q.covers(l.PullID) && q.State.allow(stateOf(l)) && q.Outcome.allow(string(l.State))
+	}
+	found, next, err := page(listings, q.Limit, wanted)
 	if err != nil {
 		return err
 	}
 	answer := gatePage{Gates: []listed{}, Next: next}
 	for _, item := range found {
-		g, err := records.GateByID(item.Value.Record.Gate.ID).Load(ctx, a.Store)
+		g, err := records.LoadListed(ctx, a.Store, item)
 		if err != nil {
 			return err
-		} else if g.Found() && wanted(g.Value.Record) { // it may have changed since its summary was read
-			answer.Gates = append(answer.Gates, listed{a.card(g.Value).shortened(listedFiles), item.Value.Title})
+		} else if g.Record.Gate != nil && wanted(records.ListingOf(g.PullID, g.Record)) { // it may have changed since its listing was read
+			answer.Gates = append(answer.Gates, listed{a.card(g).shortened(listedFiles), g.Title})
 		}
 	}
 	return c.JSON(http.StatusOK, answer)
@@ -79,20 +85,19 @@ func (a API) gates(c echo.Context) error {
 
 // live returns the gates in span that have not ended, under the keys that they have
 // in the list of all gates. It reads only live gates, so history doesn't slow it.
-func (a API) live(ctx context.Context, span store.Span) iter.Seq2[records.Item[records.Summary], error] {
-	return func(yield func(records.Item[records.Summary], error) bool) {
-		var items []records.Item[records.Summary]
+func (a API) live(ctx context.Context, span store.Span) iter.Seq2[records.Item[records.Listing], error] {
+	return func(yield func(records.Item[records.Listing], error) bool) {
+		var items []records.Item[records.Listing]
 		for item, err := range records.LiveGates.Walk(ctx, a.Store, store.Span{}) {
 			if err != nil {
-				yield(item, err)
+				yield(records.Item[records.Listing]{}, err)
 				return
 			}
-			g := item.Value.Record.Gate
-			if item.Key = records.Stamp(g.OpenedAt) + "-" + g.ID; item.Key > span.After && (span.Before == "" || item.Key < span.Before) {
+			if item := item.Value.Listing(); item.Key > span.After && (span.Before == "" || item.Key < span.Before) {
 				items = append(items, item)
 			}
 		}
-		slices.SortFunc(items, func(a, b records.Item[records.Summary]) int { return strings.Compare(a.Key, b.Key) })
+		slices.SortFunc(items, func(a, b records.Item[records.Listing]) int { return strings.Compare(a.Key, b.Key) })
 		if span.Reverse {
 			slices.Reverse(items)
 		}

@@ -125,7 +125,7 @@ func (q query) span() store.Span {
 	return span
 }
 
-func (q query) covers(at records.Place) bool {
+func (q query) covers(at records.PullID) bool {
 	return (q.Forge == "" || q.Forge == at.Forge) && (q.Repo == "" || q.repo == at.RepoID) && (q.Number == 0 || q.Number == at.Number)
 }
 

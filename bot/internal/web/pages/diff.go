@@ -36,6 +36,8 @@ type diffView struct {
 	Ticks     bool // its files have checkboxes
 	Boxes     bool // the approval's form has checkboxes, for files or for other gates
 
+	EarlierDropped bool // the gate that was to be compared with has lost its file list, so all is shown
+
 	files []*fileView // all that its cards name
 }
 

@@ -22,6 +22,8 @@ func (d differ) findEarlier(r *request, g *shownGate, v *diffView) error {
 			return err
 		} else if old.PullID != g.place.PullID {
 			return errNoGate
+		} else if v.EarlierDropped = !old.DroppedAt.IsZero(); v.EarlierDropped {
+			return nil
 		}
 		// Anyone can make such a link, so the page must not suggest that the rest has been read.
 		version := &gate.Version{Head: old.Record.Pull.Head, Target: old.Record.Pull.Target, Approved: old.Record.State == gate.Approved && len(old.Record.Gate.Overrides) == 0}

@@ -40,8 +40,9 @@ func findGateByID(lookup context.Context, r *request, s store.Store, forges map[
 	case err == nil && !ok:
 		return nil, errNoGate
 	}
-	return &shownGate{Record: stored.Value.Record, stored: stored, place: records.Place{PullID: id, Repository: repo.FullName()},
-		repo: repo, forge: forges[id.Forge]}, err
+	g := &shownGate{place: records.Place{PullID: id, Repository: repo.FullName()}, repo: repo, forge: forges[id.Forge]}
+	g.take(stored)
+	return g, err
 }
 
 // findGates visits, concurrently, those of ids that [findGate] would return, each with its index.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/samber/lo"
 
@@ -22,11 +23,24 @@ const historyShown = 100
 // shownGate is a gate that the visitor may see.
 type shownGate struct {
 	gate.Record
-	stored records.Loaded[records.Gate] // as it was when the request began
+	stored records.LoadedGate // as it was last read
 	place  records.Place
 	repo   forge.Repo
 	forge  Forge
 }
+
+// take sets the gate. One whose file list has been dropped is shown as having no files, and only counts them.
+func (g *shownGate) take(stored records.LoadedGate) {
+	if g.stored, g.Record = stored, stored.Value.Record; !g.DroppedAt().IsZero() {
+		g.Change.Files = nil
+	}
+}
+
+// DroppedAt is when RETENTION took the gate's file list, or zero.
+func (g *shownGate) DroppedAt() time.Time { return g.stored.Value.DroppedAt }
+
+// Arithmetic counts the files, even those of a list that has been dropped.
+func (g *shownGate) Arithmetic() string { return g.stored.Value.Record.Change.Arithmetic() }
 
 // withGate hands handle the gate that the route names, if the visitor can read it.
 // Someone who waits for the answer to a command is told of that even while the forge is down.
@@ -145,7 +159,8 @@ func (h gateHandler) readLatest(r *request, page *gatePage) error {
 		page.History = append(page.History, item.Value)
 	}
 	latest, err := page.stored.Reload(r.ctx, h.store)
-	page.Record, page.Older = latest.Value.Record, len(history) > historyShown
+	page.take(latest)
+	page.Older = len(history) > historyShown
 	if page.Now = page.Record; err == nil && page.Ended() {
 		page.Now, err = page.place.Decision().Get(r.ctx, h.store)
 	}
@@ -175,7 +190,7 @@ func (h gateHandler) fill(r *request, page *gatePage, answer *gate.Answer) error
 	case answer == nil && kept.unsent():
 		page.Notice = &notice{"bad", "Your last decision here was not recorded. Press its button again."}
 	}
-	page.Typed, page.Risks, page.Quorums = kept, risks(g.Record), records.Quorums(g.Record)
+	page.Typed, page.Risks, page.Quorums = kept, risks(g.stored.Value.Record), records.Quorums(g.Record)
 	page.Linked = slices.Contains([]string{"cross-site", "same-site"}, r.Request().Header.Get("Sec-Fetch-Site"))
 	if page.Buttons, err = h.buttons(r, g, page.Now); err != nil {
 		return err
