@@ -64,8 +64,9 @@ type Migration struct {
 // Migrate converts gates, pull requests' records and audit events from format 1, and builds their
 // indexes. Bots read both formats, and work on meanwhile. Each transaction leaves the store whole, and
 // holds lock, so a migration can end at any point: the next one passes over what has been converted.
-func Migrate(ctx context.Context, s store.Store, lock *store.Lock) (Migration, error) {
-	m := migrator{store: s, lock: lock}
+// progress is called now and then with what has been done.
+func Migrate(ctx context.Context, s store.Store, lock *store.Lock, progress func(Migration)) (Migration, error) {
+	m := migrator{store: s, lock: lock, progress: progress}
 	err := m.gates(ctx)
 	if err == nil {
 		err = m.events(ctx)
@@ -78,8 +79,9 @@ func Migrate(ctx context.Context, s store.Store, lock *store.Lock) (Migration, e
 
 type migrator struct {
 	Migration
-	store store.Store
-	lock  *store.Lock
+	store    store.Store
+	lock     *store.Lock
+	progress func(Migration)
 }
 
 func (m *migrator) commit(ctx context.Context, fill func(*store.Tx) error) error {
@@ -109,6 +111,7 @@ func (m *migrator) gates(ctx context.Context) error {
 			return err
 		}
 		m.Gates += len(entries)
+		m.progress(m.Migration)
 	}
 	return nil
 }
@@ -185,6 +188,7 @@ func (m *migrator) events(ctx context.Context) error {
 			return err
 		}
 		stamps = stamps[whole:]
+		m.progress(m.Migration)
 	}
 	return m.saveBatches(ctx, stamps, batches)
 }

@@ -89,7 +89,7 @@ func (s *scene) migrate(call func() error) (Migration, error) {
 	if _, err := Fence(ctx, kept); err != nil {
 		return Migration{}, err
 	}
-	return Migrate(ctx, kept, lock)
+	return Migrate(ctx, kept, lock, func(Migration) {})
 }
 
 func TestAMigrationCanEndAfterAnyTransactionAndReadersSeeNoChange(t *testing.T) {

@@ -58,6 +58,7 @@ func TestAClosedPullRequestShrinksAndIsAskedAboutAgainIfReopened(t *testing.T) {
 	now := s.look(change, closed).Record
 	same(t, gate.DenialKey("main", was.Change), gate.DenialKey("main", now.Change))
 	same(t, was.Change.Arithmetic(), now.Change.Arithmetic())
+	same(t, was.Card(gate.View{}), now.Card(gate.View{}))
 	if again := s.look(change).Record; again.State != gate.Waiting || again.Before != nil {
 		t.Errorf("reopened, it is %s, and compared with %v", again.State, again.Before)
 	} else {

@@ -18,6 +18,8 @@ const (
 	passEvery = time.Minute
 	// shortestPause is between passes at the least, and before the first retry.
 	shortestPause = time.Second
+	// firstProgress is after how many gates and events a migration first says how far it is. It does so again at each doubling.
+	firstProgress = 500
 )
 
 // Keeper does the upkeep of one store.
@@ -88,8 +90,13 @@ func (k *Keeper) migrate(ctx context.Context, lock *store.Lock, again bool) erro
 	if err != nil || migrated && !again {
 		return err
 	}
-	began := time.Now()
-	done, err := records.Migrate(ctx, k.Store, lock)
+	began, tellAt := time.Now(), firstProgress
+	done, err := records.Migrate(ctx, k.Store, lock, func(m records.Migration) {
+		if count := m.Gates + m.Events; count >= tellAt {
+			tellAt = 2 * count
+			k.Log.Info("the migration goes on", "gates", m.Gates, "events", m.Events)
+		}
+	})
 	if err != nil {
 		return err
 	}

@@ -144,10 +144,12 @@ func (a API) card(stored records.Gate) card {
 		OpenedAt: g.OpenedAt, EndedAt: g.EndedAt, EndedWhy: g.EndedWhy,
 		Quorums: records.Quorums(r), Passkey: g.Terms.Passkey, Lease: g.Terms.Lease, Reports: append([]gate.Report{}, r.Reports...),
 		Decisions: decisionsOf(r), Requests: requestsOf(r),
-		Counts: counts{r.Change.Counts(), r.Change.Weight()}, Files: filesOf(r), Findings: r.Change.Findings(),
+		Counts: counts{r.Change.Counts(), r.Change.Weight()}, Findings: r.Change.Findings(),
 	}
-	if c.FilesDropped = stored.DroppedAt; !c.FilesDropped.IsZero() {
-		c.Files, c.FilesOmitted = []file{}, len(c.Files)
+	if c.FilesDropped = stored.DroppedAt; c.FilesDropped.IsZero() {
+		c.Files = filesOf(r)
+	} else {
+		c.Files, c.FilesOmitted = []file{}, len(r.Change.Files)
 	}
 	for _, o := range g.Overrides {
 		c.Overrides = append(c.Overrides, override{personOf(o.By), o.At, o.Reason, o.Passkey})

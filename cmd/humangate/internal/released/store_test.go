@@ -126,14 +126,19 @@ func standAsRecorded(t *testing.T, pulls map[string]*rig.Pull) {
 	pulls[withinBudget].WaitSignal(gate.Success)
 }
 
-// checkStore starts today's program on a recorded store, as an upgrade does.
-func checkStore(t *testing.T, release string, kind storeKind) {
+// unzip returns a folder with a release's recording of a store.
+func unzip(t *testing.T, release string, kind storeKind) string {
 	archive, err := zip.OpenReader(filepath.Join(release, kind.name+".zip"))
 	check(t, err)
 	defer archive.Close()
 	dir := t.TempDir()
 	check(t, os.CopyFS(dir, archive))
-	s := newSite(t, nil)
+	return dir
+}
+
+// checkStore starts today's program on a recorded store, as an upgrade does.
+func checkStore(t *testing.T, release string, kind storeKind) {
+	dir, s := unzip(t, release, kind), newSite(t, nil)
 	pulls := s.restoreForge(dir)
 	cards, statuses := map[string]rig.Card{}, map[string][]forgetest.Status{} // as the release left them
 	for branch, pull := range pulls {

@@ -25,6 +25,7 @@ type store interface {
 	settings() []string
 	save(dir string)
 	restore(dir string)
+	add(items []item)
 }
 
 // embeddedStore is the file alone. The mirrors beside it are fetched again.
