@@ -51,7 +51,7 @@ var layers = []struct{ folder, imports string }{
 	{"bot/internal/comments", inBot("tamper")},
 	{"bot/internal/intake", inBot("tamper")},
 	{"bot/internal/people", inBot("live")},
-	{"bot/internal/sweep", inBot("live")},
+	{"bot/internal/sweep", inBot("live", "people", "status", "tamper")},
 	{"bot/internal/backup", inBot()},
 	{"bot/internal/upkeep", inBot()},
 	{"bot/internal/basepolicy", inBot("live")},

@@ -62,10 +62,10 @@ type storedFile struct {
 	Shared bool `json:"shared,omitempty"` // its rows are those that [pieces.Rows] has for its paths
 }
 
-func (p PullID) piece(sum string) Key[piece] { return Key[piece]("piece/" + p.String() + "/" + sum) }
+func pieceOf(p PullID, sum string) Key[piece] { return Key[piece]("piece/" + p.String() + "/" + sum) }
 
 // shelved names a token that changes whenever one of the pull request's pieces is stored.
-func (p PullID) shelved() Key[string] { return Key[string]("shelved/" + p.String()) }
+func shelved(p PullID) Key[string] { return Key[string]("shelved/" + p.String()) }
 
 func sumOf(text []byte) string {
 	sum := sha256.Sum256(text)
@@ -120,10 +120,10 @@ func (sh *shelf) putPiece(p piece) string {
 		return sum
 	}
 	sh.has[sum] = struct{}{}
-	sh.tx.Put(string(sh.pull.piece(sum)), pack(text))
+	sh.tx.Put(string(pieceOf(sh.pull, sum)), pack(text))
 	if !sh.changed {
 		sh.changed = true
-		sh.pull.shelved().Put(sh.tx, rand.Text())
+		shelved(sh.pull).Put(sh.tx, rand.Text())
 	}
 	return sum
 }
@@ -134,7 +134,7 @@ func (sh *shelf) release(ctx context.Context, s store.Store, sums, replaced []st
 	if len(sums) == 0 {
 		return nil
 	}
-	token, err := sh.pull.shelved().Load(ctx, s)
+	token, err := shelved(sh.pull).Load(ctx, s)
 	if err != nil {
 		return err
 	}
@@ -163,7 +163,7 @@ func (sh *shelf) release(ctx context.Context, s store.Store, sums, replaced []st
 		}
 	}
 	for _, sum := range lo.Uniq(sums) {
-		sh.pull.piece(sum).Delete(sh.tx)
+		pieceOf(sh.pull, sum).Delete(sh.tx)
 	}
 	return nil
 }
@@ -217,23 +217,23 @@ func loadWhole[T any](ctx context.Context, s store.Store, key Key[T], of func(T)
 // join puts the long lists back into the record.
 func (stored storedRecord) join(ctx context.Context, s store.Store, pull PullID) (gate.Record, error) {
 	r, p := stored.Record, stored.Pieces
-	found, err := loadAll(ctx, s, lo.Map(p.sums(), func(sum string, _ int) Key[piece] { return pull.piece(sum) }))
+	found, err := loadAll(ctx, s, lo.Map(p.sums(), func(sum string, _ int) Key[piece] { return pieceOf(pull, sum) }))
 	if err != nil {
 		return gate.Record{}, err
 	}
 	for key, loaded := range found {
 		if !loaded.Found() {
 			return gate.Record{}, damaged(string(key), errMissing)
-		} else if key != pull.piece(sumOf(loaded.text)) {
+		} else if key != pieceOf(pull, sumOf(loaded.text)) {
 			return gate.Record{}, damaged(string(key), errWrongSum)
 		}
 	}
 	rows := func(sums []string) []gate.Row {
-		return lo.FlatMap(sums, func(sum string, _ int) []gate.Row { return found[pull.piece(sum)].Value.Rows })
+		return lo.FlatMap(sums, func(sum string, _ int) []gate.Row { return found[pieceOf(pull, sum)].Value.Rows })
 	}
 	byPath := lo.GroupBy(rows(p.Rows), pathOf)
 	for _, sum := range p.Files {
-		for _, f := range found[pull.piece(sum)].Value.Files {
+		for _, f := range found[pieceOf(pull, sum)].Value.Files {
 			if f.Shared {
 				f.Rows = rowsOf(f.File, byPath)
 			}

@@ -245,7 +245,7 @@ func TestAPieceThatIsMissingOrAlteredIsAnError(t *testing.T) {
 		id := s.look(editing(100, nil)).Record.Gate.ID
 		d, err := here.Decision().Load(t.Context(), s)
 		must(t, err)
-		s.commit(func(tx *store.Tx) { harm(here.piece(d.head.Value.Pieces.Rows[0]), tx) })
+		s.commit(func(tx *store.Tx) { harm(pieceOf(here.PullID, d.head.Value.Pieces.Rows[0]), tx) })
 		_, decisionErr := here.Decision().Get(t.Context(), s)
 		_, gateErr := GateByID(id).Get(t.Context(), s)
 		if !errors.Is(decisionErr, want) || !errors.Is(gateErr, want) || !errors.Is(gateErr, ErrDamaged) {
