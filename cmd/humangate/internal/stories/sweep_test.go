@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/samber/lo"
+
 	"humangate/cmd/humangate/internal/rig"
 	"humangate/forge/forgetest"
 	"humangate/gate"
@@ -46,12 +48,19 @@ func TestTheSweepRepairsLostDeliveriesAndThenWritesNothing(t *testing.T) {
 		_, reply := unheard.WaitAnswer(approve)
 		says(t, reply, "post it again")
 
-		// A fresh process counts from zero. Two sweeps take three reads for each of five pull requests.
-		s.Bot.Restart()
+		// A fresh process counts from zero. It takes several sweeps to make that many reads.
+		hub, onGitHub := s.Repo.(*forgetest.GitHubRepo)
+		if s.Bot.Restart(); onGitHub {
+			hub.ResetRequests()
+		}
 		s.Bot.WaitMetric(40, "forge_calls_total", `method="GET"`)
-		tokens := map[string]float64{"github": 1}[host.Name()]
-		if writes := s.Bot.Metric("forge_calls_total", `method="POST"`) + s.Bot.Metric("forge_calls_total", `method="PATCH"`) +
-			s.Bot.Metric("forge_calls_total", `method="DELETE"`) - tokens; writes != 0 {
+		posts := s.Bot.Metric("forge_calls_total", `method="POST"`)
+		if onGitHub { // there a query is a POST too, and so is getting a token
+			posts = float64(lo.CountBy(hub.Requests(), func(r forgetest.GitHubRequest) bool {
+				return r.Method == http.MethodPost && r.Paid() && r.Route != forgetest.GitHubGraphQL
+			}))
+		}
+		if writes := posts + s.Bot.Metric("forge_calls_total", `method="PATCH"`) + s.Bot.Metric("forge_calls_total", `method="DELETE"`); writes != 0 {
 			t.Errorf("sweeps over what is right made %v writes", writes)
 		}
 		unheard.NeverGreen()
