@@ -130,6 +130,8 @@ func (d Dispatcher) branchMoved(ctx context.Context, tx *store.Tx, repo records.
 		if err := d.Bases.Reread(ctx, note.Event.Repo); err != nil {
 			return err
 		}
+	} else if mark, err := records.Targeted(id, note.Event.Branch).Load(ctx, d.Store); err != nil || !mark.Found() {
+		return err
 	}
 	open, err := id.Open().Range(ctx, d.Store, store.Span{})
 	if err != nil {

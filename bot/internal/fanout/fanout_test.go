@@ -2,7 +2,6 @@ package fanout
 
 import (
 	"slices"
-	"strconv"
 	"testing"
 	"time"
 
@@ -56,7 +55,7 @@ func TestWhomANoteConcerns(t *testing.T) {
 		s := bottest.New(t, fakeforge.Gitea)
 		s.Commit(func(tx *store.Tx) {
 			for _, open := range []records.Open{{Number: 1, Target: "main", DenialKey: "same"}, {Number: 2, Target: "main", DenialKey: "same"}, {Number: 3, Target: "release"}} {
-				s.Known.ID().Open().Add(tx, strconv.Itoa(open.Number), open)
+				open.Save(tx, s.Known.ID())
 			}
 			records.Denial(s.Known.ID(), "same").Put(tx, &gate.Denial{Number: 1})
 		})

@@ -134,7 +134,7 @@ func newVerdict(snap *snapshot, f *facts, record gate.Record, link string) *stat
 // listOpen lets a push to the pull request's target, or a denial of its change, find it.
 func listOpen(tx *store.Tx, id records.PullID, pull gate.Pull, record gate.Record, basis records.Basis) {
 	open := records.Open{Number: id.Number, Target: pull.Target, DenialKey: gate.DenialKey(record.Pull.Target, record.Change), Basis: basis}
-	id.Open().Add(tx, strconv.Itoa(id.Number), open)
+	open.Save(tx, id.RepoID)
 }
 
 // soleBasis returns the verdict's basis, unless a push to a branch can matter in some other way: to a

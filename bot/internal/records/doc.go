@@ -27,7 +27,7 @@
 //	opinion/REPO/HASH           gate.Opinion: the classifier's answer
 //	pin/REPO/URL@TAG/COMMIT     time.Time: when an action's site last confirmed that tag
 //	logins/FORGE/USER-ID        []string: every login that an author has had
-//	seen/REPO/WHAT              Seen: a delivery or comment that has been taken in
+//	seen/REPO/WHAT              Seen: a delivery or comment that has been taken in, or a branch that has been a target
 //	heard/PULL/USER-ID/VERB     time.Time: when a review or an edit last delivered that command
 //	told/CHANNEL/PULL/GATE-ID   Told: what a channel has carried of a gate
 //	told/CHANNEL/PULL           Told: the same of the latest gate, by earlier releases
@@ -64,7 +64,7 @@
 //	audit, audit/REPO, history/PULL    Event by time of writing, each found in events/ by its key
 //
 // The queue "work" has the jobs REPO/pull/NUMBER, REPO/news, REPO/sweep,
-// REPO/landings and FORGE/0/bases.
+// REPO/basis, REPO/landings and FORGE/0/bases.
 // The queue "notify" has the jobs CHANNEL/about/ABOUT, where ABOUT is a hash or
 // PULL/GATE-ID, CHANNEL/alerts, and from earlier releases CHANNEL/PULL.
 //

@@ -3,6 +3,7 @@ package records
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"time"
 
 	"humangate/bot/internal/store"
@@ -78,6 +79,16 @@ type Basis struct {
 
 // Open lists the repository's open pull requests, gated or not, by number.
 func (r RepoID) Open() List[Open] { return List[Open]("open/" + r.String()) }
+
+// Save lists the pull request, and marks its target.
+func (o Open) Save(tx *store.Tx, r RepoID) {
+	r.Open().Add(tx, strconv.Itoa(o.Number), o)
+	Targeted(r, o.Target).Put(tx, Seen{})
+}
+
+// Targeted names the mark on a branch that a listed pull request has ever gone into. A push to
+// any other branch needn't read the list. The sweep at a start marks the targets of earlier releases.
+func Targeted(r RepoID, branch string) Key[Seen] { return r.Seen("target/" + branch) }
 
 // Moved names the time of the latest delivery about a push to a branch.
 func Moved(r RepoID, branch string) Key[time.Time] {
