@@ -64,7 +64,7 @@ func OpenFile(path string) (_ Store, err error) {
 		return nil, fmt.Errorf("the store %s can't be opened (%w); check its permissions, or restore it from a backup", path, err)
 	}
 	s := &fileStore{db: db, commits: make(chan *commit), closed: make(chan struct{}), queues: &queues{byName: map[string]*queue{}}}
-	if err := db.Update(s.load); err != nil {
+	if err := db.Update(func(file *bbolt.Tx) error { return load(file, s.queues) }); err != nil {
 		return nil, errors.Join(fmt.Errorf("the store %s can't be loaded: %w", path, err), db.Close())
 	}
 	var writing sync.WaitGroup
@@ -78,7 +78,7 @@ func OpenFile(path string) (_ Store, err error) {
 }
 
 // load makes the buckets of a new file, and reads the jobs into memory.
-func (s *fileStore) load(file *bbolt.Tx) error {
+func load(file *bbolt.Tx, into *queues) error {
 	for _, name := range []string{recordsBucket, expiriesBucket, listsBucket, jobsBucket} {
 		if _, err := file.CreateBucketIfNotExists([]byte(name)); err != nil {
 			return err
@@ -86,7 +86,7 @@ func (s *fileStore) load(file *bbolt.Tx) error {
 	}
 	return bucket(file, jobsBucket).ForEach(func(key, due []byte) error {
 		name, id, _ := strings.Cut(string(key), "\x00")
-		s.queues.named(name).schedule(id, decodeTime(due))
+		into.named(name).schedule(id, decodeTime(due))
 		return nil
 	})
 }

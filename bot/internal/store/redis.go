@@ -46,13 +46,12 @@ func script(name string) *redis.Script {
 
 type redisStore struct {
 	client    *redis.Client
-	failsOver bool // under Sentinel
-	lease     time.Duration
+	failsOver bool          // under Sentinel
 	timeout   time.Duration // of one call
 	wakers    wakers
 	turns     turns
 	outlooks  outlooks
-	leases    sync.Map // when each held *Lock was taken or last renewed
+	leases    leases
 	closed    chan struct{}
 	close     func() error
 }
@@ -79,7 +78,7 @@ func OpenRedis(address string) (Store, error) {
 
 func openRedis(address string, lease, timeout time.Duration) (*redisStore, error) {
 	setRedisLog()
-	s, newClient := &redisStore{lease: lease, timeout: timeout, closed: make(chan struct{})}, newServerClient
+	s, newClient := &redisStore{timeout: timeout, closed: make(chan struct{})}, newServerClient
 	if u, err := url.Parse(address); err == nil && u.Query().Has("master_name") {
 		s.failsOver, newClient = true, newSentinelClient
 	}
@@ -91,7 +90,8 @@ func openRedis(address string, lease, timeout time.Duration) (*redisStore, error
 		close(s.closed)
 		return s.client.Close()
 	})
-	go s.renewLocks()
+	s.leases = leases{run: s.run, length: lease}
+	go s.leases.renewUntil(s.closed)
 	return s, nil
 }
 

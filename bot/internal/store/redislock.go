@@ -5,8 +5,10 @@ import (
 	"context"
 	"crypto/rand"
 	"log/slog"
+	"sync"
 	"time"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/samber/lo"
 
 	"humangate/bot/internal/retry"
@@ -31,10 +33,10 @@ func (s *redisStore) Lock(ctx context.Context, name string) (*Lock, error) {
 	for {
 		asked := time.Now()
 		// Giving up halfway through the call would leave the lock taken for a whole lease.
-		taken, record, err := s.runLockScript(context.WithoutCancel(ctx), "take", lock)
+		taken, record, err := s.leases.call(context.WithoutCancel(ctx), "take", lock)
 		if taken {
 			lock.record = record
-			s.keep(lock, asked, func(bool) { pass() })
+			s.leases.keep(lock, asked, func(bool) { pass() })
 			return lock, nil
 		}
 		if err != nil || !retry.Sleep(ctx, lockPoll) {
@@ -44,65 +46,72 @@ func (s *redisStore) Lock(ctx context.Context, name string) (*Lock, error) {
 	}
 }
 
-// runLockScript takes or frees a lock, by lua/lock.lua.
-func (s *redisStore) runLockScript(ctx context.Context, verb string, lock *Lock) (ours bool, record []byte, _ error) {
+// leases keeps the locks that this process holds in Redis, its jobs' included, from lapsing.
+type leases struct {
+	run     func(ctx context.Context, script *redis.Script, keys []string, args ...any) *redis.Cmd
+	length  time.Duration
+	renewed sync.Map // when each held *Lock was taken or last renewed
+}
+
+// call takes or frees a lock, by lua/lock.lua.
+func (l *leases) call(ctx context.Context, verb string, lock *Lock) (ours bool, record []byte, _ error) {
 	keys := []string{redisLock(lock.queue, lock.name), redisWaiting(lock.queue), redisClaimed(lock.queue), redisRecord(lock.name)}
-	reply, err := s.run(ctx, lockScript, keys, verb, lock.name, lock.token, s.lease.Milliseconds()).Slice()
+	reply, err := l.run(ctx, lockScript, keys, verb, lock.name, lock.token, l.length.Milliseconds()).Slice()
 	return len(reply) > 0, replyValue(lo.LastOrEmpty(reply)), redisError(err)
 }
 
 // keep looks after a lock that was just taken, and calls ended once it is given up, or freed by a commit.
-func (s *redisStore) keep(lock *Lock, taken time.Time, ended func(byCommit bool)) {
+func (l *leases) keep(lock *Lock, taken time.Time, ended func(byCommit bool)) {
 	lock.release = func(byCommit bool) {
 		defer ended(byCommit)
-		s.leases.Delete(lock)
+		l.renewed.Delete(lock)
 		if byCommit {
 			return
 		}
-		if _, _, err := s.runLockScript(context.Background(), "free", lock); err != nil {
+		if _, _, err := l.call(context.Background(), "free", lock); err != nil {
 			slog.Warn("could not free a lock; it will lapse by itself", "lock", lock.name, "error", err)
 		}
 	}
-	s.leases.Store(lock, taken)
+	l.renewed.Store(lock, taken)
 }
 
-// renewLocks extends the leases of all held locks until the store is closed. They
+// renewUntil extends the leases of all held locks until closed is. They
 // outlast a failure of Redis that is shorter than the lease.
-func (s *redisStore) renewLocks() {
-	every := s.lease / renewalsPerLease
+func (l *leases) renewUntil(closed <-chan struct{}) {
+	every := l.length / renewalsPerLease
 	ticker := time.NewTicker(every)
 	defer ticker.Stop()
 	for {
 		select {
-		case <-s.closed:
+		case <-closed:
 			return
 		case <-ticker.C:
 		}
 		due := map[*Lock]time.Time{}
-		for lock, renewed := range s.leases.Range {
+		for lock, renewed := range l.renewed.Range {
 			if at := renewed.(time.Time); time.Since(at) > every/2 { // most are freed before that
 				due[lock.(*Lock)] = at
 			}
 		}
 		if len(due) > 0 {
-			s.renew(due)
+			l.renew(due)
 		}
 	}
 }
 
 // renew extends leases in one call. It is given when each lock was last renewed.
-func (s *redisStore) renew(due map[*Lock]time.Time) {
+func (l *leases) renew(due map[*Lock]time.Time) {
 	locks, asked := lo.Keys(due), time.Now()
-	keys, args := make([]string, len(locks)), []any{s.lease.Milliseconds()}
+	keys, args := make([]string, len(locks)), []any{l.length.Milliseconds()}
 	for i, lock := range locks {
 		keys[i], args = redisLock(lock.queue, lock.name), append(args, lock.token)
 	}
-	ours, err := s.run(context.Background(), renewScript, keys, args...).BoolSlice()
+	ours, err := l.run(context.Background(), renewScript, keys, args...).BoolSlice()
 	for i, lock := range locks {
 		switch {
 		case err == nil && ours[i]:
-			s.leases.CompareAndSwap(lock, due[lock], asked) // unless it has ended meanwhile
-		case err == nil, time.Since(due[lock]) > s.lease:
+			l.renewed.CompareAndSwap(lock, due[lock], asked) // unless it has ended meanwhile
+		case err == nil, time.Since(due[lock]) > l.length:
 			go lock.lose() // it tries to free the lock, which takes long if Redis doesn't answer
 		}
 	}

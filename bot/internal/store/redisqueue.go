@@ -29,7 +29,7 @@ func (s *redisStore) Claim(ctx context.Context, queue string, now time.Time, ski
 			lock := newLock(queue, reply.id)
 			lock.token = call.token
 			outlook.count(reply.id, +1)
-			s.keep(lock, asked, func(finished bool) {
+			s.leases.keep(lock, asked, func(finished bool) {
 				if outlook.count(reply.id, -1); !finished {
 					s.wakers.wake(queue)
 				}
@@ -115,7 +115,7 @@ type claimReply struct {
 
 func (c claimCall) run(ctx context.Context, s *redisStore) (claimReply, error) {
 	keys := []string{redisWaiting(c.queue), redisClaimed(c.queue)}
-	args := []any{c.now.UnixMicro(), c.token, s.lease.Milliseconds(), c.find}
+	args := []any{c.now.UnixMicro(), c.token, s.leases.length.Milliseconds(), c.find}
 	for _, id := range c.ids {
 		keys, args = append(keys, redisLock(c.queue, id)), append(args, id)
 	}
