@@ -291,6 +291,21 @@ func TestWhatEachUseCostsInRoundTrips(t *testing.T) {
 	costs("changing a record under its lock", 2)
 }
 
+func TestAListThatHasLostItsValuesIsAnErrorAndNotEmpty(t *testing.T) {
+	t.Parallel()
+	s := startRedis(t).store(longLease)
+	s.do(func(tx *Tx) { tx.Add("l", "old", []byte("1")) })
+	s.ok(s.client().Del(s.ctx, redisList("l")[1]).Err())
+	s.do(func(tx *Tx) { tx.Add("l", "new", []byte("2")) })
+	_, rangeErr := s.Range(s.ctx, "l", Span{})
+	_, readErr := s.Read(s.ctx, nil, []string{"l"})
+	for _, err := range []error{rangeErr, readErr} {
+		if err == nil || !strings.Contains(err.Error(), "list:l has lost an entry") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
 func TestAFrozenRedisIsAnErrorAndNoHang(t *testing.T) {
 	t.Parallel()
 	r := startRedis(t)

@@ -14,7 +14,9 @@ end
 local function entries(order, values, ...)
   local flat = {}
   for i, key in ipairs(redis.call('ZRANGE', order, ...)) do
-    flat[2 * i - 1], flat[2 * i] = key, redis.call('HGET', values, key)
+    local value = redis.call('HGET', values, key)
+    if not value then error(values .. ' has lost an entry, as when Redis drops keys; restore the store from a backup', 0) end
+    flat[2 * i - 1], flat[2 * i] = key, value
   end
   return flat
 end
