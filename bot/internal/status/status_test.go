@@ -55,7 +55,8 @@ func (s *scene) pull(number int, head string) gate.Pull {
 	return gate.Pull{Number: number, Author: s.Agent, Head: head, Target: "main"}
 }
 
-func (s *scene) try(pull gate.Pull, state gate.State) (Result, error) {
+// verdict returns what a pull request has to say, and its journal with the statuses that this claims.
+func (s *scene) verdict(pull gate.Pull, state gate.State) (*records.Journal, *Verdict) {
 	v := &Verdict{Repo: s.Known, Number: pull.Number, Pull: pull, State: state, Groups: s.groups}
 	if state.Green() {
 		v.Status = gate.NewStatus(gate.Success, string(state), "")
@@ -67,6 +68,11 @@ func (s *scene) try(pull gate.Pull, state gate.State) (Result, error) {
 	}
 	j := s.journals[pull.Number]
 	j.Statuses = v.AddStatuses(j.Statuses)
+	return j, v
+}
+
+func (s *scene) try(pull gate.Pull, state gate.State) (Result, error) {
+	j, v := s.verdict(pull, state)
 	return s.publisher.Publish(s.t.Context(), j, v)
 }
 
@@ -167,6 +173,44 @@ func TestAWorkerThatHasLostItsJobPostsNothing(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	s.want(head, gate.Failure)
+}
+
+func TestANotedClaimCountsOnlyIfItsTransactionIsApplied(t *testing.T) {
+	for _, applied := range []bool{false, true} {
+		s := newScene(t)
+		head := s.commit("head")
+		var tx store.Tx
+		j, v := s.verdict(s.pull(1, head), gate.Waiting)
+		noted := s.publisher.Note(t.Context(), j.Job, v, &tx)
+		if applied {
+			bottest.Must(t, j.Save(t.Context(), &tx))
+		}
+		noted.Release() // as when the commit fails, or only seems to
+		s.want(head)
+		s.publish(s.pull(2, head), gate.Clear)
+		s.want(head, map[bool]gate.Signal{false: gate.Success, true: gate.Failure}[applied])
+	}
+}
+
+func TestAClaimIsNotNotedOnAStatusThatIsBusyOrShared(t *testing.T) {
+	s := newScene(t)
+	head := s.commit("head")
+	var first, second store.Tx
+	j, v := s.verdict(s.pull(1, head), gate.Waiting)
+	twinJournal, twin := s.verdict(s.pull(2, head), gate.Clear)
+	v.Noted = s.publisher.Note(t.Context(), j.Job, v, &first)
+	whileBusy := s.publisher.Note(t.Context(), twinJournal.Job, twin, &second)
+	bottest.Must(t, j.Save(t.Context(), &first))
+	_, err := s.publisher.Publish(t.Context(), j, v)
+	bottest.Must(t, err)
+	whenShared := s.publisher.Note(t.Context(), twinJournal.Job, twin, &second)
+	if v.Noted == nil || whileBusy != nil || whenShared != nil || !second.Empty() {
+		t.Fatalf("noted: the first %v, its twin %v and then %v", v.Noted, whileBusy, whenShared)
+	}
+	s.publish(twin.Pull, gate.Clear)
+	if got := s.Repo.Status(head, "humangate").Signal; got != gate.Failure {
+		t.Errorf("the status is %s", got)
+	}
 }
 
 func TestVerifyPostsOnlyOverAnotherStatus(t *testing.T) {
