@@ -113,9 +113,10 @@ func (c confirmation) isPull(known forge.TitledPull) bool {
 	if p.Forked {
 		fork = p.Source.Owner.Login + "/" + p.Source.Name
 	}
-	// A few of GitHub's own bots have another login here than in REST, so a bot goes by its id alone.
+	// REST has logins without "[bot]" for a few of GitHub's own bots, and GraphQL others. Those go by their id alone.
+	aliased := was.Author.Bot && !strings.HasSuffix(was.Author.Login, "[bot]")
 	author := p.Author.user().Person()
-	sameAuthor := author.ID == was.Author.ID && author.Bot == was.Author.Bot && (author.Bot || author.Login == was.Author.Login)
+	sameAuthor := author.ID == was.Author.ID && author.Bot == was.Author.Bot && (aliased || author.Login == was.Author.Login)
 	return p.State == "OPEN" && !was.Closed && sameAuthor && p.Draft == was.Draft && p.Head == was.Head && p.From == was.From &&
 		fork == was.Fork && cmp.Or(p.Stack.Trunk, p.Target) == was.Target && payload.Title(p.Title) == known.Title
 }

@@ -89,6 +89,23 @@ func TestATitleAnAuthorOrAForkThatDiffersIsNotConfirmed(t *testing.T) {
 	}
 }
 
+func TestAnAppThatWasRenamedIsNotConfirmedAsTheAuthor(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, forgetest.GitHubOptions{})
+	cast := s.host.Cast()
+	app := forgetest.Account{Person: s.host.Actions()}
+	s.SetRole(t, app, gate.RoleWrite)
+	s.Import(t, cast.Agent, forgetest.GitHubCommit{Branch: "bump", Files: map[string]string{"b": "2\n"}})
+	repo, pull, err := s.adapter.TitledPull(t.Context(), s.ref, s.Open(t, app, "bump", "main"))
+	noError(t, err)
+	for login, want := range map[string]bool{pull.Pull.Author.Login: true, "Copilot": true, "before[bot]": false} {
+		pull.Pull.Author.Login = login
+		if _, ok := s.adapter.ConfirmPull(t.Context(), repo, pull, cast.Writer.Person); ok != want {
+			t.Errorf("known as %s: confirmed %t", login, ok)
+		}
+	}
+}
+
 func TestAQueryThatIsRefusedIsNotAskedForEveryCommand(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, forgetest.GitHubOptions{})
