@@ -133,6 +133,8 @@ func (s *Server) loadProcess(l *loader) {
 		var err error
 		if s.retention, err = str2duration.ParseDuration(text); err != nil || s.retention < 0 {
 			l.fail("RETENTION", "is %.40q; write a time such as 90d or 12h, or off", s.Retention)
+		} else if s.retention > 0 && strings.TrimLeft(text, "+.0123456789") == "m" { // what is dropped can't be brought back
+			l.fail("RETENTION", "is %.40q, which could be minutes or months; write a time such as 90d or 12h", s.Retention)
 		}
 	}
 	if s.Workers < 1 || s.Workers > maxWorkers {
