@@ -67,20 +67,25 @@ func (d *dropper) limit(ctx context.Context, id RepoID) (time.Time, error) {
 // drop takes the key of an entry of [endedGates].
 func (d *dropper) drop(ctx context.Context, tx *store.Tx, key string) error {
 	d.dropped = false
-	loaded, err := GateByID(gateIn(key)).Load(ctx, d.store)
+	head, err := Key[storedGate](GateByID(gateIn(key))).Load(ctx, d.store) // without its files, since it may wait for many passes
 	if err != nil {
 		return err
 	}
-	loaded.head.Expect(tx)
-	g := loaded.Value
-	if !loaded.Found() || !strings.HasPrefix(key, Stamp(g.Record.Gate.EndedAt)) { // it was suspended, and has been resumed
+	if !head.Found() || !strings.HasPrefix(key, Stamp(head.Value.Record.Gate.EndedAt)) { // it was suspended, and has been resumed
+		head.Expect(tx)
 		endedGates.Remove(tx, key)
 		return nil
 	}
-	limit, err := d.limit(ctx, g.RepoID)
-	if err != nil || !g.Record.Gate.EndedAt.Before(limit) {
+	limit, err := d.limit(ctx, head.Value.RepoID)
+	if err != nil || !head.Value.Record.Gate.EndedAt.Before(limit) {
 		return err
 	}
+	loaded, err := GateKey(head.key).Load(ctx, d.store)
+	if err != nil {
+		return err
+	}
+	head.Expect(tx)
+	g := loaded.Value
 	decision, err := g.Decision().Load(ctx, d.store)
 	if err != nil {
 		return err

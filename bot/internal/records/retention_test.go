@@ -106,3 +106,16 @@ func TestALookThatRetentionOvertakesStartsAgain(t *testing.T) {
 		t.Error("the look got", err)
 	}
 }
+
+func TestAGateThatWaitsForItsLandingCostsNoReadOfItsFiles(t *testing.T) {
+	s := newScene(t)
+	s.commit(Repo{here.Forge, forge.Repo{ID: here.ID}}.Save)
+	s.look(editing(100, nil))
+	s.look(editing(100, nil), closed)
+	for _, item := range s.items() {
+		if kind(item.Key) == "piece/" {
+			s.commit(func(tx *store.Tx) { tx.Delete(item.Key) }) // so that reading one is an error
+		}
+	}
+	same(t, 0, s.drop(s.now.Add(time.Hour)))
+}
