@@ -61,7 +61,7 @@
 //	live                        Summary by gate id, of the gates that have not ended
 //	owed/CHANNEL/ABOUT          Owed by when its message is due
 //	alerts/CHANNEL              Alert by arrival, until it is sent
-//	audit, audit/REPO, history/PULL    Event by time of writing, each found in events/ by its key
+//	audit, audit/REPO, history/PULL    nothing, by time of writing: each key names a batch in events/
 //
 // The queue "work" has the jobs REPO/pull/NUMBER, REPO/news, REPO/sweep,
 // REPO/basis, REPO/landings and FORGE/0/bases.

@@ -202,8 +202,14 @@ func (m *migrator) saveBatches(ctx context.Context, stamps []string, batches map
 	var tx store.Tx
 	tx.Hold(m.lock)
 	for _, stamp := range stamps {
-		batches[stamp].save(&tx, stamp)
-		m.Events += len(batches[stamp].Events)
+		b := batches[stamp]
+		for _, trail := range b.trails() {
+			for i := range len(b.Events) - 1 { // the batch's entry replaces the last
+				List[Event](trail).Remove(&tx, eventKey(stamp, i))
+			}
+		}
+		b.save(&tx, stamp)
+		m.Events += len(b.Events)
 		delete(batches, stamp)
 	}
 	return m.store.Commit(ctx, &tx)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,8 +23,8 @@ type Event struct {
 
 // Trail names a list of audit events, by when they were written. An event has the same key in every trail.
 //
-// The events of one transaction are stored once, as a batch. An entry is an empty [mention],
-// whose key names the batch and a place in it, or else holds its event, as all do in format 1.
+// The events of one transaction are stored once, as a batch. An entry is an empty [mention] of a
+// whole batch, under the key of its last event, or else holds one event, as all do in format 1.
 type Trail List[Event]
 
 // mention is an entry of which the key says all.
@@ -68,6 +69,12 @@ func (p Place) Record(tx *store.Tx, now time.Time, events ...gate.Event) {
 
 func (b batch) save(tx *store.Tx, stamp string) {
 	batchOf(stamp).putPacked(tx, b)
+	for _, trail := range b.trails() {
+		List[mention](trail).Add(tx, eventKey(stamp, len(b.Events)-1), mention{})
+	}
+}
+
+func (b batch) trails() []Trail {
 	trails := []Trail{Audit}
 	if b.ID != 0 {
 		trails = append(trails, b.RepoID.Audit())
@@ -75,11 +82,7 @@ func (b batch) save(tx *store.Tx, stamp string) {
 	if b.Number != 0 {
 		trails = append(trails, b.History())
 	}
-	for _, trail := range trails {
-		for i := range b.Events {
-			List[mention](trail).Add(tx, eventKey(stamp, i), mention{})
-		}
-	}
+	return trails
 }
 
 // Add puts an event into this trail alone.
@@ -87,28 +90,49 @@ func (t Trail) Add(tx *store.Tx, key string, e Event) { List[Event](t).Add(tx, k
 
 // Range reads a span of the trail.
 func (t Trail) Range(ctx context.Context, s store.Store, span store.Span) ([]Item[Event], error) {
-	items, err := List[Event](t).Range(ctx, s, span)
+	wide := span
+	if stamp, i := splitEventKey(span.Before); i >= 0 {
+		wide.Before = stamp + "." // past all of its batch, whose entry may lie beyond the span
+	}
+	for ; ; wide.Limit *= 2 { // only entries that lie beyond it can leave too few events
+		entries, err := List[Event](t).Range(ctx, s, wide)
+		if err != nil {
+			return nil, err
+		}
+		items, err := eventsOf(ctx, s, entries)
+		if err != nil {
+			return nil, err
+		}
+		items = slices.DeleteFunc(items, func(e Item[Event]) bool { return e.Key <= span.After || span.Before != "" && e.Key >= span.Before })
+		if span.Reverse {
+			slices.Reverse(items)
+		}
+		if span.Limit > 0 && len(items) >= span.Limit {
+			return items[:span.Limit], nil
+		} else if span.Limit <= 0 || len(entries) < wide.Limit {
+			return items, nil
+		}
+	}
+}
+
+// eventsOf returns the events that entries hold or mention, by key.
+func eventsOf(ctx context.Context, s store.Store, entries []Item[Event]) ([]Item[Event], error) {
+	mentions, items := lo.FilterReject(entries, func(e Item[Event], _ int) bool { return e.Value.isMention() })
+	stamps := lo.UniqMap(mentions, func(e Item[Event], _ int) string { stamp, _ := splitEventKey(e.Key); return stamp })
+	batches, err := loadAll(ctx, s, lo.Map(stamps, func(stamp string, _ int) Key[batch] { return batchOf(stamp) }))
 	if err != nil {
 		return nil, err
 	}
-	batches, err := loadAll(ctx, s, lo.FilterMap(items, func(item Item[Event], _ int) (Key[batch], bool) {
-		stamp, _ := splitEventKey(item.Key)
-		return batchOf(stamp), item.Value.isMention()
-	}))
-	if err != nil {
-		return nil, err
-	}
-	for n, item := range items {
-		if !item.Value.isMention() {
-			continue
+	for _, stamp := range stamps {
+		b := batches[batchOf(stamp)]
+		if !b.Found() {
+			return nil, damaged(string(b.key), errMissing)
 		}
-		stamp, i := splitEventKey(item.Key)
-		b := batches[batchOf(stamp)].Value
-		if i < 0 || i >= len(b.Events) {
-			return nil, damaged("the audit event "+item.Key, errMissing)
+		for i, e := range b.Value.Events {
+			items = append(items, Item[Event]{eventKey(stamp, i), Event{b.Value.Place, e}})
 		}
-		items[n].Value = Event{b.Place, b.Events[i]}
 	}
+	slices.SortFunc(items, func(a, b Item[Event]) int { return strings.Compare(a.Key, b.Key) })
 	return items, nil
 }
 
