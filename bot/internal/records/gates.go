@@ -128,6 +128,6 @@ func (g Gate) save(sh *shelf) pieces {
 	s := Summary{g.Place, g.Record, g.Record.Change.Counts(), g.Title}
 	head.Part = nil
 	s.Record.Gate, s.Record.Change.Files, s.Record.Before, s.Record.Reports, s.Record.Replied = &head, nil, nil, nil, nil
-	LiveGates.Add(tx, head.ID, s)
+	tx.Add(string(LiveGates), head.ID, pack(marshal(s))) // most are just too short for [wrap] to compress
 	return stored.Pieces
 }
