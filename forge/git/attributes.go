@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"path"
@@ -24,7 +25,15 @@ const (
 
 	maxAttributeFiles = 10_000
 	maxAttributeBytes = 4 << 20
+
+	// Once parsed, a file can take 40 times its size. So git reads the files of a commit
+	// that has more than maxParsedBytes, and only one within maxKeptBytes is kept by itself.
+	maxParsedBytes = 128 << 10
+	maxKeptBytes   = 4 << 10
 )
+
+// parsedFiles is for all stores together, by the text's hash.
+var parsedFiles = newCache[*attr.File](64)
 
 var errAttributeLimit = fmt.Errorf("%w: the default branch has more than %d .gitattributes files, or %d MiB of them; remove some",
 	ErrTooLarge, maxAttributeFiles, maxAttributeBytes>>20)
@@ -32,8 +41,8 @@ var errAttributeLimit = fmt.Errorf("%w: the default branch has more than %d .git
 // attributes is the .gitattributes files of one commit. They are held in memory
 // because check-attr takes a blob that it can't find for an empty file.
 type attributes struct {
-	files     map[string][]byte // by folder; none if no file mentions the attribute
-	generated *attr.Attribute
+	files     map[string][]byte           // by folder; none if no file mentions the attribute
+	generated *attr.Attribute             // nil if they are too large to parse
 	answers   batcher[map[gate.Path]bool] // git's, where generated has none
 }
 
@@ -58,8 +67,10 @@ func (r *Repo) generated(ctx context.Context, commit string, rows []gate.Row, p 
 			paths = append(paths, name)
 		}
 	}
-	if values, ok := a.generated.Of(paths); ok {
-		return byPath(paths, values), nil
+	if a.generated != nil {
+		if values, ok := a.generated.Of(paths); ok {
+			return byPath(paths, values), nil
+		}
 	}
 	return a.answers.do(ctx, paths, time.Time{}, func(ctx context.Context, paths []string) (answers map[gate.Path]bool, err error) {
 		err = r.inSandbox(formatOf(commit), func(b *sandbox) error {
@@ -89,20 +100,30 @@ func (r *Repo) parseAttributes(ctx context.Context, files []entry) (*attributes,
 	} else if err != nil {
 		return nil, err
 	}
-	a, parsed := &attributes{files: map[string][]byte{}}, map[string]*attr.File{}
+	a, size := &attributes{files: map[string][]byte{}}, 0
 	if !slices.ContainsFunc(files, func(e entry) bool { return bytes.Contains(blobs[e.id], []byte(generatedAttribute)) }) {
 		return a, nil
 	}
 	for _, e := range files {
 		// git skips a BOM in a checkout, but not in an index.
 		folder, text := strings.TrimSuffix(string(e.path), attributesFile), bytes.TrimPrefix(blobs[e.id], []byte("\ufeff"))
-		a.files[folder] = text
-		if parsed[folder], err = r.known.attributeFiles.get(ctx, e.id, func() (*attr.File, error) { return attr.Parse(string(text)), nil }); err != nil {
-			return nil, err
+		a.files[folder], size = text, size+len(text)
+	}
+	if size <= maxParsedBytes {
+		a.generated = attr.New(generatedAttribute, lo.MapValues(a.files, func(text []byte, _ string) *attr.File { return parseOnce(text) }))
+	}
+	return a, nil
+}
+
+func parseOnce(text []byte) *attr.File {
+	sum := sha256.Sum256(text)
+	file, ok := parsedFiles.Get(string(sum[:]))
+	if !ok {
+		if file = attr.Parse(string(text)); len(text) <= maxKeptBytes {
+			parsedFiles.Add(string(sum[:]), file)
 		}
 	}
-	a.generated = attr.New(generatedAttribute, parsed)
-	return a, nil
+	return file
 }
 
 // byPath keeps those of the paths' values that say yes or no.

@@ -113,7 +113,7 @@ func TestAnUpdatedListingIsWhatAWalkFinds(t *testing.T) {
 		tips = append(tips, o.commit("main", files, tips[i]))
 	}
 	repo := o.judge(tips[len(tips)-1]).repo
-	q := search{name: "x", match: func(p gate.Path) bool { return strings.HasSuffix(string(p), "x") }}
+	q := search{name: "x", most: maxRows, match: func(p gate.Path) bool { return strings.HasSuffix(string(p), "x") }}
 	last := listing{commit: tips[0]}
 	for _, i := range r.Perm(len(tips)) {
 		want, err := repo.walk(t.Context(), tips[i], q)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/samber/lo"
+
 	"humangate/gate"
 )
 
@@ -15,8 +17,13 @@ type search struct {
 	name  string // one of a few; searches with the same name are the same
 	match func(gate.Path) bool
 
-	most    int // 0 is no limit
-	tooMany error
+	most    int
+	tooMany error // for more files than most, or more of their paths than a change may have
+}
+
+// exceeds reports whether so many files are too many. A few small trees can unfold into any number.
+func (q search) exceeds(files, pathBytes int) bool {
+	return files > q.most || pathBytes > maxAllPathBytes
 }
 
 // listing is what a search found in a commit.
@@ -61,16 +68,20 @@ func (r *Repo) find(ctx context.Context, commit string, q search) ([]entry, erro
 }
 
 func (r *Repo) walk(ctx context.Context, commit string, q search) (files []entry, err error) {
+	pathBytes := 0
 	err = r.eachFile(ctx, commit, func(e entry) error {
 		if isFile(e.mode) && q.match(e.path) {
-			files = append(files, e)
+			files, pathBytes = append(files, e), pathBytes+len(e.path)
 		}
-		if q.most > 0 && len(files) > q.most {
+		if q.exceeds(len(files), pathBytes) {
 			return q.tooMany
 		}
 		return nil
 	})
-	return files, err
+	if err != nil {
+		return nil, err
+	}
+	return files, nil
 }
 
 var errWalk = errors.New("the whole tree must be walked")
@@ -85,9 +96,9 @@ func (r *Repo) update(ctx context.Context, last listing, commit string, q search
 		return nil, cmp.Or(err, errWalk)
 	}
 	var added []entry
-	gone, rows := map[entry]bool{}, 0
+	gone, rows, pathBytes := map[entry]bool{}, 0, 0
 	err := r.diffTree(ctx, func(row gate.Row) error {
-		if rows++; rows > maxRows {
+		if rows, pathBytes = rows+1, pathBytes+len(row.Path); rows > maxRows || pathBytes > maxAllPathBytes {
 			return errWalk
 		}
 		if !q.match(row.Path) {
@@ -103,7 +114,7 @@ func (r *Repo) update(ctx context.Context, last listing, commit string, q search
 	}
 	files := append(slices.DeleteFunc(slices.Clone(last.files), func(e entry) bool { return gone[e] }), added...)
 	slices.SortFunc(files, func(a, b entry) int { return cmp.Compare(a.path, b.path) })
-	if !ascending(files) || q.most > 0 && len(files) > q.most {
+	if !ascending(files) || q.exceeds(len(files), lo.SumBy(files, func(e entry) int { return len(e.path) })) {
 		return nil, errWalk
 	}
 	return files, nil

@@ -127,7 +127,7 @@ func (s *source) Confirm(pins []rule.Pin) []string { return s.confirm(pins) }
 
 // surveyed returns the plain files of a commit that match, which must be among those that guards survey.
 func (r *Repo) surveyed(ctx context.Context, commit string, match func(gate.Path) bool) ([]rule.Version, error) {
-	files, err := r.find(ctx, commit, search{name: "surveyed", match: meaning.Surveyed})
+	files, err := r.find(ctx, commit, search{name: "surveyed", match: meaning.Surveyed, most: maxRows, tooMany: errRowLimit})
 	return lo.FilterMap(files, func(e entry, _ int) (rule.Version, bool) {
 		return rule.Version{Path: e.path, Mode: e.mode, ID: e.id}, match(e.path)
 	}), err

@@ -5,17 +5,15 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"humangate/forge/git/internal/attr"
 	"humangate/internal/meaning/rule"
 )
 
 // memory is what a store remembers of its objects, beyond the objects themselves.
 // All of it goes by object ids, so none of it can be stale.
 type memory struct {
-	policies       memo[PolicyFile]  // by commit
-	attributes     memo[*attributes] // by commit
-	attributeSets  memo[*attributes] // by the files' paths and ids
-	attributeFiles memo[*attr.File]  // by blob
+	policies      memo[PolicyFile]  // by commit
+	attributes    memo[*attributes] // by commit
+	attributeSets memo[*attributes] // by the files' paths and ids
 
 	listings listings
 	found    memo[[]entry] // by commit and search
@@ -31,15 +29,14 @@ const openPulls = 4096
 
 func newMemory() *memory {
 	return &memory{
-		policies:       newMemo[PolicyFile](8),
-		attributes:     newMemo[*attributes](4),
-		attributeSets:  newMemo[*attributes](4),
-		attributeFiles: newMemo[*attr.File](64),
-		found:          newMemo[[]entry](8),
-		renames:        newCache[[]move](openPulls),
-		meanings:       rule.NewMemory(openPulls),
-		mergedIDs:      newCache[string](openPulls),
-		mergedRules:    newMemo[BaseFile](64),
+		policies:      newMemo[PolicyFile](8),
+		attributes:    newMemo[*attributes](4),
+		attributeSets: newMemo[*attributes](4),
+		found:         newMemo[[]entry](8),
+		renames:       newCache[[]move](openPulls),
+		meanings:      rule.NewMemory(openPulls),
+		mergedIDs:     newCache[string](openPulls),
+		mergedRules:   newMemo[BaseFile](64),
 	}
 }
 
