@@ -117,3 +117,19 @@ func TestAListSaysWhatItLacks(t *testing.T) {
 		t.Error("GraphQL's refusals must come with the status 200")
 	}
 }
+
+func TestGraphQLIsLeftAloneOnceItsQuotaIsUsedUp(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, forgetest.GitHubOptions{})
+	s.TripLimit(forgetest.GitHubLimit{For: time.Hour})
+	if _, err := s.adapter.ListPulls(t.Context(), s.ref, ""); err == nil {
+		t.Fatal("the limit has let a query through")
+	}
+	s.TripLimit(forgetest.GitHubLimit{})
+	s.ResetRequests()
+	if _, err := s.adapter.ListPulls(t.Context(), s.ref, ""); !errors.As(err, new(*forge.LimitedError)) || len(s.Requests()) > 0 {
+		t.Errorf("the next query gives %v, after %d requests", err, len(s.Requests()))
+	}
+	_, err := s.adapter.OpenPulls(t.Context(), s.ref) // REST has a quota of its own
+	noError(t, err)
+}

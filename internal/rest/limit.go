@@ -38,7 +38,7 @@ func (l *Limit) reached() error {
 }
 
 // note reads a reply, and returns an error if it is a rate limit's refusal.
-func (l *Limit) note(resp *http.Response, body []byte) error {
+func (l *Limit) note(req *http.Request, resp *http.Response, body []byte) error {
 	l.pace.note(resp)
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -51,13 +51,16 @@ func (l *Limit) note(resp *http.Response, body []byte) error {
 	_, told := number(resp.Header, "Retry-After")
 	refused := resp.StatusCode == http.StatusTooManyRequests ||
 		resp.StatusCode == http.StatusForbidden && (usedUp || told || bytes.Contains(body, []byte("rate limit")))
+	// GraphQL refuses with the status 200, and its reply may as well be the one that took the last point.
+	if refused || usedUp && IsGraphQL(req) {
+		if until := time.Now().Add(min(max(wait(resp.Header, usedUp), time.Second), longestLimit)); until.After(l.until) {
+			l.until = until
+		}
+	}
 	if !refused {
 		// go-github would keep a second account of the limit, with errors of its own.
 		resp.Header.Del("X-Ratelimit-Reset")
 		return nil
-	}
-	if until := time.Now().Add(min(max(wait(resp.Header, usedUp), time.Second), longestLimit)); until.After(l.until) {
-		l.until = until
 	}
 	return &LimitedError{Until: l.until}
 }

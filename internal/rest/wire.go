@@ -78,7 +78,7 @@ func (w *Wire) sendAdmitted(req *http.Request, limit *Limit) (*http.Response, er
 		return nil, &NoAnswerError{err}
 	}
 	w.observe(req.Method, resp.StatusCode)
-	if err := limit.note(resp, body); err != nil {
+	if err := limit.note(req, resp, body); err != nil {
 		return nil, err
 	}
 	if len(body) > maxReply {
