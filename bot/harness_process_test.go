@@ -63,12 +63,17 @@ func (s *story) Start() {
 		old.closeStore()
 		s.trouble(old.diedAt, time.Now())
 	}
-	settings := s.Settings
-	if _, err := settings.Load(); err != nil {
-		panic(err)
-	}
 	kept, err := store.OpenFile(filepath.Join(s.dir, "humangate.db"))
 	if err != nil {
+		panic(err)
+	}
+	s.startOn(kept)
+}
+
+// startOn starts a bot, which gets all deliveries from now on.
+func (s *story) startOn(kept store.Store) {
+	settings := s.Settings
+	if _, err := settings.Load(); err != nil {
 		panic(err)
 	}
 	ctx, stop := context.WithCancel(context.Background())

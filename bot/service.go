@@ -52,10 +52,11 @@ func newService(p parts, c connection, notifier *notify.Notifier) *service {
 	s.sweeper = sweep.New(c.forge, s.source, p.store, p.settings.Sweep, p.metrics, p.log)
 	s.dispatcher = fanout.Dispatcher{Traits: c.traits, Bases: s.bases, Source: s.source, Statuses: statuses, Store: p.store, Metrics: p.metrics, Log: p.log,
 		Queues: mergequeue.Tracker{Forge: queuer, Bases: s.bases, Source: s.source, Statuses: statuses, Store: p.store, ServerPolicy: p.settings.Policy()}}
-	s.checker = &basis.Checker{Source: s.source, Bases: s.bases, Pins: s.pins, Store: p.store, ServerPolicy: p.settings.Policy(), Log: p.log}
+	settings := basis.SettingsOf(p.settings)
+	s.checker = &basis.Checker{Source: s.source, Bases: s.bases, Pins: s.pins, Store: p.store, ServerPolicy: p.settings.Policy(), Settings: settings, Log: p.log}
 	s.reconciler = reconcile.New(reconcile.Options{Forge: c.forge, Bases: s.bases, Traits: c.traits, Source: s.source, People: s.people, Statuses: statuses,
 		Pins: s.pins, Store: p.store, Links: s.links, Metrics: p.metrics, Log: p.log, Notify: notifier.Schedule,
-		ServerPolicy: p.settings.Policy(), Sweep: p.settings.Sweep, Classifier: p.settings.ClassifierURL, Limits: p.limits})
+		ServerPolicy: p.settings.Policy(), Settings: settings, Sweep: p.settings.Sweep, Classifier: p.settings.ClassifierURL, Limits: p.limits})
 	if lister, lists := c.forge.(forge.Lister); lists {
 		s.sweeper.Screen = &sweep.Screen{Forge: lister, People: s.people, Shown: s.reconciler.Shown}
 	}

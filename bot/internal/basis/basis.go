@@ -5,6 +5,9 @@
 // has git work both out again, just as a look would, and queues the pull requests
 // whose sums differ. So nothing here needs to know which files a rule reads.
 //
+// The policy's sum also covers what else picks the rules and can change with no look at
+// the pull request: the repository's name, its default branch, and the bot's [Settings].
+//
 // A pull request without a basis is always queued, and so is any that can't be checked.
 package basis
 
@@ -14,6 +17,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/samber/lo"
@@ -22,6 +26,7 @@ import (
 	"humangate/bot/internal/records"
 	"humangate/bot/internal/store"
 	"humangate/config"
+	"humangate/forge"
 	"humangate/forge/git"
 	"humangate/gate"
 	"humangate/internal/public"
@@ -37,9 +42,19 @@ type Rules struct {
 	server        *gate.Policy // for a repository that has no file
 }
 
+// Settings is a sum of those of the bot's settings that a verdict rests on. While replicas
+// are being replaced, one with the old settings can take the looks that a new one's start calls for.
+type Settings string
+
+// SettingsOf returns the sum for s.
+func SettingsOf(s *config.Server) Settings {
+	bases := slices.Sorted(slices.Values(s.BasePolicyRepo))
+	return Settings(sum(lo.Must(json.Marshal(s.Policy())), fmt.Append(nil, bases, s.ClassifierURL.IsSet())))
+}
+
 // ReadRules reads the policy file at the default branch's tip. If it is valid, tx stores it as the last valid one.
-func ReadRules(ctx context.Context, mirror *live.Mirror, defaultBranch string, last records.LastPolicy, tx *store.Tx) (Rules, error) {
-	tip := mirror.Tips[defaultBranch]
+func (s Settings) ReadRules(ctx context.Context, mirror *live.Mirror, repo forge.Repo, last records.LastPolicy, tx *store.Tx) (Rules, error) {
+	tip := mirror.Tips[repo.DefaultBranch]
 	if tip == "" {
 		return Rules{}, public.Cause("the default branch has no commit")
 	}
@@ -47,9 +62,9 @@ func ReadRules(ctx context.Context, mirror *live.Mirror, defaultBranch string, l
 	if err != nil {
 		return Rules{}, fmt.Errorf("reading the policy: %w", err)
 	}
-	r := Rules{EffectivePolicy: last.Update(tx, config.PolicyFile(file)), mirror: mirror, defaultBranch: defaultBranch, server: last.Server()}
+	r := Rules{EffectivePolicy: last.Update(tx, config.PolicyFile(file)), mirror: mirror, defaultBranch: repo.DefaultBranch, server: last.Server()}
 	if file.Problem == "" {
-		r.fileSum = sum(fmt.Appendf(nil, "%s %t", defaultBranch, file.Found), file.Text)
+		r.fileSum = sum(fmt.Appendf(nil, "%s %s %s %t", s, repo.FullName(), repo.DefaultBranch, file.Found), file.Text)
 	}
 	return r, nil
 }

@@ -32,6 +32,7 @@ type Checker struct {
 	Pins         *pins.Checker
 	Store        store.Store
 	ServerPolicy gate.Policy
+	Settings     Settings
 	Log          *slog.Logger
 
 	// By [records.RepoID], a sum of the latest check that found nothing outdated.
@@ -91,7 +92,7 @@ func (c *Checker) rules(ctx context.Context, repo forge.Repo, mirror *live.Mirro
 		return Rules{}, err
 	}
 	last.Policy.Base = base.Base
-	return ReadRules(ctx, mirror, repo.DefaultBranch, last, &store.Tx{}) // the looks that a new policy calls for store it
+	return c.Settings.ReadRules(ctx, mirror, repo, last, &store.Tx{}) // the looks that a new policy calls for store it
 }
 
 // checkChanges works out again the changes that are left, unless the last check has found just these to hold.

@@ -75,6 +75,7 @@ type gatherer struct {
 	canMerge   bool
 	noMaintain bool
 	classifier config.Secret
+	settings   basis.Settings
 	vet        func(gate.Policy) error // may be nil
 }
 
@@ -204,13 +205,13 @@ func (g *gatherer) fetchPolicy(ctx context.Context, snap *snapshot, f *facts) er
 	if err := g.fetch(ctx, f, f.repo, need{defaultBranch: f.repo.DefaultBranch}); err != nil {
 		return err
 	}
-	_, err := readPolicy(ctx, snap, f)
+	_, err := g.readPolicy(ctx, snap, f)
 	return err
 }
 
 // readChange reads the policy and, if it gates the target, the change.
 func (g *gatherer) readChange(ctx context.Context, snap *snapshot, f *facts, have need) error {
-	rules, err := readPolicy(ctx, snap, f)
+	rules, err := g.readPolicy(ctx, snap, f)
 	if err != nil || !f.Judged() {
 		return err
 	}
@@ -239,8 +240,8 @@ func (f *facts) endLookups(round *pins.Round) error {
 	return err
 }
 
-func readPolicy(ctx context.Context, snap *snapshot, f *facts) (basis.Rules, error) {
-	rules, err := basis.ReadRules(ctx, f.mirror, f.repo.DefaultBranch, snap.policy, &f.learned)
+func (g *gatherer) readPolicy(ctx context.Context, snap *snapshot, f *facts) (basis.Rules, error) {
+	rules, err := g.settings.ReadRules(ctx, f.mirror, f.repo, snap.policy, &f.learned)
 	if err == nil {
 		f.Policy, f.PolicyProblem, f.basis = rules.Policy, rules.Problem, rules.Ungated()
 	}

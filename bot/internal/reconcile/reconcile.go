@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"humangate/bot/internal/basepolicy"
+	"humangate/bot/internal/basis"
 	"humangate/bot/internal/live"
 	"humangate/bot/internal/metrics"
 	"humangate/bot/internal/people"
@@ -59,6 +60,7 @@ type Options struct {
 	Notify func(tx *store.Tx, id records.PullID, was, now gate.Record)
 
 	ServerPolicy gate.Policy
+	Settings     basis.Settings
 	Sweep        time.Duration // between two sweeps
 	Classifier   config.Secret // its URL, if there is one
 	Limits       Limits
@@ -84,7 +86,7 @@ type Reconciler struct {
 func New(o Options) *Reconciler {
 	merger, _ := o.Forge.(forge.MergeTrier)
 	g := gatherer{source: o.Source, people: o.People, pins: o.Pins, store: o.Store, links: o.Links, log: o.Log,
-		canMerge: merger != nil, noMaintain: o.Traits.NoMaintainRole, classifier: o.Classifier, vet: o.Limits.Vet,
+		canMerge: merger != nil, noMaintain: o.Traits.NoMaintainRole, classifier: o.Classifier, settings: o.Settings, vet: o.Limits.Vet,
 		inspector: inspector{forge: o.Forge, people: o.People, store: o.Store, links: o.Links, sweep: o.Sweep}}
 	p := publisher{forge: o.Forge, merger: merger, source: o.Source, people: o.People, statuses: o.Statuses, store: o.Store,
 		links: o.Links, cardReserve: o.Limits.CardReserve, metrics: o.Metrics, log: o.Log}

@@ -71,7 +71,7 @@ type Open struct {
 
 // Basis has sums of what a verdict took from git. While they hold, a push to a branch can't change it.
 type Basis struct {
-	Policy string `json:"policy"`           // of the policy file
+	Policy string `json:"policy"`           // of the policy file, and of what else picks the rules
 	Head   string `json:"head,omitempty"`   // the commit that was judged; empty if the target isn't gated
 	Change string `json:"change,omitempty"` // of all that git said of it
 	Tips   string `json:"tips,omitempty"`   // of where the branches stood, if Change depends on nothing else
