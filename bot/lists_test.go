@@ -1,11 +1,15 @@
 package bot_test
 
 import (
+	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"humangate/bot/internal/store"
 	"humangate/forge"
 	"humangate/gate"
 	"humangate/internal/forgetest/fakeforge"
@@ -105,4 +109,81 @@ func TestASweepFromListsFindsWhatNoDeliveryTold(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestOneFailedCallDoesNotHaveASweepInspectAll(t *testing.T) {
+	for method, want := range map[string]int{"ListPulls": 0, "Conversations": 0, "Member": 1} {
+		t.Run(method, func(t *testing.T) {
+			on(t, fakeforge.GitHub, policyFile("approvals: 2"), func(t *testing.T, s *story) {
+				s.Open(files("small", 1)).WaitSignal(gate.Success)
+				pull := s.Open(files("src", 12))
+				pull.Accepted(s.Maintainer, "/approve "+pull.WaitState("waiting").Digest)
+				s.WaitSweep()
+				s.WaitSweep()
+				pull.Say(s.Writer, "hello")
+				failed, looks := false, 0
+				s.Inject(func(c call) (f fault) {
+					if c.Method == "Pull" {
+						looks++
+					}
+					f.Fail = c.Method == method && !failed
+					failed = failed || f.Fail
+					return f
+				})
+				time.Sleep(s.Settings.Sweep)
+				if s.Inject(nil); !failed || looks != want {
+					t.Errorf("the sweep took %d looks, want %d; the call was made: %t", looks, want, failed)
+				}
+			})
+		})
+	}
+}
+
+func TestASweepAppliesTheRulesOfANewNameThatALookHasFoundFirst(t *testing.T) {
+	underBaseOn(t, fakeforge.GitHub, "branches: [main, release]", nil, func(_ *testing.T, s *story, _ baseRepo) {
+		s.Repo.Move(s.Admin, "labs", "app")
+		s.Repo.Push(s.Admin, "release", s.Repo.Tip("main"))
+		busy, quiet := s.Open(files("one", 1)), s.OpenCommit(s.Agent, s.Repo.Commit(s.Repo.Tip("main"), files("two", 1)), "release")
+		s.WaitSweep()
+		stop := s.LoseDeliveries()
+		s.Repo.Move(s.Admin, "acme", "app")
+		stop()
+		busy.Push(files("more", 1))
+		s.WaitSweep()
+		if got := quiet.Status(); got.Signal != gate.Success {
+			s.t.Errorf("into a branch that the base gates, the status is %+v", got)
+		}
+	})
+}
+
+// slowToClaim is a replica's store that leaves all jobs to the others for a while.
+type slowToClaim struct {
+	store.Store
+	until time.Time
+}
+
+func (s slowToClaim) Claim(ctx context.Context, queue string, now time.Time, skip []string) (*store.Job, error) {
+	if now.Before(s.until) {
+		now = time.Unix(0, 0)
+	}
+	return s.Store.Claim(ctx, queue, now, skip)
+}
+
+func TestASweepCorrectsTheVerdictsOfAReplicaWithOldSettings(t *testing.T) {
+	on(t, fakeforge.GitHub, nil, func(t *testing.T, s *story) {
+		pull := s.Open(files("one", 1))
+		pull.WaitSignal(gate.Success)
+		s.Settings.PolicyFile = filepath.Join(t.TempDir(), "policy.yml")
+		if err := os.WriteFile(s.Settings.PolicyFile, []byte("protected: [one/]"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		old := s.process()
+		s.startOn(slowToClaim{old.store, time.Now().Add(time.Minute)})
+		time.Sleep(time.Minute / 2)
+		old.kill()
+		s.WaitSweep()
+		if got := pull.Status(); got.Signal != gate.Failure {
+			t.Errorf("under the new policy the status is %+v", got)
+		}
+	})
 }

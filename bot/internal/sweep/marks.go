@@ -43,7 +43,8 @@ func (c candidate) writingMark() uint64 {
 func (s *screening) checkWriting(ctx context.Context, pulls []candidate) (err error) {
 	var conversations map[int][]forge.Comment
 	if numbers := lo.FilterMap(pulls, func(c candidate, _ int) (int, bool) { return c.Number, c.Comments > 0 }); len(numbers) > 0 {
-		if conversations, err = s.Forge.Conversations(ctx, s.repo, numbers); err != nil {
+		conversations, err = twice(ctx, func() (map[int][]forge.Comment, error) { return s.Forge.Conversations(ctx, s.repo, numbers) })
+		if err != nil {
 			return err
 		}
 	}
@@ -132,6 +133,8 @@ func (s *screening) member(ctx context.Context, who gate.Person, teams []string)
 			err = s.People.AddTeams(ctx, s.repo, &m, teams)
 		}
 	}
-	s.rights[key] = m
+	if err == nil {
+		s.rights[key] = m
+	}
 	return m, err
 }

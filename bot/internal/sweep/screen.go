@@ -12,6 +12,7 @@ import (
 
 	"humangate/bot/internal/people"
 	"humangate/bot/internal/records"
+	"humangate/bot/internal/retry"
 	"humangate/bot/internal/status"
 	"humangate/bot/internal/store"
 	"humangate/bot/internal/tamper"
@@ -71,7 +72,7 @@ func (s *screening) run(ctx context.Context) error {
 		s.before = last.(map[int]marks)
 	}
 	for after, more := "", true; more; {
-		page, err := s.Forge.ListPulls(ctx, s.repo, after)
+		page, err := twice(ctx, func() (forge.PullPage, error) { return s.Forge.ListPulls(ctx, s.repo, after) })
 		if err != nil {
 			return err
 		} else if page.Repo != s.repo {
@@ -90,6 +91,16 @@ func (s *screening) run(ctx context.Context) error {
 	}
 	slices.Sort(s.differ)
 	return nil
+}
+
+// twice asks again after a failure that may pass, such as a query that has timed out.
+// To give up costs an inspection of every pull request, which can take an hour's quota.
+func twice[T any](ctx context.Context, ask func() (T, error)) (T, error) {
+	answer, err := ask()
+	if err == nil || ctx.Err() != nil || retry.Hopeless(err) || retry.Limited(err) {
+		return answer, err
+	}
+	return ask()
 }
 
 func (s *screening) pick(number int, why string) {
@@ -128,7 +139,7 @@ func (s *screening) screen(ctx context.Context, pulls []forge.ListedPull) error 
 		if why := known.Difference(p, s.now); why != "" {
 			s.pick(p.Number, why)
 		} else if why, err = s.checkBackers(ctx, c); err != nil {
-			return err
+			s.pick(p.Number, err.Error())
 		} else if why != "" {
 			s.pick(p.Number, why)
 		} else if last := s.before[p.Number]; last.writing != 0 && last.writing == c.writingMark() && last.doubted.IsZero() {
