@@ -118,7 +118,7 @@ func (t Trail) Range(ctx context.Context, s store.Store, span store.Span) ([]Ite
 // eventsOf returns the events that entries hold or mention, by key.
 func eventsOf(ctx context.Context, s store.Store, entries []Item[Event]) ([]Item[Event], error) {
 	mentions, items := lo.FilterReject(entries, func(e Item[Event], _ int) bool { return e.Value.isMention() })
-	stamps := lo.UniqMap(mentions, func(e Item[Event], _ int) string { stamp, _ := splitEventKey(e.Key); return stamp })
+	stamps := lo.Uniq(lo.Map(mentions, func(e Item[Event], _ int) string { stamp, _ := splitEventKey(e.Key); return stamp }))
 	batches, err := loadAll(ctx, s, lo.Map(stamps, func(stamp string, _ int) Key[batch] { return batchOf(stamp) }))
 	if err != nil {
 		return nil, err
