@@ -3,13 +3,13 @@ package github
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 
 	sdk "github.com/google/go-github/v66/github"
 	"github.com/jellydator/ttlcache/v3"
 
+	"humangate/forge/internal/payload"
 	"humangate/internal/rest"
 )
 
@@ -60,7 +60,7 @@ func (s *session) do(ctx context.Context, req *http.Request, reply any) (*sdk.Re
 	var body bytes.Buffer
 	resp, err := s.Do(ctx, req, &body)
 	if err == nil && body.Len() > 0 {
-		err = json.Unmarshal(body.Bytes(), reply)
+		err = payload.Decode(body.Bytes(), reply)
 	}
 	return resp, err
 }

@@ -4,7 +4,6 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"mime"
@@ -129,8 +128,8 @@ func read(reader Reader, body []byte) (event forge.Event, err error) {
 	var d Delivery
 	if reader == nil {
 		// Other events use the same field names for other things.
-		err = json.Unmarshal(body, &d.envelope)
-	} else if err = json.Unmarshal(body, &d); err == nil {
+		err = Decode(body, &d.envelope)
+	} else if err = Decode(body, &d); err == nil {
 		event, err = reader(&d)
 	}
 	if err != nil {
