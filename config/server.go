@@ -33,7 +33,7 @@ type Server struct {
 	RedisURLFile string        `name:"redis-url-file" env:"HUMANGATE_REDIS_URL_FILE" placeholder:"FILE" help:"The same, from a file."`
 	Sweep        time.Duration `name:"sweep" env:"HUMANGATE_SWEEP" default:"5m" placeholder:"TIME" help:"How often to look for lost deliveries (default: ${default})."`
 	Retention    string        `name:"retention" env:"HUMANGATE_RETENTION" placeholder:"TIME" help:"Drop the file lists of gates that ended this long ago, such as 90d. Audit events stay (default: off)."`
-	Workers      int           `name:"workers" env:"HUMANGATE_WORKERS" default:"96" placeholder:"N" help:"How many pull requests to work on at once (default: ${default})."`
+	Workers      int           `name:"workers" env:"HUMANGATE_WORKERS" default:"120" placeholder:"N" help:"How many pull requests to work on at once (default: ${default})."`
 	PolicyFile   string        `name:"policy-file" env:"HUMANGATE_POLICY_FILE" placeholder:"FILE" help:"Policy for repositories that have no .humangate.yml."`
 
 	BasePolicyRepo []string `name:"base-policy-repo" env:"HUMANGATE_BASE_POLICY_REPO" placeholder:"OWNER/NAME" help:"Repositories whose base.yml governs every repository of that owner."`

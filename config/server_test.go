@@ -145,7 +145,7 @@ func TestDefaults(t *testing.T) {
 	s := mustLoad(t, gitea+"LISTEN=|SWEEP= |NOTIFY_DELAY=")
 	_, notifies := s.Notifications()
 	got := fmt.Sprintln(s.Listen, s.Sweep, s.Workers, filepath.Base(s.DataDir), s.Policy().Threshold, s.GitHub.Enabled(), notifies)
-	if want := "127.0.0.1:8080 5m0s 96 humangate 10 false false\n"; got != want {
+	if want := "127.0.0.1:8080 5m0s 120 humangate 10 false false\n"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	for env, want := range map[string]time.Duration{mailed: time.Minute, "NTFY_URL=https://ntfy.example.com/t": time.Minute, "NOTIFY_DELAY=0s": 0} {

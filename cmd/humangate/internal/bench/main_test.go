@@ -6,6 +6,7 @@ package bench
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -21,6 +22,7 @@ func TestMain(m *testing.M) {
 			os.Exit(2)
 		}
 	}
+	debug.SetGCPercent(400) // the stand-in runs in this process, and should leave the cores to the bot
 	rig.Main(m)
 	figures.print(os.Stdout)
 }
