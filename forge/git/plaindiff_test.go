@@ -82,7 +82,7 @@ func TestPatchesApplyAndTheirCountsAreGits(t *testing.T) {
 }
 
 // With one edit there is no other diff as short, but for where it slides to.
-func TestASingleEditReadsExactlyAsGits(t *testing.T) {
+func TestAnEditWithOnlyOnePlaceReadsExactlyAsGits(t *testing.T) {
 	t.Parallel()
 	o, r := newOrigin(t), rand.New(rand.NewPCG(16, 2))
 	base, change := revisions{}, revisions{}
@@ -90,7 +90,7 @@ func TestASingleEditReadsExactlyAsGits(t *testing.T) {
 		old := randomLines(r, 1+r.IntN(60), 30)
 		old[0] = []string{old[0], "x" + strings.Repeat("ü", 50) + "\n", "$ \t\r\n", "_\xff\n"}[r.IntN(4)]
 		at := r.IntN(len(old))
-		block := append(slices.Clone(old[at:min(len(old), at+r.IntN(6))]), randomLines(r, 1+r.IntN(3), 30)...)
+		block := slices.Concat([]string{"first\n"}, randomLines(r, r.IntN(6), 30), []string{"last\n"})
 		texts := []string{strings.Join(old, ""), strings.Join(slices.Insert(old, at, block...), "")}
 		base[pairName(i)], change[pairName(i)] = plain(texts[i%2]), plain(texts[1-i%2])
 	}

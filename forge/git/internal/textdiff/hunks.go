@@ -12,22 +12,7 @@ const (
 	maxHeadingBytes = 80
 )
 
-// edit replaces the lines from a to aEnd of the old text with those from b to bEnd of the new.
-type edit struct{ a, aEnd, b, bEnd int }
-
-func (d Diff) edits() (edits []edit) {
-	d.before.slide(d.after)
-	d.after.slide(d.before)
-	a, b := d.before.firstRun(), d.after.firstRun()
-	for more := true; more; more = a.next() && b.next() {
-		if !a.empty() || !b.empty() {
-			edits = append(edits, edit{a.start, a.end, b.start, b.end})
-		}
-	}
-	return edits
-}
-
-// Hunks returns the diff in git's format, without the file's header. Call it once.
+// Hunks returns the diff in git's format, without the file's header.
 func (d Diff) Hunks() (out []byte) {
 	old, heading, searched := d.before.lines, "", 0
 	for edits := d.edits(); len(edits) > 0; {

@@ -58,3 +58,30 @@ func TestALongTextIsLeftToGit(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEditThatCouldStandElsewhereKeepsBlocksWhole(t *testing.T) {
+	// Each is a diff's lines, parted by "|".
+	for name, want := range map[string]string{
+		"a function at the end":     " func a() {| \tone()| }|+|+func b() {|+\ttwo()|+}",
+		"a function with a comment": " }| |+/**|+ * b|+ */|+b() {}|+| /**|  * c|  */",
+		"a paragraph at the end":    " a| | end|+|+b|+|+end",
+		"an object in a list":       " [|+  {|+    \"a\": 1|+  },|   {|     \"b\": 2|   }",
+		"a decorated method":        "     pass| |-@test|-def b():|-    pass|-| @test| def c():|     pass",
+		"next to another edit":      "-old|+new|+same| same| end",
+	} {
+		var before, after strings.Builder
+		for line := range strings.SplitSeq(want, "|") {
+			if line[0] != '+' {
+				before.WriteString(line[1:] + "\n")
+			}
+			if line[0] != '-' {
+				after.WriteString(line[1:] + "\n")
+			}
+		}
+		d, _ := Compare(before.String(), after.String())
+		_, lines, _ := strings.Cut(strings.TrimSuffix(string(d.Hunks()), "\n"), "\n")
+		if got := strings.ReplaceAll(lines, "\n", "|"); got != want {
+			t.Errorf("%s:\n got %q\nwant %q", name, got, want)
+		}
+	}
+}
