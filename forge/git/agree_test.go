@@ -137,7 +137,7 @@ func (h *history) ask(r *Repo, head, target string, path gate.Path) (a answers) 
 	d, errs[1] = r.difference(ctx, q, true)
 	a.Contains, errs[2] = r.Contains(ctx, target, head)
 	list := func(e entry) error {
-		a.Files = append(a.Files, fmt.Sprint(e.mode, e.id, []byte(e.path)))
+		a.Files = append(a.Files, fmt.Sprintf("%s %s %q", e.mode, e.id, e.path))
 		return nil
 	}
 	errs[3] = r.eachFile(ctx, head, list)

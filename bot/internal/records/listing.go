@@ -62,7 +62,7 @@ func (p PullID) gates() List[Listing] { return List[Listing]("gatesof/" + p.Stri
 // own, or until the store is migrated, its repository's.
 func GatesOf(ctx context.Context, s store.Store, p PullID) (List[Listing], error) {
 	if done, err := Migrated(ctx, s); !done {
-		return p.RepoID.Gates(), err
+		return p.Gates(), err
 	}
 	return p.gates(), nil
 }

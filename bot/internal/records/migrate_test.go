@@ -30,16 +30,16 @@ func (s *scene) fillAsFormatOne(pulls int) {
 				tx.Put(string(at.Decision()), formatOne(r))
 				tx.Put(string(GateByID(g.ID)), formatOne(storedGate{Place: at, Record: storedRecord{Record: r}}))
 				tx.Add(string(Gates), ListingKey(*g), summary)
-				tx.Add(string(at.RepoID.Gates()), ListingKey(*g), summary)
+				tx.Add(string(at.Gates()), ListingKey(*g), summary)
 			}
 			stamp := uniqueStamp(now)
 			for i := range 9 { // so that a batch lies across two pages
-				for _, trail := range []Trail{Audit, at.RepoID.Audit(), at.History()} {
+				for _, trail := range []Trail{Audit, at.Audit(), at.History()} {
 					tx.Add(string(trail), eventKey(stamp, i), formatOne(Event{at, gate.Event{Type: gate.EventVoted, Why: fmt.Sprint(i)}}))
 				}
 			}
 		}
-		for trail, at := range map[Trail]Place{Audit: {}, here.RepoID.Audit(): {PullID: here.Pull(0)}} {
+		for trail, at := range map[Trail]Place{Audit: {}, here.Audit(): {PullID: here.Pull(0)}} {
 			tx.Add(string(trail), Stamp(dawn)+"-restored-gitea", formatOne(Event{at, gate.Event{Type: gate.EventRestored}}))
 		}
 	})
@@ -47,7 +47,7 @@ func (s *scene) fillAsFormatOne(pulls int) {
 
 // everything returns what readers get from the store, as JSON.
 func (s *scene) everything(pulls int) string {
-	ctx, all := s.t.Context(), []any{s.trail(Audit), s.trail(here.RepoID.Audit())}
+	ctx, all := s.t.Context(), []any{s.trail(Audit), s.trail(here.Audit())}
 	for number := 1; number <= pulls; number += 7 {
 		pull := here.Pull(number)
 		record, err := pull.Decision().Get(ctx, s)

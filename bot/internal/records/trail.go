@@ -77,7 +77,7 @@ func (b batch) save(tx *store.Tx, stamp string) {
 func (b batch) trails() []Trail {
 	trails := []Trail{Audit}
 	if b.ID != 0 {
-		trails = append(trails, b.RepoID.Audit())
+		trails = append(trails, b.Audit())
 	}
 	if b.Number != 0 {
 		trails = append(trails, b.History())

@@ -17,7 +17,7 @@ func TestABatchTakesOneEntryOfATrail(t *testing.T) {
 	s.commit(func(tx *store.Tx) {
 		here.Record(tx, dawn, gate.Event{Type: gate.EventEnded}, gate.Event{Type: gate.EventOpened})
 	})
-	for _, trail := range []Trail{Audit, here.RepoID.Audit(), here.History()} {
+	for _, trail := range []Trail{Audit, here.Audit(), here.History()} {
 		entries, err := s.Range(t.Context(), string(trail), store.Span{})
 		must(t, err)
 		same(t, []int{1, 2}, []int{len(entries), len(s.trail(trail))})
