@@ -197,7 +197,7 @@ func TestThePageStandsWhenTheForgeFails(t *testing.T) {
 
 	t.Log("a decision that the bot can't check yet is kept, and answered later")
 	form := c.get(s.page(card)).form("action", "approve")
-	outage = s.github().Inject(forgetest.GitHubFault{Hold: true, Match: func(r forgetest.GitHubRequest) bool { return strings.Contains(r.Route, "/pulls/") }})
+	outage = s.github().Inject(forgetest.GitHubFault{Hold: true, Match: rig.On(rig.ReadPull)})
 	sent := c.send(http.MethodPost, s.page(card), form).is(http.StatusAccepted, "not yet judged")
 	outage.Clear()
 	pull.WaitSignal(gate.Success)
