@@ -63,7 +63,7 @@ func places() map[string]place {
 		"shelved/gitea/7/3":            record(shelved(pull)),
 		"events/abc":                   record(batchOf("abc")),
 		"format":                       record(Format),
-		"gatesof/gitea/7/3":            list(pull.gates()),
+		"gatesof/gitea/7/3":            list(pull.ownGates()),
 		"ended":                        list(endedGates),
 		"posting/gitea/7/3":            record(pull.Published()),
 		"commit/gitea/7/abc/humangate": record(repo.SharedStatus(StatusID{"abc", "humangate"})),

@@ -115,7 +115,7 @@ func (g Gate) save(sh *shelf) pieces {
 	Key[storedGate](GateByID(head.ID)).putPacked(tx, storedGate{g.Place, stored, g.Title, g.DroppedAt})
 
 	listing := ListingOf(g.PullID, g.Record)
-	for _, list := range []List[Listing]{Gates, g.Gates(), g.PullID.gates()} {
+	for _, list := range []List[Listing]{Gates, g.Gates(), g.ownGates()} {
 		list.Add(tx, ListingKey(head), listing)
 	}
 	if listing.Ended {

@@ -55,8 +55,8 @@ const Gates List[Listing] = "gates"
 // Gates lists the repository's gates, under the same keys.
 func (r RepoID) Gates() List[Listing] { return List[Listing]("gates/" + r.String()) }
 
-// gates lists the pull request's gates, under the same keys. It lacks those in format 1.
-func (p PullID) gates() List[Listing] { return List[Listing]("gatesof/" + p.String()) }
+// ownGates lists the pull request's gates, under the same keys. It lacks those in format 1.
+func (p PullID) ownGates() List[Listing] { return List[Listing]("gatesof/" + p.String()) }
 
 // GatesOf returns the shortest list that has all gates of a pull request: its
 // own, or until the store is migrated, its repository's.
@@ -64,7 +64,7 @@ func GatesOf(ctx context.Context, s store.Store, p PullID) (List[Listing], error
 	if done, err := Migrated(ctx, s); !done {
 		return p.Gates(), err
 	}
-	return p.gates(), nil
+	return p.ownGates(), nil
 }
 
 // LoadListed reads the gate of a listing, with its pull request's title. It is zero if there is none.

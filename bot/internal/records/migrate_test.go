@@ -148,7 +148,7 @@ func TestADamagedValueKeepsNoOtherInFormatOne(t *testing.T) {
 	s.commit(func(tx *store.Tx) { tx.Put(string(GateByID(idOf(1, 0)[:32])), []byte(`{"v":1,`)) })
 	done, err := s.migrate(func() error { return nil })
 	must(t, err)
-	listed, err := here.gates().Range(t.Context(), s, store.Span{})
+	listed, err := here.ownGates().Range(t.Context(), s, store.Span{})
 	if must(t, err); len(done.Unreadable) != 1 || len(listed) != 2 {
 		t.Errorf("it says %v, and another pull request has the gates %v", done.Unreadable, listed)
 	}

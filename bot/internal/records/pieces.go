@@ -139,7 +139,7 @@ func (sh *shelf) release(ctx context.Context, s store.Store, sums, replaced []st
 		return err
 	}
 	token.Expect(sh.tx)
-	listed, err := sh.pull.gates().Range(ctx, s, store.Span{Reverse: true})
+	listed, err := sh.pull.ownGates().Range(ctx, s, store.Span{Reverse: true})
 	if err != nil {
 		return err
 	}
