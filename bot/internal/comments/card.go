@@ -42,11 +42,7 @@ func (t *Thread) WriteCard(ctx context.Context, j *records.Journal, c Card) erro
 	if j.Card.ID == 0 && c.Record.Gate == nil {
 		return nil
 	}
-	var missing error
-	if c.Record.State == gate.Waiting {
-		c.View.Writers, missing = c.Writers(ctx)
-	}
-	shows := tamper.BodySum(c.Record.Card(c.View))
+	shows, missing := c.Shows(ctx)
 	if shows == j.Card.Shows {
 		return nil
 	}
@@ -64,6 +60,15 @@ func (t *Thread) WriteCard(ctx context.Context, j *records.Journal, c Card) erro
 		j.Card.Shows = shows
 	}
 	return missing
+}
+
+// Shows adds the writers to the view, where the card names them, and returns the card's
+// [records.Card.Shows]. With an error, that is the sum of a card without them.
+func (c *Card) Shows(ctx context.Context) (sum string, err error) {
+	if c.Record.State == gate.Waiting {
+		c.View.Writers, err = c.Writers(ctx)
+	}
+	return tamper.BodySum(c.Record.Card(c.View)), err
 }
 
 func (c *Card) addDiffs(ctx context.Context) error {

@@ -80,11 +80,8 @@ func (p *publisher) postStatus(ctx context.Context, d *decision, shown *gate.Sta
 func (p *publisher) postComments(ctx context.Context, d *decision, redTwin int, next *store.Tx) (err error) {
 	defer retry.CatchPanic(&err)
 	f, id, record := d.facts, d.snap.id, d.outcome.Record
-	card := comments.Card{Record: record, Git: f.mirror, MayExist: !d.snap.swept,
-		View: p.cardView(f.repo, record, redTwin),
-		Writers: func(ctx context.Context) ([]gate.Member, error) {
-			return p.people.RecentWriters(ctx, f.repo, record.Gate.Terms.Teams())
-		}}
+	card := p.card(f.repo, record, redTwin)
+	card.Git, card.MayExist = f.mirror, !d.snap.swept
 	if !slices.ContainsFunc(d.snap.published.Outbox, func(a gate.Answer) bool { return a.Merge != "" }) {
 		d.journal.Merging = records.Merging{}
 	}

@@ -5,14 +5,14 @@ import (
 
 	"github.com/samber/lo"
 
-	"humangate/bot/internal/tamper"
+	"humangate/bot/internal/comments"
 	"humangate/forge"
 	"humangate/gate"
 )
 
 // Shown returns what a look would publish for a record that has no twin: its status, and the
 // sum by which its card is known. It writes nothing, and asks the forge only who the writers are.
-func (r *Reconciler) Shown(ctx context.Context, repo forge.Repo, record gate.Record, hasCard bool) (status gate.Status, card string, err error) {
+func (r *Reconciler) Shown(ctx context.Context, repo forge.Repo, record gate.Record, hasCard bool) (status gate.Status, shows string, err error) {
 	p := &r.publisher
 	if record.State != "" {
 		status = record.Status(p.links.Decide(repo, record.Pull.Number, lo.FromPtr(record.Gate).ID))
@@ -20,18 +20,18 @@ func (r *Reconciler) Shown(ctx context.Context, repo forge.Repo, record gate.Rec
 	if !hasCard && record.Gate == nil {
 		return status, "", nil
 	}
-	view := p.cardView(repo, record, 0)
-	if record.State == gate.Waiting {
-		view.Writers, err = p.people.RecentWriters(ctx, repo, record.Gate.Terms.Teams())
-	}
-	return status, tamper.BodySum(record.Card(view)), err
+	card := p.card(repo, record, 0)
+	shows, err = card.Shows(ctx)
+	return status, shows, err
 }
 
-// cardView returns the parts of a card's view that cost no call.
-func (p *publisher) cardView(repo forge.Repo, record gate.Record, redTwin int) gate.View {
+// card returns a record's card, with nowhere to get its diff from.
+func (p *publisher) card(repo forge.Repo, record gate.Record, redTwin int) comments.Card {
 	view := gate.View{CanMerge: p.merger != nil, RedTwin: redTwin, Reserve: p.cardReserve, PageURL: p.links.Page(lo.FromPtr(record.Gate).ID)}
 	if bases := record.Change.Bases; record.Gate != nil && len(bases) > 0 {
 		view.DiffURL = p.forge.CompareURL(repo, bases[0], record.Pull.Head)
 	}
-	return view
+	return comments.Card{Record: record, View: view, Writers: func(ctx context.Context) ([]gate.Member, error) {
+		return p.people.RecentWriters(ctx, repo, record.Gate.Terms.Teams())
+	}}
 }
