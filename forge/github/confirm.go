@@ -20,7 +20,7 @@ const (
 
 const confirmQuery = `query($owner: String!, $name: String!, $number: Int!, $login: String!) {
   repository(owner: $owner, name: $name) {
-    databaseId name owner { login } defaultBranchRef { name } isArchived
+    ` + repoFields + `
     pullRequest(number: $number) {
       title state isDraft headRefOid headRefName baseRefName ` + stackField + `
       isCrossRepository headRepository { name owner { login } } author ` + actorFields + `
@@ -30,8 +30,7 @@ const confirmQuery = `query($owner: String!, $name: String!, $number: Int!, $log
 }`
 
 type confirmVariables struct {
-	Owner  string `json:"owner"`
-	Name   string `json:"name"`
+	repoVariables
 	Number int    `json:"number"`
 	Login  string `json:"login"`
 }
@@ -43,12 +42,7 @@ type repoName struct {
 
 // confirmation is the repository in the reply to [confirmQuery].
 type confirmation struct {
-	repoName
-	ID            int64 `json:"databaseId"`
-	Archived      bool  `json:"isArchived"`
-	DefaultBranch struct {
-		Name string `json:"name"`
-	} `json:"defaultBranchRef"`
+	graphRepo
 	Pull struct {
 		Title  string `json:"title"`
 		State  string `json:"state"`
@@ -91,7 +85,7 @@ func (f *Forge) ConfirmPull(ctx context.Context, repo forge.Repo, pull forge.Tit
 		Repository confirmation `json:"repository"`
 	}
 	got, err := withStacks(s, confirmQuery, func(query string) (reply, error) {
-		return graphql[reply](brief, s, query, confirmVariables{repo.Owner, repo.Name, pull.Pull.Number, who.Login})
+		return graphql[reply](brief, s, query, confirmVariables{repoVariables{repo.Owner, repo.Name}, pull.Pull.Number, who.Login})
 	})
 	if err != nil {
 		if ctx.Err() == nil {
@@ -104,7 +98,9 @@ func (f *Forge) ConfirmPull(ctx context.Context, repo forge.Repo, pull forge.Tit
 }
 
 func (c confirmation) isRepo(repo forge.Repo) bool {
-	return repo == forge.Repo{ID: c.ID, Owner: c.Owner.Login, Name: c.Name, DefaultBranch: c.DefaultBranch.Name, Archived: c.Archived, Installation: repo.Installation}
+	found, err := c.repo()
+	found.Installation = repo.Installation
+	return err == nil && found == repo
 }
 
 func (c confirmation) isPull(known forge.TitledPull) bool {

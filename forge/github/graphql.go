@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"humangate/forge"
 	"humangate/forge/internal/payload"
 	"humangate/gate"
 )
@@ -91,4 +92,21 @@ func (a actor) user() payload.User {
 		a.Login += "[bot]"
 	}
 	return payload.User{ID: a.ID, Login: a.Login, Type: a.Type}
+}
+
+// repoFields is the selection that fills a [graphRepo].
+const repoFields = "databaseId name isArchived owner { login } defaultBranchRef { name }"
+
+// graphRepo is a repository as GraphQL tells of it.
+type graphRepo struct {
+	DatabaseID       int64
+	Name             string
+	IsArchived       bool
+	Owner            payload.User
+	DefaultBranchRef struct{ Name string }
+}
+
+// repo returns the repository as REST does, without its installation.
+func (r graphRepo) repo() (forge.Repo, error) {
+	return payload.Repository{ID: r.DatabaseID, Owner: r.Owner, Name: r.Name, DefaultBranch: r.DefaultBranchRef.Name, Archived: r.IsArchived}.Repo()
 }

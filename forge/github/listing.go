@@ -27,7 +27,7 @@ const (
 // listQuery reads no comment's text. Any change to a conversation shows in its length or in its latest update.
 const listQuery = `query($owner: String!, $name: String!, $size: Int!, $after: String) {
 repository(owner: $owner, name: $name) {
-	databaseId name isArchived owner { login } defaultBranchRef { name }
+	` + repoFields + `
 	refs(refPrefix: "refs/` + queueRefs + `", first: 1) { totalCount }
 	pullRequests(states: [OPEN], first: $size, after: $after) {
 		pageInfo { hasNextPage endCursor }
@@ -61,13 +61,9 @@ func (c connection[T]) next() string {
 }
 
 type listedRepo struct {
-	DatabaseID       int64
-	Name             string
-	IsArchived       bool
-	Owner            payload.User
-	DefaultBranchRef struct{ Name string }
-	Refs             *connection[struct{}]
-	PullRequests     *connection[listedPull]
+	graphRepo
+	Refs         *connection[struct{}]
+	PullRequests *connection[listedPull]
 }
 
 type listedPull struct {
@@ -112,7 +108,7 @@ func (s *session) listPulls(ctx context.Context, query string, repo forge.Repo, 
 		return page, cmp.Or(err, errors.New("the reply has no list"))
 	}
 	page = forge.PullPage{Queued: found.Refs == nil || found.Refs.TotalCount > 0, Next: found.PullRequests.next()}
-	page.Repo, err = payload.Repository{ID: found.DatabaseID, Owner: found.Owner, Name: found.Name, DefaultBranch: found.DefaultBranchRef.Name, Archived: found.IsArchived}.Repo()
+	page.Repo, err = found.repo()
 	if err = cmp.Or(err, payload.Confirm(repo, page.Repo)); err != nil {
 		return page, err
 	}
