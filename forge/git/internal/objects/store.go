@@ -9,16 +9,7 @@
 // and never mapped, so one that shrinks or goes is an error like any other. All
 // stores share the caches and open files of cache.go.
 //
-// Of go-git's plumbing only its SHA-1, which detects collisions, is used. In
-// v5.19.5 the object format is a build tag, so one program can't read both, and
-// the pack parser takes no limit: it allocates 256 MiB for a pack of 154 bytes.
-// It also adds 1.5 MiB of resident memory to a program that does nothing. For 12
-// changed files among 2,000, with warm caches, the CPU time in ms was:
-//
-//	                                go-git  here
-//	check and index the pack           1.5   0.4
-//	merge base, 300 commits behind     1.7   0.15
-//	compare the trees                  5.3   0.06
+// Of go-git's plumbing only its SHA-1, which detects collisions, is used. docs/architecture.md says why.
 package objects
 
 import (
