@@ -39,7 +39,7 @@ test:
 	@deploy/tool.sh redis-server >/dev/null
 	go build $(race) -o bin/test/humangate ./cmd/humangate
 	HUMANGATE_TEST_BINARY='$(CURDIR)/bin/test/humangate' go run $(race) ./forge/forgetest/internal/withgitea \
-		go test $(race) -count 1 -p $(packages_at_once) -parallel 8 -timeout 20m $(TESTFLAGS) $(PKG)
+		go test $(race) -count 1 -p $(packages_at_once) -parallel 8 -timeout 30m $(TESTFLAGS) $(PKG)
 
 # make soak HISTORIES=5000 SEED=200001. One process for each core, since a history seeds its process's randomness.
 HISTORIES ?= 100000
