@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime"
 	"strconv"
 	"sync"
 	"time"
@@ -47,6 +48,7 @@ type Hook struct {
 	Log     *slog.Logger
 
 	large, parsing *semaphore.Weighted
+	refused        *litter
 	countOld       func()
 }
 
@@ -60,6 +62,7 @@ type delivery struct {
 // Mount adds the route.
 func (h Hook) Mount(e *echo.Echo) {
 	h.large, h.parsing = semaphore.NewWeighted(largeAtOnce), semaphore.NewWeighted(parsedAtOnce)
+	h.refused = &litter{collect: runtime.GC}
 	if h.Old != nil {
 		h.countOld = h.Metrics.OldSecret(h.Forge.Name())
 	}
@@ -151,6 +154,10 @@ func (h Hook) parse(r *http.Request, read *pieces) (d delivery, err error) {
 	d.event, err = h.Forge.Parse(r.Header, d.body)
 	if d.old = errors.Is(err, forge.ErrSignature) && h.Old != nil; d.old {
 		d.event, err = h.Old.Parse(r.Header, d.body)
+	}
+	if errors.Is(err, forge.ErrSignature) {
+		h.refused.add(size) // before the next body is copied
+		return delivery{}, err
 	}
 	return d, err
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 )
 
 type piece [16 << 10]byte
@@ -48,4 +49,18 @@ func (p *pieces) free() {
 		sparePieces.Put(part)
 	}
 	*p = pieces{}
+}
+
+// litter bounds the garbage of bodies that had no right signature: a form leaves four times its size.
+// By itself, the collector waits until there is as much as all that is live, a full [budget] included.
+type litter struct {
+	collect func()
+	bytes   atomic.Int64
+}
+
+// add counts a body, and collects once for every [maxDelivery] bytes.
+func (l *litter) add(size int64) {
+	if total := l.bytes.Add(size); total/maxDelivery > (total-size)/maxDelivery {
+		l.collect()
+	}
 }

@@ -18,3 +18,16 @@ func TestABodyComesOutOfItsPiecesAsItWentIn(t *testing.T) {
 		read.free()
 	}
 }
+
+func TestRefusedBodiesAreCollectedByTheirSizeNotTheirNumber(t *testing.T) {
+	for _, flood := range []struct{ bodies, size, want int }{{1000, 10 << 10, 0}, {60, 1 << 20, 2}, {3, maxDelivery - 1, 2}, {3, maxDelivery, 3}} {
+		collected := 0
+		refused := litter{collect: func() { collected++ }}
+		for range flood.bodies {
+			refused.add(int64(flood.size))
+		}
+		if collected != flood.want {
+			t.Errorf("%d bodies of %d bytes were collected %d times, want %d", flood.bodies, flood.size, collected, flood.want)
+		}
+	}
+}
