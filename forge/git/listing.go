@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
 	"github.com/samber/lo"
 
@@ -32,36 +31,16 @@ type listing struct {
 	files  []entry // read-only, in the order of the trees
 }
 
-// listings holds the latest listing of each search.
-type listings struct {
-	mu     sync.Mutex
-	latest map[string]listing
-}
-
-func (l *listings) get(name string) listing {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.latest[name]
-}
-
-func (l *listings) set(name string, found listing) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.latest == nil {
-		l.latest = map[string]listing{}
-	}
-	l.latest[name] = found
-}
-
 // find returns the files of a commit that q picks. Only the first time does it
 // walk the whole tree. After that it reads the trees that differ from the last commit's.
 func (r *Repo) find(ctx context.Context, commit string, q search) ([]entry, error) {
 	return r.known.found.get(ctx, commit+q.name, func() (files []entry, err error) {
-		if files, err = r.update(ctx, r.known.listings.get(q.name), commit, q); errors.Is(err, errWalk) || errors.Is(err, ErrTooLarge) {
+		last, _ := r.known.listings.Get(q.name)
+		if files, err = r.update(ctx, last, commit, q); errors.Is(err, errWalk) || errors.Is(err, ErrTooLarge) {
 			files, err = r.walk(ctx, commit, q)
 		}
 		if err == nil {
-			r.known.listings.set(q.name, listing{commit, files})
+			r.known.listings.Add(q.name, listing{commit, files})
 		}
 		return files, err
 	})

@@ -15,8 +15,8 @@ type memory struct {
 	attributes    memo[*attributes] // by commit
 	attributeSets memo[*attributes] // by the files' paths and ids
 
-	listings listings
-	found    memo[[]entry] // by commit and search
+	listings *lru.Cache[string, listing] // the latest of each search
+	found    memo[[]entry]               // by commit and search
 
 	renames     *lru.Cache[string, []move] // by the files that were compared
 	meanings    *rule.Memory               // what routine rules and guards have made of blobs
@@ -32,6 +32,7 @@ func newMemory() *memory {
 		policies:      newMemo[PolicyFile](8),
 		attributes:    newMemo[*attributes](4),
 		attributeSets: newMemo[*attributes](4),
+		listings:      newCache[listing](8),
 		found:         newMemo[[]entry](8),
 		renames:       newCache[[]move](openPulls),
 		meanings:      rule.NewMemory(openPulls),
